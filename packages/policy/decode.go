@@ -1,0 +1,87 @@
+package policy
+
+import (
+	"bytes"
+	"errors"
+	"reflect"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// decode fills a struct from JSON text that has passed scan, refusing unknown
+// keys and nulls.
+func decode[T any](text []byte, into T) error {
+	if err := refuseNulls(text); err != nil {
+		return err
+	}
+	err := json.Unmarshal(text, into, json.RejectUnknownMembers(true))
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return err
+	}
+	pointer := string(semantic.JSONPointer)
+	if errors.Is(err, json.ErrUnknownName) {
+		return unknownKey(semantic.JSONPointer, keysOf(semantic.GoType))
+	}
+	return Errorf(pointer, "must be %s", describe(semantic.GoType))
+}
+
+func unknownKey(at jsontext.Pointer, valid []string) error {
+	return Errorf(string(at), "unknown key %q; the nearest valid key is %q", clip(at.LastToken()), Nearest(at.LastToken(), valid))
+}
+
+// refuseNulls keeps a null from being read as an absent key, which for a cap
+// or a predicate would mean no limit. A JSON Schema may contain nulls.
+func refuseNulls(text []byte) error {
+	if !bytes.Contains(text, []byte("null")) {
+		return nil
+	}
+	dec := jsontext.NewDecoder(bytes.NewBuffer(text))
+	for {
+		token, err := dec.ReadToken()
+		if err != nil {
+			return nil //nolint:nilerr // scan has checked the syntax, so this is the end of the text
+		}
+		if token.Kind() != 'n' {
+			continue
+		}
+		if at := string(dec.StackPointer()); !strings.Contains(at, "/schema/") {
+			return Errorf(at, `has no value; give it one or remove it (in YAML, write the home folder as "~" in quotes)`)
+		}
+	}
+}
+
+func keysOf(t reflect.Type) []string {
+	var keys []string
+	for field := range t.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if field.Anonymous && name == "" {
+			keys = append(keys, keysOf(field.Type)...)
+		} else if name != "" && name != "-" {
+			keys = append(keys, name)
+		}
+	}
+	return keys
+}
+
+func describe(t reflect.Type) string {
+	if t == reflect.TypeFor[Network]() {
+		return `"none" or an object`
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return describe(t.Elem())
+	case reflect.String:
+		return "text, in quotes"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Struct, reflect.Map:
+		return "an object"
+	default:
+		return "an integer"
+	}
+}

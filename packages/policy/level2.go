@@ -1,0 +1,185 @@
+package policy
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Manifest is a level-2 document: every process, and who may talk to whom.
+type Manifest struct {
+	PBP   int    `json:"pbp"`
+	Level int    `json:"level"`
+	ID    string `json:"id"`
+	App   App    `json:"app"`
+	Doors []Door `json:"doors,omitzero"`
+	Edges []Edge `json:"edges,omitzero"`
+}
+
+// App is what the app may do without a door.
+type App struct {
+	Workspace    string   `json:"workspace,omitzero"`
+	Rows         []Row    `json:"rows"`
+	ExecReadable bool     `json:"exec_readable,omitzero"`
+	Env          []string `json:"env,omitzero"`
+	Home         *Home    `json:"home,omitzero"`
+	Limits       Limits   `json:"limits,omitzero"`
+}
+
+// Limits caps a process and its descendants. Zero means no cap.
+type Limits struct {
+	MemoryMB int64 `json:"memory_mb,omitzero"`
+	Pids     int64 `json:"pids,omitzero"`
+	Seconds  int64 `json:"seconds,omitzero"`
+}
+
+// Mode says whether a node reaches the real thing.
+type Mode string
+
+// The modes.
+const (
+	Live Mode = "live"
+	Twin Mode = "twin"
+)
+
+// Door is a door with its target, run as one process.
+type Door struct {
+	// Name is the target's, such as "sharness.fs.disk".
+	Name string `json:"name"`
+	// Exec is the name of an installed node, or a program's path.
+	Exec    string   `json:"exec"`
+	Args    []string `json:"args,omitzero"`
+	Accepts Hash     `json:"accepts"`
+	Emits   Hash     `json:"emits"`
+	Mode    Mode     `json:"mode"`
+	Rows    []Row    `json:"rows"`
+	// Root is the folder that the door's resources are rooted at.
+	Root string `json:"root,omitzero"`
+	// Needs are the paths that the node's own process may read, write or exec.
+	Needs []Row `json:"needs,omitzero"`
+}
+
+const nodePrefix = "sharness."
+
+// RoleOf returns a node's role in a session: "fs/disk" for "sharness.fs.disk".
+func RoleOf(node string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(node, nodePrefix), ".", "/")
+}
+
+// Role returns the door's role in a session.
+func (d Door) Role() string { return RoleOf(d.Name) }
+
+// Vocabulary returns "fs" for "sharness.fs.disk".
+func (d Door) Vocabulary() string {
+	vocabulary, _, _ := strings.Cut(d.Role(), "/")
+	return vocabulary
+}
+
+// Edge lets the role From call the role To.
+type Edge struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+	// Accepts is the hash of the contract that From emits and To must accept.
+	Accepts Hash `json:"accepts"`
+}
+
+// PortRow returns an [OpConnect] or [OpPublish] row.
+func PortRow(op Op, port int) Row { return Row{Resource: "tcp:" + strconv.Itoa(port), Op: op} }
+
+// Port is the inverse of [PortRow].
+func (r Row) Port() (int, error) {
+	number, ok := strings.CutPrefix(r.Resource, "tcp:")
+	port, err := parsePort(number)
+	if !ok || err != nil {
+		return 0, fmt.Errorf(`%q is not a port such as "tcp:443"`, clip(r.Resource))
+	}
+	return int(port), nil
+}
+
+func (d *Manifest) identify() (int, string) { return 2, d.ID }
+
+func (d *Manifest) check(c *checker) {
+	c.head(d.PBP, d.Level, 2)
+	c.id(d.ID)
+	if d.App.Workspace != "" {
+		c.add("/app/workspace", checkPath(d.App.Workspace))
+	}
+	c.appRows("/app/rows", d.App.Rows)
+	each(c, "/app/env", d.App.Env, checkEnv)
+	d.App.Home.check(c, "/app/home")
+	d.App.Limits.check(c, "/app/limits")
+	c.doors("/doors", d.Doors)
+	c.edges(d.Edges, d.Doors)
+}
+
+func (l Limits) check(c *checker, at string) {
+	c.require(l.MemoryMB >= 0 && l.Pids >= 0 && l.Seconds >= 0, at, "must not be negative")
+}
+
+func (c *checker) appRows(at string, rows []Row) {
+	for i, r := range rows {
+		at := index(at, i)
+		c.require(r.Subject == "" && r.Where == nil, at, "the kernel holds no subject or where; those belong in a door's rows")
+		switch r.Op {
+		case OpConnect, OpPublish:
+			_, err := r.Port()
+			c.add(at+"/resource", err)
+		case OpHide, OpWatch:
+			c.add(at+"/resource", checkPattern(r.Resource))
+		default:
+			oneOf(c, at+"/op", r.Op, OpRead, OpWrite, OpExec, OpHide, OpReadOnly, OpShield, OpWatch, OpSocket, OpDevice, OpConnect, OpPublish)
+			c.add(at+"/resource", checkPath(r.Resource))
+		}
+	}
+}
+
+// maxDoors bounds the processes and certificates of one session.
+const maxDoors = 32
+
+func (c *checker) doors(at string, doors []Door) {
+	c.require(len(doors) <= maxDoors, at, "has more than 32 doors")
+	seen := map[string]bool{RoleApp: true, RoleLauncher: true}
+	for i, d := range doors {
+		at := index(at, i)
+		d.check(c, at)
+		c.require(!seen[d.Vocabulary()], at+"/name", "a session has one "+d.Vocabulary())
+		seen[d.Vocabulary()] = true
+	}
+}
+
+func (d *Door) check(c *checker, at string) {
+	wellFormed := isName(d.Name) && strings.HasPrefix(d.Name, nodePrefix) && !strings.Contains(d.Name+".", "..")
+	c.require(wellFormed, at+"/name", `must be a node's name, such as "sharness.fs.disk"`)
+	if !isName(d.Exec) {
+		c.add(at+"/exec", checkPath(d.Exec))
+	}
+	c.hash(at+"/accepts", d.Accepts)
+	c.hash(at+"/emits", d.Emits)
+	oneOf(c, at+"/mode", d.Mode, Live, Twin)
+	c.rows(at+"/rows", d.Rows)
+	if d.Root != "" {
+		c.add(at+"/root", checkPath(d.Root))
+	}
+	c.appRows(at+"/needs", d.Needs)
+	for i, need := range d.Needs {
+		oneOf(c, index(at+"/needs", i)+"/op", need.Op, OpRead, OpWrite, OpExec)
+	}
+}
+
+func (c *checker) hash(at string, h Hash) {
+	c.require(h.Valid(), at, `must be "sha256:" and 64 lower-case hex digits`)
+}
+
+// edges applies the mirror rule.
+func (c *checker) edges(edges []Edge, doors []Door) {
+	accepts := make(map[string]Hash, len(doors))
+	for _, d := range doors {
+		accepts[d.Role()] = d.Accepts
+	}
+	for i, e := range edges {
+		at := index("/edges", i)
+		c.require(e.From == RoleApp || accepts[e.From] != "", at+"/from", "names neither the app nor a door of this document")
+		c.require(accepts[e.To] != "", at+"/to", "names no door of this document")
+		c.require(e.Accepts == accepts[e.To], at+"/accepts", "is not what the door at the other end accepts")
+	}
+}

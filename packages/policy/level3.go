@@ -1,0 +1,156 @@
+package policy
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// Nouns is a level-3 document, or with Level 0 a v0 document, which has fewer keys.
+type Nouns struct {
+	PBP   int    `json:"pbp"`
+	Level int    `json:"level,omitzero"`
+	ID    string `json:"id"`
+	Layer string `json:"layer,omitzero"`
+	Notes string `json:"notes,omitzero"`
+	// Workspace is where the app starts and what its lasting home is named
+	// after. It grants nothing by itself.
+	Workspace string `json:"workspace,omitzero"`
+	Grants
+	With []Fragment `json:"with,omitzero"`
+}
+
+// Grants are the level-3 keys that a fragment may carry too.
+type Grants struct {
+	Files   Files    `json:"files,omitzero"`
+	Network *Network `json:"network,omitzero"`
+	Process Process  `json:"process,omitzero"`
+	// Env lists "NAME" or "PREFIX*", passed on from the caller, and "NAME=VALUE".
+	Env     []string `json:"env,omitzero"`
+	Home    *Home    `json:"home,omitzero"`
+	Secrets []string `json:"secrets,omitzero"`
+}
+
+// Process holds the caps. Zero, like an absent key, means no cap.
+type Process struct {
+	NoNewPrivs  *bool  `json:"no_new_privs,omitzero"`
+	MaxMemoryMB *int64 `json:"max_memory_mb,omitzero"`
+	MaxPids     *int64 `json:"max_pids,omitzero"`
+	MaxSeconds  *int64 `json:"max_seconds,omitzero"`
+}
+
+// Home gives the app a private folder in place of the real home.
+type Home struct {
+	// Name is [HomeTemporary], or the name of a lasting home that workspaces
+	// can share. Without one, the home lasts per id and workspace.
+	Name  string     `json:"name,omitzero"`
+	Files []HomeFile `json:"files,omitzero"`
+}
+
+// HomeTemporary names the home that is discarded at exit.
+const HomeTemporary = "tmp"
+
+// HomeFile is written into the private home at every launch.
+type HomeFile struct {
+	Path string `json:"path"`
+	Text string `json:"text"`
+	// Keep leaves an existing file as it is.
+	Keep bool `json:"keep,omitzero"`
+}
+
+func (d *Nouns) identify() (int, string) { return 3, d.ID }
+
+func (d *Nouns) check(c *checker) {
+	if d.Level == 0 {
+		d.checkV0(c)
+	} else {
+		c.head(d.PBP, d.Level, 3)
+	}
+	c.id(d.ID)
+	if d.Workspace != "" {
+		c.add("/workspace", checkPath(d.Workspace))
+	}
+	d.Grants.check(c, "")
+	c.fragments(d.With)
+}
+
+// checkV0 refuses what level 3 adds to v0.
+func (d *Nouns) checkV0(c *checker) {
+	c.require(d.PBP == Version, "/pbp", "must be 1")
+	const reason = `is not a key of v0; add "level": 3`
+	onlyKeys(c, "", *d, reason, "pbp", "id", "layer", "notes", "files", "network", "process")
+	onlyKeys(c, "/files", d.Files, reason, "read", "write", "exec")
+	onlyKeys(c, "/process", d.Process, reason, "no_new_privs", "max_memory_mb", "max_pids")
+	if d.Network != nil {
+		onlyKeys(c, "/network", *d.Network, reason, "connect_tcp_ports")
+		c.require(d.Network.None || d.Network.ConnectTCPPorts != nil, "/network", `must be "none" or have connect_tcp_ports`)
+	}
+	each(c, "/files/read", d.Files.Read, checkAbsolute)
+	each(c, "/files/write", d.Files.Write, checkAbsolute)
+	each(c, "/files/exec", d.Files.Exec, checkAbsolute)
+}
+
+// onlyKeys refuses every key of the struct s that is set and not allowed.
+func onlyKeys[T any](c *checker, at string, s T, reason string, allowed ...string) {
+	value := reflect.ValueOf(s)
+	for _, field := range reflect.VisibleFields(value.Type()) {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if key != "" && key != "-" && !slices.Contains(allowed, key) {
+			c.require(value.FieldByIndex(field.Index).IsZero(), at+"/"+key, reason)
+		}
+	}
+}
+
+func (g *Grants) check(c *checker, at string) {
+	g.Files.check(c, at+"/files")
+	if g.Network != nil {
+		g.Network.check(c, at+"/network")
+	}
+	p := g.Process
+	c.require(p.NoNewPrivs == nil || *p.NoNewPrivs, at+"/process/no_new_privs", "can only be true")
+	c.limit(at+"/process/max_memory_mb", p.MaxMemoryMB)
+	c.limit(at+"/process/max_pids", p.MaxPids)
+	c.limit(at+"/process/max_seconds", p.MaxSeconds)
+	each(c, at+"/env", g.Env, checkEnv)
+	each(c, at+"/secrets", g.Secrets, checkSecret)
+	g.Home.check(c, at+"/home")
+}
+
+func (h *Home) check(c *checker, at string) {
+	if h == nil {
+		return
+	}
+	if h.Name != "" {
+		c.name(at+"/name", h.Name)
+	}
+	each(c, at+"/files", h.Files, func(f HomeFile) error {
+		if !strings.HasPrefix(f.Path, "~/") {
+			return fmt.Errorf(`the path %q must start with "~/"`, clip(f.Path))
+		}
+		return checkPath(f.Path)
+	})
+}
+
+func checkEnv(entry string) error {
+	name, value, set := strings.Cut(entry, "=")
+	if !set {
+		name = strings.TrimSuffix(name, "*")
+	}
+	if !consistsOf(name, "_.-") || strings.ContainsRune(value, 0) {
+		return fmt.Errorf("%q is not NAME, PREFIX* or NAME=VALUE", clip(name))
+	}
+	return nil
+}
+
+func checkSecret(entry string) error {
+	name, site, bound := strings.Cut(entry, "@")
+	if !consistsOf(name, "_") {
+		// The entry is not quoted: it may be the secret itself, put here by mistake.
+		return fmt.Errorf("a secret is written as NAME or NAME@SITE, never as its value")
+	}
+	if bound {
+		return checkSite(site)
+	}
+	return nil
+}

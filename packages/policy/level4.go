@@ -1,0 +1,35 @@
+package policy
+
+// Role is a level-4 document: a profile with its blanks filled.
+type Role struct {
+	PBP     int    `json:"pbp"`
+	Level   int    `json:"level"`
+	Profile string `json:"profile"`
+	// ID also selects an agent's preset.
+	ID     string     `json:"id"`
+	Blanks Blanks     `json:"blanks"`
+	With   []Fragment `json:"with,omitzero"`
+}
+
+// Blanks are what a profile leaves to the person. Each profile takes some of them.
+type Blanks struct {
+	Workspace string   `json:"workspace,omitzero"`
+	Sites     []string `json:"sites,omitzero"`
+	Secrets   []string `json:"secrets,omitzero"`
+	Budget
+}
+
+func (d *Role) identify() (int, string) { return 4, d.ID }
+
+func (d *Role) check(c *checker) {
+	c.head(d.PBP, d.Level, 4)
+	c.name("/profile", d.Profile)
+	c.id(d.ID)
+	if d.Blanks.Workspace != "" {
+		c.add("/blanks/workspace", checkPath(d.Blanks.Workspace))
+	}
+	each(c, "/blanks/sites", d.Blanks.Sites, checkSite)
+	each(c, "/blanks/secrets", d.Blanks.Secrets, checkSecret)
+	d.Blanks.check(c, "/blanks")
+	c.fragments(d.With)
+}

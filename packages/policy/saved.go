@@ -1,0 +1,78 @@
+package policy
+
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// maxChainBytes leaves room for five documents, their report and indentation.
+const maxChainBytes = 32 * MaxBytes
+
+// Link is one level of a saved chain.
+type Link struct {
+	Level    int            `json:"level"`
+	Hash     Hash           `json:"hash"`
+	Document jsontext.Value `json:"document"`
+}
+
+// Link returns the document as a saved chain holds it.
+func (d *Document) Link() Link {
+	return Link{Level: d.Level(), Hash: d.Hash(), Document: d.Canonical()}
+}
+
+// ReadChain reads a file that holds either one document or a saved chain, top
+// level first. It checks each saved document against the level and hash written
+// beside it, but not that one compiles to the next.
+func ReadChain(path string) (docs []*Document, saved bool, err error) {
+	data, err := readLimited(path, maxChainBytes)
+	if err != nil {
+		return nil, false, err
+	}
+	s, err := newSource(path, data)
+	if err != nil {
+		return nil, false, err
+	}
+	var head struct {
+		PBP    jsontext.Value `json:"pbp"`
+		Levels jsontext.Value `json:"levels"`
+	}
+	if json.Unmarshal(s.text, &head) != nil || head.Levels == nil || head.PBP != nil {
+		doc, err := s.document()
+		if err != nil {
+			return nil, false, s.locate(err)
+		}
+		return []*Document{doc}, false, nil
+	}
+	docs, err = s.chain()
+	return docs, true, s.locate(err)
+}
+
+func (s source) chain() ([]*Document, error) {
+	var chain struct {
+		Levels []Link `json:"levels"`
+		// Rows report on the host that saved the chain. They grant nothing.
+		Rows jsontext.Value `json:"rows"`
+	}
+	if err := decode(s.text, &chain); err != nil {
+		return nil, err
+	}
+	if n := len(chain.Levels); n == 0 || n > 5 {
+		return nil, Errorf("/levels", "must have one to five entries")
+	}
+	docs := make([]*Document, len(chain.Levels))
+	for i, link := range chain.Levels {
+		at := index("/levels", i)
+		if err := link.Document.Compact(); err != nil {
+			return nil, Errorf(at+"/document", "is required")
+		}
+		doc, err := source{text: link.Document}.document()
+		if err != nil {
+			return nil, Errorf(at+"/document", "%v", err)
+		}
+		if doc.Level() != link.Level || doc.Hash() != link.Hash {
+			return nil, Errorf(at, "the saved chain was altered: this is a level-%d document with the hash %s", doc.Level(), doc.Hash())
+		}
+		docs[i] = doc
+	}
+	return docs, nil
+}

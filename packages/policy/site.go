@@ -1,0 +1,192 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"strconv"
+	"strings"
+)
+
+// Site is a host and port that may be reached, and what must be spoken there.
+type Site struct {
+	// Host is a lower-case name, "*.suffix" or an IP address without brackets.
+	// In a door's row it may also be "*", any public host.
+	Host string
+	Port uint16
+	// Op is [OpTLS], [OpHTTP] or [OpTCP].
+	Op Op
+}
+
+// ParseSite reads "host", "host:port", "*.suffix" or a URL, in any letter case.
+// A bare host means TLS on port 443, and "http://" plain HTTP on port 80.
+func ParseSite(text string) (Site, error) {
+	site, err := parseSite(strings.ToLower(text))
+	if err != nil {
+		return Site{}, fmt.Errorf("the site %q %w", clip(text), err)
+	}
+	return site, nil
+}
+
+func parseSite(text string) (site Site, err error) {
+	scheme, rest, isURL := strings.Cut(text, "://")
+	if !isURL {
+		scheme, rest = "", text
+	}
+	switch scheme {
+	case "", "https", "wss":
+		site = Site{Port: 443, Op: OpTLS}
+	case "http", "ws":
+		site = Site{Port: 80, Op: OpHTTP}
+	case "ssh":
+		site = Site{Port: 22, Op: OpTCP}
+	default:
+		return site, errors.New("has an unknown scheme; write host:port")
+	}
+	rest = strings.TrimSuffix(rest, "/")
+	if strings.ContainsAny(rest, "/?#") {
+		return site, errors.New("has a path, but a site is granted whole; name the host alone")
+	}
+	if strings.Contains(rest, "@") {
+		return site, errors.New("has a user name; name the host alone")
+	}
+	host, port, hasPort := splitPort(rest)
+	if hasPort {
+		if site.Port, err = parsePort(port); err != nil {
+			return site, err
+		}
+		if !isURL {
+			site.Op = opForPort(site.Port)
+		}
+	}
+	site.Host, err = parseHost(host)
+	return site, err
+}
+
+func opForPort(port uint16) Op {
+	switch port {
+	case 443:
+		return OpTLS
+	case 80:
+		return OpHTTP
+	}
+	return OpTCP
+}
+
+func splitPort(s string) (host, port string, ok bool) {
+	colon := strings.LastIndexByte(s, ':')
+	if colon < 0 || strings.HasSuffix(s, "]") {
+		return s, "", false
+	}
+	return s[:colon], s[colon+1:], true
+}
+
+func parsePort(s string) (uint16, error) {
+	port, err := strconv.ParseUint(s, 10, 16)
+	if err != nil || port == 0 {
+		return 0, errors.New("needs a port from 1 to 65535")
+	}
+	return uint16(port), nil
+}
+
+func parseHost(host string) (string, error) {
+	if inner, ok := strings.CutPrefix(host, "["); ok {
+		addr, err := netip.ParseAddr(strings.TrimSuffix(inner, "]"))
+		if err != nil || addr.Zone() != "" || !strings.HasSuffix(inner, "]") {
+			return "", errors.New("has no valid IPv6 address in its brackets")
+		}
+		return addr.Unmap().String(), nil
+	}
+	if addr, err := netip.ParseAddr(host); err == nil && addr.Is4() {
+		return host, nil
+	}
+	host = strings.TrimSuffix(host, ".")
+	name := strings.TrimPrefix(host, "*.")
+	switch {
+	case strings.Contains(name, "*"):
+		return "", errors.New(`may have a wildcard only at its start, as in "*.example.com"`)
+	case strings.Contains(name, ":"):
+		return "", errors.New(`needs brackets around an IPv6 address, as in "[::1]:8080"`)
+	case strings.ContainsFunc(name, func(r rune) bool { return r > 127 }):
+		return "", errors.New("has characters outside ASCII; write its xn-- form")
+	case len(name) > 253:
+		return "", errors.New("is longer than 253 characters")
+	}
+	labels := strings.Split(name, ".")
+	for _, label := range labels {
+		if len(label) > 63 || !consistsOf(label, "-_") {
+			return "", errors.New("is not a host name")
+		}
+	}
+	// C resolvers read 2130706433, 127.1 and 0x7f.1 as addresses.
+	if last := labels[len(labels)-1]; strings.Trim(last, "0123456789") == "" || strings.HasPrefix(last, "0x") {
+		return "", errors.New("is neither a host name nor an address of the form 192.0.2.1")
+	}
+	return host, nil
+}
+
+// String returns the shortest text that [ParseSite] reads as s.
+func (s Site) String() string {
+	host, _, _ := splitPort(s.Row().Resource)
+	switch {
+	case s.Op == OpTLS && s.Port == 443:
+		return host
+	case s.Op == OpHTTP && s.Port == 80:
+		return "http://" + host
+	case s.Op == OpTLS:
+		return "https://" + s.Row().Resource
+	case s.Op == OpHTTP:
+		return "http://" + s.Row().Resource
+	case opForPort(s.Port) != OpTCP:
+		return "ssh://" + s.Row().Resource
+	}
+	return s.Row().Resource
+}
+
+// Row returns the net door's row for s: the resource is "host:port".
+func (s Site) Row() Row {
+	host := s.Host
+	if strings.Contains(host, ":") {
+		host = "[" + host + "]"
+	}
+	return Row{Resource: host + ":" + strconv.Itoa(int(s.Port)), Op: s.Op}
+}
+
+// Site reads a net door's row. It is the inverse of [Site.Row].
+func (r Row) Site() (Site, error) {
+	if r.Op != OpTLS && r.Op != OpHTTP && r.Op != OpTCP {
+		return Site{}, fmt.Errorf("the op of a site is tls, http or tcp, not %q", clip(string(r.Op)))
+	}
+	host, port, _ := splitPort(strings.ToLower(r.Resource))
+	number, err := parsePort(port)
+	if err == nil && host != "*" {
+		host, err = parseHost(host)
+	}
+	if err != nil {
+		return Site{}, fmt.Errorf("the site %q %w", clip(r.Resource), err)
+	}
+	return Site{Host: host, Port: number, Op: r.Op}, nil
+}
+
+// checkSite accepts a site or the name of a group of them.
+func checkSite(text string) error {
+	if group, ok := strings.CutPrefix(text, "@"); ok && isName(group) {
+		return nil
+	}
+	_, err := ParseSite(text)
+	return err
+}
+
+func checkPort(port int) error {
+	if port < 1 || port > 65535 {
+		return fmt.Errorf("%d is not a port from 1 to 65535", port)
+	}
+	return nil
+}
+
+func checkAddress(text string) error {
+	if addr, err := netip.ParseAddr(text); err != nil || addr.Zone() != "" {
+		return fmt.Errorf("%q is not an IP address", clip(text))
+	}
+	return nil
+}
