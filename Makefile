@@ -1,0 +1,36 @@
+GO     ?= go
+PREFIX ?= /usr/local
+
+# tools/seccomp needs libseccomp. Its output is committed, so only `make generate` builds it.
+PACKAGES = $(shell $(GO) list -e work | grep -v /tools/seccomp)
+PROGRAMS = $(shell $(GO) list -e -f '{{if eq .Name "main"}}{{.ImportPath}}{{end}}' work | grep '/cmd/sharness-ai[^/]*$$')
+FOLDERS  = $(filter-out tools/seccomp,$(shell $(GO) run ./tools/repo list))
+
+.PHONY: build install test lint bench generate clean
+
+build: ## the front door and every node, as static programs in bin/
+	@mkdir -p bin
+	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ $(PROGRAMS)
+
+install: build ## copy them to PREFIX/bin
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 $(addprefix bin/,$(notdir $(PROGRAMS))) "$(DESTDIR)$(PREFIX)/bin"
+
+test: ## needs no root and no C compiler
+	@CGO_ENABLED=0 $(GO) test $(TESTFLAGS) $(PACKAGES)
+
+lint: ## needs golangci-lint
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
+	golangci-lint run $(addsuffix /...,$(addprefix ./,$(filter-out tools,$(FOLDERS))))
+	cd tools && GOWORK=off golangci-lint run
+	$(GO) run ./tools/repo check
+
+bench: build
+	$(GO) run ./tools/bench
+
+generate: ## needs a C compiler and libseccomp
+	$(GO) -C tools/seccomp run . ../../packages/sandbox/internal/seccomp
+	$(GO) run ./tools/repo sync
+
+clean:
+	rm -rf bin

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+)
+
+// module is a folder with a go.mod. Its place in the tree says what it is.
+type module struct {
+	dir     string
+	gomod   *modfile.File
+	sources []source
+}
+
+// source is a Go file, whatever its build constraints.
+type source struct {
+	name    string
+	isMain  bool
+	imports []string
+}
+
+func (s source) isTest() bool { return strings.HasSuffix(s.name, "_test.go") }
+
+func (m *module) path() string { return modulePrefix + m.dir }
+
+// role is "fs/disk" for packages/fs/disk, and empty outside packages.
+func (m *module) role() string {
+	if role, ok := strings.CutPrefix(m.dir, "packages/"); ok {
+		return role
+	}
+	return ""
+}
+
+// door is "fs" for the fs door, its targets and their twins, and otherwise empty.
+func (m *module) door() string {
+	first, _, _ := strings.Cut(m.role(), "/")
+	if slices.Contains([]string{"policy", "door", "sandbox", "launcher", "level"}, first) {
+		return ""
+	}
+	return first
+}
+
+// isTarget is true of twins too.
+func (m *module) isTarget() bool { return m.door() != "" && m.door() != m.role() }
+
+func (m *module) isCompiler() bool {
+	return strings.HasPrefix(m.role(), "level/") && m.role() != "level/l0"
+}
+
+func (m *module) isNode() bool { return m.door() != "" || m.isCompiler() }
+
+// exec is the name of a node's program.
+func (m *module) exec() string { return "sharness-ai-" + strings.ReplaceAll(m.role(), "/", "-") }
+
+// siblings returns the other modules whose packages m imports.
+func (r *repo) siblings(m *module) []*module {
+	var found []*module
+	for _, s := range m.sources {
+		for _, imported := range s.imports {
+			if p := r.provider(imported); p != nil && p != m && !slices.Contains(found, p) {
+				found = append(found, p)
+			}
+		}
+	}
+	return found
+}
+
+// reachable returns the modules that from leads to, each after those it imports.
+// A module in from is among them only if one of the others leads back to it.
+func (r *repo) reachable(from ...*module) []*module {
+	var order []*module
+	seen := map[*module]bool{}
+	var visit func(m *module)
+	visit = func(m *module) {
+		for _, next := range r.siblings(m) {
+			if !seen[next] {
+				seen[next] = true
+				visit(next)
+				order = append(order, next)
+			}
+		}
+	}
+	for _, m := range from {
+		visit(m)
+	}
+	return order
+}
