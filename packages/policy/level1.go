@@ -54,6 +54,7 @@ const (
 	MountProc     MountKind = "proc"      // the sandbox's own processes
 	MountDev      MountKind = "dev"       // harmless devices and private terminals
 	MountText     MountKind = "text"      // a read-only file that holds Text
+	MountUsers    MountKind = "users"     // a passwd file of root, nobody and the caller
 	MountSession  MountKind = "session"   // the app's identity, its doors' sockets and sharness-ai
 	MountHide     MountKind = "hide"      // masks what the pattern matches
 	MountReadOnly MountKind = "read_only" // takes write away
@@ -161,7 +162,7 @@ func (p *Confinement) check(c *checker, at string) {
 	}
 	for i, m := range p.Mounts {
 		at := index(at+"/mounts", i)
-		oneOf(c, at+"/kind", m.Kind, MountBind, MountScratch, MountHome, MountProc, MountDev, MountText, MountSession, MountHide, MountReadOnly, MountShield)
+		oneOf(c, at+"/kind", m.Kind, MountBind, MountScratch, MountHome, MountProc, MountDev, MountText, MountUsers, MountSession, MountHide, MountReadOnly, MountShield)
 		c.add(at+"/path", checkPath(m.Path))
 		c.require(m.Kind != MountHome || p.Home != nil && m.Path == "~", at, `a home is mounted at "~" and needs the process's home key`)
 		for _, access := range m.Access {
