@@ -1,0 +1,58 @@
+package approval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/sharness-ai/sharness-go/packages/door/internal/unixsock"
+)
+
+// request answers the question ID. No question has the ID 0, so that only lists.
+type request struct {
+	ID    int64 `json:"id"`
+	Allow bool  `json:"allow"`
+}
+
+type reply struct {
+	Settled bool       `json:"settled"`
+	Pending []Question `json:"pending"`
+}
+
+// Pending returns a session's open questions, oldest first. A session that has
+// ended has none.
+func Pending(ctx context.Context, sessionDir string) ([]Question, error) {
+	r, err := call(ctx, sessionDir, request{})
+	return r.Pending, err
+}
+
+// Answer settles one question. It fails if the question is not open.
+func Answer(ctx context.Context, sessionDir string, id int64, allow bool) error {
+	r, err := call(ctx, sessionDir, request{id, allow})
+	if err == nil && !r.Settled {
+		return fmt.Errorf("request %d is not waiting: it was answered, withdrawn or timed out", id)
+	}
+	return err
+}
+
+func call(ctx context.Context, sessionDir string, req request) (r reply, err error) {
+	conn, err := unixsock.Dial(ctx, filepath.Join(sessionDir, socketName))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
+		return r, nil
+	} else if err != nil {
+		return r, err
+	}
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(callTimeout))
+	if err := json.MarshalWrite(conn, req); err != nil {
+		return r, err
+	}
+	err = json.UnmarshalRead(conn, &r)
+	return r, err
+}

@@ -1,0 +1,64 @@
+package audit
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// FileName is the log's name in its session's folder.
+const FileName = "audit.jsonl"
+
+// NewSession returns a fresh session name. Names sort by time.
+func NewSession() string {
+	now := time.Now().UTC()
+	return fmt.Sprintf("%s-%03d%s", now.Format("20060102-150405"), now.Nanosecond()/1e6, strings.ToLower(rand.Text()[:5]))
+}
+
+// Sessions returns the folders of the sessions beneath a state folder, oldest first.
+func Sessions(state string) ([]string, error) {
+	parent := filepath.Join(state, "sessions")
+	entries, err := os.ReadDir(parent)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var dirs []string
+	for _, entry := range entries {
+		if entry.IsDir() {
+			dirs = append(dirs, filepath.Join(parent, entry.Name()))
+		}
+	}
+	return dirs, nil
+}
+
+// StateDir returns the folder where SHarness keeps the user's state.
+func StateDir() (string, error) {
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "sharness-ai"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(home, ".local", "state", "sharness-ai"), nil
+}
+
+// Rotate makes way for a new log at path, by giving an earlier one there a name
+// with the time in it. It fails if that log is still being written.
+func Rotate(path string) error {
+	if running(path) {
+		return fmt.Errorf("the session in %s is still running", filepath.Dir(path))
+	}
+	older := strings.TrimSuffix(path, ".jsonl") + "-" + NewSession() + ".jsonl"
+	for from, to := range map[string]string{path: older, headPath(path): headPath(older)} {
+		if err := os.Rename(from, to); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package door
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/contract"
+	"github.com/sharness-ai/sharness-go/packages/door/secrets"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// recentEntries is how many lines GET /v0/log returns.
+const recentEntries = 256
+
+// addCommonRoutes adds what every node serves.
+func (s *server) addCommonRoutes(rows policy.DoorPolicy) {
+	for op, handler := range map[policy.Op]Handler{
+		"hello":  func(context.Context, *Request) (Reply, error) { return JSON(http.StatusOK, s.hello) },
+		"policy": func(context.Context, *Request) (Reply, error) { return JSON(http.StatusOK, rows) },
+		"log":    s.serveLog,
+	} {
+		s.contract.Routes = append(s.contract.Routes, contract.Route{Op: op, Method: http.MethodGet, Path: "/v0/" + string(op)})
+		s.routes[op] = handler
+	}
+}
+
+func (s *server) serveLog(_ context.Context, r *Request) (Reply, error) {
+	if r.Subject != policy.RoleLauncher {
+		return Reply{}, wire.Deny("built-in: log", "only the launcher may read a node's log")
+	}
+	return JSON(http.StatusOK, struct {
+		Entries []audit.Entry `json:"entries"`
+	}{s.recent.list()})
+}
+
+// record writes an audit line. A node that cannot do so stops.
+func (s *server) record(e audit.Entry) error {
+	e.Time, e.Role = time.Now(), s.role
+	e.Op = policy.Op(secrets.Mask(string(e.Op)))
+	for _, field := range []*string{&e.Resource, &e.Reason, &e.Hint} {
+		*field = secrets.Mask(*field)
+	}
+	e = e.Clipped()
+	s.recent.add(e)
+	err := s.audit(e)
+	if err != nil {
+		s.stop(err)
+	}
+	return err
+}
+
+// ring keeps the latest entries.
+type ring struct {
+	mu      sync.Mutex
+	entries []audit.Entry
+	oldest  int
+}
+
+func (r *ring) add(e audit.Entry) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.entries) < recentEntries {
+		r.entries = append(r.entries, e)
+		return
+	}
+	r.entries[r.oldest] = e
+	r.oldest = (r.oldest + 1) % recentEntries
+}
+
+func (r *ring) list() []audit.Entry {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Concat(r.entries[r.oldest:], r.entries[:r.oldest])
+}

@@ -1,0 +1,97 @@
+package door
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/door/approval"
+	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/contract"
+	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// The types that a door's author meets in the kit's other packages.
+type (
+	Contract = contract.Contract
+	Verdict  = wire.Verdict
+	Client   = wire.Client
+	Socket   = startup.Socket
+)
+
+// Door is a node: a door with its target, or a level.
+type Door struct {
+	// Name is the target's, such as "sharness.fs.disk".
+	Name string
+	Mode policy.Mode
+	// Accepts and Emits are the text of ACCEPTS.json and EMITS.json.
+	Accepts, Emits []byte
+	// Vectors, if set, is the door's conformance suite.
+	Vectors []byte
+	// Open prepares the node to serve. It must refuse a row that it cannot hold.
+	// It is nil in a door's own module, whose serve command starts a target's program.
+	Open func(Setup) (Service, error)
+	// Confine, if set, is called when the node serves alone, after Open and before
+	// any request. It should leave the process only these folders.
+	Confine func(folders ...string) error
+}
+
+// Setup is what a node is opened with.
+type Setup struct {
+	// Root is the folder that resources are rooted at, if there is one.
+	Root string
+	// Policy has only rows whose op is in the contract.
+	Policy policy.DoorPolicy
+	// Audit records a plain face's verdict; the kit records those of routes. If
+	// the line cannot be written the node stops.
+	Audit func(audit.Entry)
+	// Ask waits for the person, and reports whether they said yes in time.
+	Ask func(context.Context, approval.Question) bool
+}
+
+// Service is an open node. It has a handler for each route and face of its contract.
+type Service struct {
+	Routes map[policy.Op]Handler
+	Faces  map[policy.Face]Face
+}
+
+// Face serves one socket of a plain face, in a goroutine of its own. When ctx ends
+// the kit closes the socket and waits briefly for the call to return. An error
+// before then stops the node.
+type Face func(ctx context.Context, socket Socket) error
+
+// Hello returns what the node answers to GET /v0/hello.
+func (d Door) Hello() (wire.Hello, error) {
+	hello, _, err := d.describe()
+	return hello, err
+}
+
+func (d Door) describe() (wire.Hello, *Contract, error) {
+	c, err := contract.Parse(d.Accepts)
+	if err != nil {
+		return wire.Hello{}, nil, err
+	}
+	hello := wire.Hello{PBP: policy.Version, Name: d.Name, Door: c.Vocabulary, Mode: d.Mode}
+	if hello.Accepts, err = policy.HashJSON(d.Accepts); err != nil {
+		return hello, nil, fmt.Errorf("ACCEPTS.json: %w", err)
+	}
+	if hello.Emits, err = policy.HashJSON(d.Emits); err != nil {
+		return hello, nil, fmt.Errorf("EMITS.json: %w", err)
+	}
+	if d.Name != c.Vocabulary {
+		hello.Targets = []wire.Target{{Name: d.Name, Mode: d.Mode}}
+	}
+	return hello, c, nil
+}
+
+func (d Door) role() string { return policy.RoleOf(d.Name) }
+
+func (d Door) vocabulary() string { return policy.Door{Name: d.Name}.Vocabulary() }
+
+// ExecName returns the name of a node's program: "sharness-ai-fs-disk" for
+// "sharness.fs.disk".
+func ExecName(node string) string {
+	return "sharness-ai-" + strings.ReplaceAll(policy.RoleOf(node), "/", "-")
+}

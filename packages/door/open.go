@@ -1,0 +1,81 @@
+package door
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/sharness-ai/sharness-go/packages/door/approval"
+	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// host is what a node runs under: a launcher, or its own serve command.
+type host struct {
+	config startup.Config
+	// extra are rows that the host adds to the policy's, to guard its own files.
+	extra []policy.Row
+	audit func(audit.Entry) error
+	ask   func(context.Context, approval.Question) bool
+}
+
+// open returns a server that lives until ctx ends or it is stopped.
+func (d Door) open(ctx context.Context, h host) (*server, error) {
+	if d.Open == nil {
+		return nil, fmt.Errorf("%s is a door without a target; start one of its targets", d.Name)
+	}
+	hello, contract, err := d.describe()
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range h.config.Policy.Rows {
+		if len(contract.Ops) == 0 {
+			return nil, fmt.Errorf("%s takes no rows, and was given %q", d.Name, row)
+		} else if row.Op != policy.OpAny && !slices.Contains(contract.Ops, row.Op) {
+			return nil, fmt.Errorf("%s cannot hold the row %q: its ops are * and %v", d.Name, row, contract.Ops)
+		}
+	}
+	id, err := h.config.Identity.Parse()
+	if err != nil {
+		return nil, fmt.Errorf("the node's identity: %w", err)
+	}
+	if name := id.Name(); name.Session != h.config.Session || name.Role != h.config.Role || name.Manifest != h.config.Manifest {
+		return nil, fmt.Errorf("the node's certificate is for another session, role or manifest: %s, %s, %s", name.Session, name.Role, name.Manifest)
+	}
+	s := &server{
+		hello: hello, contract: contract, role: h.config.Role, tls: id.Server(h.config.Peers...),
+		audit: h.audit, routes: map[policy.Op]Handler{}, patience: patience,
+	}
+	s.ctx, s.stop = context.WithCancelCause(ctx)
+	setup := Setup{Root: h.config.Root, Policy: h.config.Policy, Ask: h.ask, Audit: func(e audit.Entry) { _ = s.record(e) }}
+	setup.Policy.Rows = slices.Concat(h.extra, setup.Policy.Rows)
+	service, err := d.Open(setup)
+	if err == nil {
+		err = service.covers(contract)
+	}
+	if err != nil {
+		s.stop(err)
+		return nil, err
+	}
+	maps.Copy(s.routes, service.Routes)
+	s.faces = service.Faces
+	s.addCommonRoutes(h.config.Policy)
+	s.http = s.newHTTPServer()
+	return s, nil
+}
+
+func (s Service) covers(c *Contract) error {
+	for _, route := range c.Routes {
+		if s.Routes[route.Op] == nil {
+			return fmt.Errorf("the route %q of ACCEPTS.json has no handler", route.Op)
+		}
+	}
+	for _, face := range c.Faces {
+		if s.Faces[face] == nil {
+			return fmt.Errorf("the face %q of ACCEPTS.json has no handler", face)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,151 @@
+package door
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+const (
+	// patience is how long a peer may stall a handshake, a header or a body.
+	patience       = 5 * time.Second
+	drainWait      = 250 * time.Millisecond
+	idleTimeout    = 2 * time.Minute
+	stopWait       = 1500 * time.Millisecond
+	maxHeaderBytes = 16 << 10
+	maxConnections = 512
+)
+
+// server is an open node.
+type server struct {
+	hello    wire.Hello
+	contract *Contract
+	role     string
+	tls      *tls.Config
+	http     *http.Server
+	routes   map[policy.Op]Handler
+	faces    map[policy.Face]Face
+	audit    func(audit.Entry) error
+	patience time.Duration
+	ctx      context.Context
+	stop     context.CancelCauseFunc
+
+	recent      ring
+	connections atomic.Int64
+	// busy is read-locked by each request and face, and locked to wait for them all.
+	busy sync.RWMutex
+}
+
+func (s *server) newHTTPServer() *http.Server {
+	return &http.Server{
+		Handler:                      s,
+		BaseContext:                  func(net.Listener) context.Context { return s.ctx },
+		ConnState:                    s.track,
+		ReadHeaderTimeout:            s.patience,
+		IdleTimeout:                  idleTimeout,
+		MaxHeaderBytes:               maxHeaderBytes,
+		DisableGeneralOptionsHandler: true,
+		ErrorLog:                     log.New(io.Discard, "", 0), // failed handshakes go to the audit log
+	}
+}
+
+// serve starts serving a socket, and closes it when the node stops.
+func (s *server) serve(socket Socket) {
+	if socket.Face == policy.FaceDoor && socket.Conn != nil {
+		go func() { _ = s.http.Serve(tls.NewListener(&single{conn: socket.Conn}, s.tls)) }()
+		return
+	}
+	context.AfterFunc(s.ctx, func() { _ = socket.Close() })
+	go func() {
+		if s.busy.TryRLock() {
+			defer s.busy.RUnlock()
+			if err := s.serveFace(socket); err != nil {
+				s.stop(fmt.Errorf("the %s face: %w", socket.Face, err))
+			}
+		}
+	}()
+}
+
+func (s *server) serveFace(socket Socket) error {
+	if socket.Face == policy.FaceDoor && socket.Listener != nil {
+		return s.http.Serve(tls.NewListener(socket.Listener, s.tls))
+	}
+	if face := s.faces[socket.Face]; face != nil {
+		return face(s.ctx, socket)
+	}
+	return fmt.Errorf("%s does not serve it", s.hello.Name)
+}
+
+// wait blocks until the node stops, and gives work in hand a moment to finish.
+func (s *server) wait() error {
+	<-s.ctx.Done()
+	_ = s.http.Close()
+	idle := make(chan struct{})
+	go func() {
+		s.busy.Lock() // for good: nothing may start after this
+		close(idle)
+	}()
+	select {
+	case <-idle:
+	case <-time.After(stopWait):
+	}
+	if err := context.Cause(s.ctx); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+// track caps the connections, and audits those that failed their handshake.
+func (s *server) track(conn net.Conn, state http.ConnState) {
+	secure, _ := conn.(*tls.Conn)
+	if state == http.StateNew && s.connections.Add(1) > maxConnections {
+		_ = secure.NetConn().Close()
+	}
+	if state != http.StateClosed {
+		return
+	}
+	s.connections.Add(-1)
+	// Handshake returns the outcome of the one that net/http made.
+	err := secure.Handshake()
+	if err == nil || errors.Is(err, io.EOF) || s.ctx.Err() != nil {
+		return
+	}
+	if errors.Is(err, net.ErrClosed) {
+		err = fmt.Errorf("more than %d connections are open", maxConnections)
+	}
+	_ = s.record(audit.Entry{Op: "connect", Resource: s.role, Reason: err.Error()})
+}
+
+// single is a listener that yields one connection.
+type single struct {
+	conn  net.Conn
+	taken atomic.Bool
+}
+
+func (l *single) Accept() (net.Conn, error) {
+	if l.taken.Swap(true) {
+		return nil, net.ErrClosed
+	}
+	return l.conn, nil
+}
+
+func (l *single) Close() error {
+	if !l.taken.Swap(true) {
+		return l.conn.Close()
+	}
+	return nil
+}
+
+func (l *single) Addr() net.Addr { return l.conn.LocalAddr() }

@@ -1,0 +1,122 @@
+package door
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/sharness-ai/sharness-go/packages/door/approval"
+	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/identity"
+	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// session is what a launcher would provide, for a node that serves alone.
+type session struct {
+	host
+	dir, vocabulary string
+	// fresh is a folder made for this run, which is removed if the node never serves.
+	fresh, served bool
+	log           *audit.Log
+	desk          *approval.Desk
+}
+
+func (d Door) openSession(f serveFlags, rows policy.DoorPolicy, hash policy.Hash, notify func(approval.Question)) (_ *session, err error) {
+	name := audit.NewSession()
+	s := &session{vocabulary: d.vocabulary(), fresh: f.session == ""}
+	state, _ := audit.StateDir() // without one, the session goes to a temporary folder
+	if s.dir, err = sessionDir(f.session, state, name); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_ = s.close(err)
+		}
+	}()
+	s.config = startup.Config{Role: d.role(), Manifest: hash, Policy: rows, Peers: []string{policy.RoleApp, policy.RoleLauncher}}
+	if f.root != "" {
+		if s.config.Root, err = realPath(f.root); err != nil {
+			return nil, fmt.Errorf("the root: %w", err)
+		}
+		s.extra = hide(s.config.Root, s.dir, state)
+	}
+	if s.config.Identity, s.config.Session, err = s.identify(name); err != nil {
+		return nil, err
+	}
+	if err := audit.Rotate(filepath.Join(s.dir, audit.FileName)); err != nil {
+		return nil, err
+	}
+	header := audit.Header{Session: s.config.Session, ID: rows.ID, Policy: hash, Command: ExecName(d.Name) + " serve"}
+	if s.log, err = audit.Create(filepath.Join(s.dir, audit.FileName), header); err != nil {
+		return nil, err
+	}
+	if s.desk, err = approval.Open(s.dir, notify); err != nil {
+		return nil, err
+	}
+	s.audit, s.ask = s.log.Append, func(ctx context.Context, q approval.Question) bool {
+		q.Role = s.config.Role
+		return s.desk.Ask(ctx, q)
+	}
+	return s, nil
+}
+
+// identify returns the node's identity, minting the session if the folder has none.
+func (s *session) identify(name string) (identity.PEM, string, error) {
+	role := s.config.Role
+	dirs := map[string]string{policy.RoleApp: s.dir}
+	for _, other := range []string{role, policy.RoleLauncher} {
+		dirs[other] = filepath.Join(s.dir, "roles", filepath.FromSlash(other))
+	}
+	if _, err := os.Stat(filepath.Join(s.dir, identity.CAFile)); errors.Is(err, fs.ErrNotExist) {
+		minted, err := identity.Mint(name, s.config.Manifest, policy.RoleApp, policy.RoleLauncher, role)
+		for holder, pem := range minted {
+			err = errors.Join(err, pem.WriteDir(dirs[holder]))
+		}
+		return minted[role], name, err
+	}
+	const hint = "give --session a new folder, and a session is minted there"
+	pem, err := identity.ReadDir(dirs[role])
+	if err != nil {
+		return pem, "", exit{exitFailed, fmt.Sprintf("the session in %s has no identity for %s", s.dir, role), hint}
+	}
+	id, err := pem.Parse()
+	if err != nil {
+		return pem, "", err
+	} else if id.Name().Manifest != s.config.Manifest {
+		return pem, "", exit{exitFailed, fmt.Sprintf("the session in %s is bound to another policy, %s", s.dir, id.Name().Manifest), hint}
+	}
+	return pem, id.Name().Session, nil
+}
+
+// publish records where the node listens, for hello and call.
+func (s *session) publish(url string) (wire.Endpoint, error) {
+	s.served = true
+	in := func(name string) string { return filepath.Join(s.dir, name) }
+	endpoint := wire.Endpoint{URL: url, CA: in(identity.CAFile), Cert: in(identity.CertFile), Key: in(identity.KeyFile)}
+	return endpoint, os.WriteFile(wire.AddressFile(s.dir, s.vocabulary), []byte(url+"\n"), 0o600)
+}
+
+func (s *session) close(cause error) error {
+	var errs []error
+	if s.desk != nil {
+		errs = append(errs, s.desk.Close())
+	}
+	if s.log != nil {
+		status := 0
+		if cause != nil {
+			status = exitFailed
+		}
+		errs = append(errs, s.log.Close(status))
+	}
+	if s.served {
+		errs = append(errs, os.Remove(wire.AddressFile(s.dir, s.vocabulary)))
+	} else if s.fresh {
+		errs = append(errs, os.RemoveAll(s.dir))
+	}
+	return errors.Join(errs...)
+}

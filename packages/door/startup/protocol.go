@@ -1,0 +1,108 @@
+// Package startup is the protocol between the launcher and a node, both halves.
+// The launcher holds a [Link]; the node calls [Join].
+//
+// A node is started with [Env] set to 1 and four descriptors:
+//
+//	0  JSON lines: a [Config], then answers to its questions. End of file means exit.
+//	1  JSON lines: audit entries and questions for the person.
+//	2  diagnostics
+//	3  a SOCK_SEQPACKET socket. Each message is a JSON object and one socket to serve.
+//
+// Launching needs Linux. Elsewhere the package builds, and its calls fail.
+package startup
+
+import (
+	"bufio"
+	"io"
+	"net"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/sharness-ai/sharness-go/packages/door/approval"
+	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/identity"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// Protocol is the version of the start-up protocol.
+const Protocol = 1
+
+// Env is the variable that is "1" in a node that a launcher started.
+const Env = "SHARNESS_AI_STARTUP"
+
+const (
+	maxConfig = 2 * policy.MaxBytes
+	maxReport = 128 << 10
+)
+
+// Config is the first line a node reads.
+type Config struct {
+	Protocol int          `json:"protocol"`
+	Session  string       `json:"session"`
+	Role     string       `json:"role"`
+	Manifest policy.Hash  `json:"manifest"`
+	Identity identity.PEM `json:"identity"`
+	// Peers are the roles with an edge to this node. The launcher always has one.
+	Peers  []string          `json:"peers"`
+	Root   string            `json:"root,omitzero"`
+	Policy policy.DoorPolicy `json:"policy"`
+}
+
+// Socket is one socket for a node to serve. Exactly one of Listener, Packets and
+// Conn is set.
+type Socket struct {
+	Face     policy.Face
+	Listener net.Listener
+	Packets  net.PacketConn
+	Conn     net.Conn
+}
+
+// Close closes the socket.
+func (s Socket) Close() error {
+	switch {
+	case s.Listener != nil:
+		return s.Listener.Close()
+	case s.Packets != nil:
+		return s.Packets.Close()
+	}
+	return s.Conn.Close()
+}
+
+// offer is the message that comes with a socket.
+type offer struct {
+	Face policy.Face `json:"face"`
+	Kind socketKind  `json:"kind"`
+}
+
+type socketKind string
+
+const (
+	kindListener   socketKind = "listener"
+	kindDatagram   socketKind = "datagram"
+	kindConnection socketKind = "connection"
+)
+
+// report is a line from the node. One field is set.
+type report struct {
+	Audit *audit.Entry       `json:"audit,omitzero"`
+	Ask   *approval.Question `json:"ask,omitzero"`
+	// Withdraw is the ID of a question whose request has gone away.
+	Withdraw *int64 `json:"withdraw,omitzero"`
+}
+
+// answer is a later line to the node.
+type answer struct {
+	ID    int64 `json:"id"`
+	Allow bool  `json:"allow"`
+}
+
+func encodeLine[T Config | report | answer](value T) ([]byte, error) {
+	line, err := json.Marshal(&value)
+	return append(line, '\n'), err
+}
+
+func scanLines(r io.Reader, most int) *bufio.Scanner {
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, most)
+	return lines
+}

@@ -1,0 +1,120 @@
+package startup
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// openFiles leaves the node's ends blocking, as a program in any language expects.
+func openFiles() (ours, theirs Files, err error) {
+	if theirs.Stdin, ours.Stdin, err = pipe(1); err == nil {
+		if ours.Stdout, theirs.Stdout, err = pipe(0); err == nil {
+			ours.Sockets, theirs.Sockets, err = socketPair(unix.SOCK_SEQPACKET)
+		}
+	}
+	if err != nil {
+		return Files{}, Files{}, errors.Join(err, ours.Close(), theirs.Close())
+	}
+	return ours, theirs, nil
+}
+
+// pipe makes one end, 0 for reading or 1 for writing, interruptible by Close.
+func pipe(polled int) (r, w *os.File, err error) {
+	var fds [2]int
+	if err := unix.Pipe2(fds[:], unix.O_CLOEXEC); err != nil {
+		return nil, nil, os.NewSyscallError("pipe2", err)
+	}
+	err = unix.SetNonblock(fds[polled], true)
+	return os.NewFile(uintptr(fds[0]), "|0"), os.NewFile(uintptr(fds[1]), "|1"), err
+}
+
+func streamPair() (a, b *os.File, err error) { return socketPair(unix.SOCK_STREAM) }
+
+func socketPair(kind int) (a, b *os.File, err error) {
+	fds, err := unix.Socketpair(unix.AF_UNIX, kind|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, os.NewSyscallError("socketpair", err)
+	}
+	return os.NewFile(uintptr(fds[0]), "socket"), os.NewFile(uintptr(fds[1]), "socket"), nil
+}
+
+// control calls f with the file's descriptor, whose blocking mode stays as it is.
+func control(file *os.File, f func(fd int) error) error {
+	raw, err := file.SyscallConn()
+	if err != nil {
+		return err
+	}
+	var inner error
+	err = raw.Control(func(fd uintptr) { inner = f(int(fd)) })
+	return errors.Join(err, inner)
+}
+
+func send(channel *os.File, face policy.Face, socket *os.File) error {
+	return control(socket, func(fd int) error {
+		kind, err := kindOf(fd)
+		if err != nil {
+			return err
+		}
+		message, err := json.Marshal(offer{face, kind})
+		if err != nil {
+			return err
+		}
+		return control(channel, func(to int) error {
+			return unix.Sendmsg(to, message, unix.UnixRights(fd), nil, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL)
+		})
+	})
+}
+
+func kindOf(fd int) (socketKind, error) {
+	if kind, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE); err != nil || kind == unix.SOCK_DGRAM {
+		return kindDatagram, err
+	}
+	if listening, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_ACCEPTCONN); err != nil || listening != 0 {
+		return kindListener, err
+	}
+	return kindConnection, nil
+}
+
+// receive returns io.EOF when the launcher has closed the channel.
+func receive(channel *net.UnixConn) (Socket, error) {
+	message, rights := make([]byte, 1024), make([]byte, unix.CmsgSpace(4))
+	n, rightsLen, _, _, err := channel.ReadMsgUnix(message, rights)
+	if err != nil {
+		return Socket{}, err
+	} else if n == 0 {
+		return Socket{}, io.EOF
+	}
+	var fds []int
+	if headers, _ := unix.ParseSocketControlMessage(rights[:rightsLen]); len(headers) == 1 {
+		fds, _ = unix.ParseUnixRights(&headers[0])
+	}
+	if len(fds) != 1 {
+		return Socket{}, errors.New("a message from the launcher did not carry one socket")
+	}
+	file := os.NewFile(uintptr(fds[0]), "socket")
+	defer file.Close()
+	var o offer
+	if err := json.Unmarshal(message[:n], &o); err != nil {
+		return Socket{}, err
+	}
+	s := Socket{Face: o.Face}
+	switch o.Kind {
+	case kindListener:
+		s.Listener, err = net.FileListener(file)
+	case kindDatagram:
+		s.Packets, err = net.FilePacketConn(file)
+	case kindConnection:
+		s.Conn, err = net.FileConn(file)
+	default:
+		err = fmt.Errorf("the launcher sent a socket of the unknown kind %q", o.Kind)
+	}
+	return s, err
+}

@@ -1,0 +1,21 @@
+//go:build !linux
+
+package startup
+
+import (
+	"errors"
+	"net"
+	"os"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+var errNeedsLinux = errors.New("launching a node needs Linux; a twin can serve alone here")
+
+func openFiles() (ours, theirs Files, err error) { return Files{}, Files{}, errNeedsLinux }
+
+func streamPair() (a, b *os.File, err error) { return nil, nil, errNeedsLinux }
+
+func send(*os.File, policy.Face, *os.File) error { return errNeedsLinux }
+
+func receive(*net.UnixConn) (Socket, error) { return Socket{}, errNeedsLinux }

@@ -1,0 +1,104 @@
+package wire
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/sharness-ai/sharness-go/packages/door/identity"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+const (
+	handshakeTimeout = 30 * time.Second
+	// maxDocument leaves room for the largest policy and a little more.
+	maxDocument = 2 * policy.MaxBytes
+)
+
+// Dialer opens a stream to a node.
+type Dialer func(ctx context.Context) (net.Conn, error)
+
+// Client calls one node under mutual TLS. It is safe for concurrent use, and
+// follows no redirect and no proxy.
+type Client struct{ transport *http.Transport }
+
+// NewClient returns a client that holds the identity self, and insists that the
+// other end is the role node or one beneath it.
+func NewClient(self identity.PEM, node string, dial Dialer) (*Client, error) {
+	id, err := self.Parse()
+	if err != nil {
+		return nil, err
+	}
+	config := id.Client(node)
+	return &Client{&http.Transport{
+		DialTLSContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+			defer cancel()
+			raw, err := dial(ctx)
+			if err != nil {
+				return nil, err
+			}
+			conn := tls.Client(raw, config)
+			if err := conn.HandshakeContext(ctx); err != nil {
+				_ = raw.Close()
+				return nil, err
+			}
+			return conn, nil
+		},
+		DisableCompression:     true,
+		MaxIdleConnsPerHost:    16,
+		IdleConnTimeout:        time.Minute,
+		MaxResponseHeaderBytes: 64 << 10,
+	}}, nil
+}
+
+// Close drops the connections that are kept alive.
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
+
+// Do sends one request. The target is a path and perhaps a query, sent without
+// being cleaned. The caller closes the response's body.
+func (c *Client) Do(ctx context.Context, method, target string, body io.Reader) (*http.Response, error) {
+	if !strings.HasPrefix(target, "/") {
+		return nil, fmt.Errorf(`the path %q must start with "/"`, target)
+	}
+	req, err := http.NewRequestWithContext(ctx, method, "https://localhost", body)
+	if err != nil {
+		return nil, err
+	}
+	if req.URL, err = url.ParseRequestURI("https://localhost" + target); err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	return c.transport.RoundTrip(req)
+}
+
+// Hello asks the node what it is.
+func (c *Client) Hello(ctx context.Context) (Hello, error) { return get[Hello](ctx, c, "/v0/hello") }
+
+// Policy asks the node for the rows it holds.
+func (c *Client) Policy(ctx context.Context) (policy.DoorPolicy, error) {
+	return get[policy.DoorPolicy](ctx, c, "/v0/policy")
+}
+
+func get[T any](ctx context.Context, c *Client, path string) (value T, err error) {
+	resp, err := c.Do(ctx, http.MethodGet, path, nil)
+	if err != nil {
+		return value, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return value, fmt.Errorf("GET %s answered %d", path, resp.StatusCode)
+	}
+	if err := json.UnmarshalRead(io.LimitReader(resp.Body, maxDocument), &value); err != nil {
+		return value, fmt.Errorf("the answer to GET %s: %w", path, err)
+	}
+	return value, nil
+}
