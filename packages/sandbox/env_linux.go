@@ -1,0 +1,66 @@
+package sandbox
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
+)
+
+const defaultPath = "/usr/local/bin:/usr/bin:/bin"
+
+// SessionEnv names the variable that holds the session folder's path inside.
+const SessionEnv = "SHARNESS_AI_SESSION"
+
+// environment returns the variables that the document passes on or sets, then
+// those that describe the sandbox, then extra.
+func (p *Plan) environment(extra []string) []string {
+	env := map[string]string{}
+	take := func(entry string) {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
+	}
+	for _, entry := range p.host.Env {
+		name, _, _ := strings.Cut(entry, "=")
+		if slices.ContainsFunc(p.confinement.Env, func(rule string) bool { return passes(rule, name) }) {
+			take(entry)
+		}
+	}
+	env["PWD"] = p.spec.Dir
+	for _, rule := range p.confinement.Env {
+		if strings.Contains(rule, "=") {
+			take(rule)
+		}
+	}
+	for _, m := range p.spec.Mounts {
+		if m.Kind == spec.Session {
+			env[SessionEnv] = m.Path
+			env["PATH"] = cmp.Or(env["PATH"], defaultPath) + ":" + path.Join(m.Path, "bin")
+		}
+	}
+	for _, entry := range extra {
+		take(entry)
+	}
+	list := make([]string, 0, len(env))
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		list = append(list, name+"="+env[name])
+	}
+	return list
+}
+
+func passes(rule, name string) bool {
+	prefix, wildcard := strings.CutSuffix(rule, "*")
+	return rule == name || wildcard && strings.HasPrefix(name, prefix)
+}
+
+func getenv(env []string, name string) string {
+	for _, entry := range env {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}

@@ -1,0 +1,117 @@
+// Package hostpath turns a document's paths into this host's real ones, and
+// tells which symbolic links on the way an app could have made.
+package hostpath
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// maxLinks is the kernel's own limit on the links in one path.
+const maxLinks = 40
+
+// Resolver knows where "~" and "." are, and where apps have written.
+type Resolver struct {
+	// Home and Dir are absolute. They may contain links.
+	Home, Dir string
+	// Written reports whether an app has ever been given this very folder to
+	// write in. It may be nil.
+	Written func(dir string) bool
+}
+
+// Path is a path without links.
+type Path struct {
+	Real string
+	Mode fs.FileMode
+	// Links were followed to get there, in order.
+	Links []Link
+}
+
+// Link is a symbolic link. At is a real path.
+type Link struct{ At, Target string }
+
+// LinkError is a link that is not followed, because an app could have made it.
+type LinkError struct{ Link }
+
+func (e *LinkError) Error() string {
+	return fmt.Sprintf("%q is a symbolic link in a folder that a contained app can write, or once could; if you mean its target, %q, name that instead", e.At, e.Target)
+}
+
+// Expand replaces a leading "~" or ".".
+func (r Resolver) Expand(path string) string {
+	switch anchor, rest, _ := strings.Cut(path, "/"); anchor {
+	case "~":
+		return filepath.Join(r.Home, rest)
+	case ".":
+		return filepath.Join(r.Dir, rest)
+	}
+	return path
+}
+
+// Resolve expands path and follows its links. If the path does not exist, Real
+// is where it would be. A link that an app could have made gives a [*LinkError],
+// and the result is still filled in.
+func (r Resolver) Resolve(path string) (Path, error) {
+	p, err := follow(r.Expand(path))
+	for _, link := range p.Links {
+		if r.Tainted(link.At) {
+			return p, &LinkError{link}
+		}
+	}
+	return p, err
+}
+
+// Tainted reports whether an app could have made what is at a real path.
+func (r Resolver) Tainted(path string) bool {
+	if r.Written == nil {
+		return false
+	}
+	for at := path; at != filepath.Dir(at); at = filepath.Dir(at) {
+		if r.Written(at) {
+			return callerMayChange(filepath.Dir(path)) || callerMayChange(path)
+		}
+	}
+	return false
+}
+
+// Missing reports whether err says that a path is not there.
+func Missing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func follow(path string) (Path, error) {
+	p := Path{Real: "/", Mode: fs.ModeDir}
+	for rest := path; rest != ""; {
+		var name string
+		if name, rest, _ = strings.Cut(rest, "/"); name == "" {
+			continue
+		}
+		next := filepath.Join(p.Real, name)
+		info, err := os.Lstat(next)
+		if err != nil {
+			p.Real, p.Mode = filepath.Join(next, rest), 0
+			return p, err
+		}
+		if info.Mode().Type() != fs.ModeSymlink {
+			p.Real, p.Mode = next, info.Mode()
+			continue
+		}
+		target, err := os.Readlink(next)
+		if err == nil && len(p.Links) == maxLinks {
+			err = &fs.PathError{Op: "follow", Path: path, Err: syscall.ELOOP}
+		}
+		if err != nil {
+			return p, err
+		}
+		p.Links = append(p.Links, Link{At: next, Target: target})
+		if rest = target + "/" + rest; filepath.IsAbs(target) {
+			p.Real = "/"
+		}
+	}
+	return p, nil
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package hostpath
+
+func callerMayChange(string) bool { return true }

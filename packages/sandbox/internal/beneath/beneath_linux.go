@@ -1,0 +1,138 @@
+// Package beneath makes files in folders that an app can write, or could.
+// It never follows a symbolic link: one that is in the way is removed, and
+// anything else of the wrong type is renamed, so that nothing is lost.
+package beneath
+
+import (
+	"crypto/rand"
+	"errors"
+	"os"
+	"path"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Open returns an O_PATH descriptor for name, with no link anywhere on the way.
+// If the last element is a link, the descriptor is the link's own.
+func Open(dir int, name string) (int, error) {
+	return unix.Openat2(dir, name, &unix.OpenHow{
+		Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS,
+	})
+}
+
+// Ensure is like [Open], but first makes name, as an empty folder or file, and
+// the folders that lead to it.
+func Ensure(dir int, name string, isDir bool) (int, error) {
+	want := uint32(unix.S_IFREG)
+	if isDir {
+		want = unix.S_IFDIR
+	}
+	parent, base, err := ensureParent(dir, name)
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(parent)
+	// Another launch may be making the same name, so a second look is normal.
+	for range 4 {
+		var stat unix.Stat_t
+		switch err = unix.Fstatat(parent, base, &stat, unix.AT_SYMLINK_NOFOLLOW); {
+		case err == nil && stat.Mode&unix.S_IFMT == want:
+			return Open(parent, base)
+		case err == nil:
+			err = clearAway(parent, base)
+		case isDir:
+			err = unix.Mkdirat(parent, base, 0o755)
+		default:
+			err = unix.Mknodat(parent, base, unix.S_IFREG|0o644, 0)
+		}
+		if err != nil && !errors.Is(err, unix.EEXIST) && !errors.Is(err, unix.ENOENT) {
+			return -1, err
+		}
+	}
+	return -1, errors.New("it keeps changing")
+}
+
+func ensureParent(dir int, name string) (parent int, base string, err error) {
+	above, base := path.Split(strings.TrimPrefix(name, "/"))
+	if parent, err = Open(dir, "./"+above); err != nil {
+		parent, err = Ensure(dir, strings.TrimSuffix(above, "/"), true)
+	}
+	return parent, base, err
+}
+
+func clearAway(parent int, base string) error {
+	if _, err := unix.Readlinkat(parent, base, make([]byte, 1)); err == nil {
+		return unix.Unlinkat(parent, base, 0)
+	}
+	if err := unix.Unlinkat(parent, base, unix.AT_REMOVEDIR); err == nil {
+		return nil
+	}
+	return unix.Renameat(parent, base, parent, base+".moved-"+rand.Text()[:8])
+}
+
+// Symlink makes name a link to target.
+func Symlink(dir int, name, target string) error {
+	parent, base, err := ensureParent(dir, name)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(parent)
+	if err := unix.Symlinkat(target, parent, base); !errors.Is(err, unix.EEXIST) {
+		return err
+	}
+	have := make([]byte, unix.PathMax)
+	if n, err := unix.Readlinkat(parent, base, have); err == nil && string(have[:n]) == target {
+		return nil
+	}
+	if err := clearAway(parent, base); err != nil {
+		return err
+	}
+	return unix.Symlinkat(target, parent, base)
+}
+
+// WriteFile gives name the content text. With keep, whatever is there stays.
+func WriteFile(dir int, name string, text []byte, keep bool) error {
+	parent, base, err := ensureParent(dir, name)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(parent)
+	var stat unix.Stat_t
+	if unix.Fstatat(parent, base, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil {
+		if keep || stat.Mode&unix.S_IFMT == unix.S_IFREG && holds(parent, base, text) {
+			return nil
+		}
+		if stat.Mode&unix.S_IFMT == unix.S_IFDIR {
+			if err := clearAway(parent, base); err != nil {
+				return err
+			}
+		}
+	}
+	// A new file, because the old one may be a hard link to something else.
+	temporary := "." + base + "." + rand.Text()[:8]
+	fd, err := unix.Openat(parent, temporary, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
+	if err != nil {
+		return err
+	}
+	f := os.NewFile(uintptr(fd), name)
+	_, err = f.Write(text)
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = unix.Renameat(parent, temporary, parent, base)
+	}
+	if err != nil {
+		_ = unix.Unlinkat(parent, temporary, 0)
+	}
+	return err
+}
+
+func holds(parent int, base string, text []byte) bool {
+	fd, err := unix.Openat(parent, base, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	have := make([]byte, len(text)+1)
+	n, err := unix.Read(fd, have)
+	return err == nil && string(have[:n]) == string(text)
+}

@@ -1,0 +1,71 @@
+// Package seccomp installs the filters that tools/seccomp generates.
+package seccomp
+
+import (
+	"embed"
+	"encoding/binary"
+	"fmt"
+	"runtime"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+//go:embed amd64 arm64
+var programs embed.FS
+
+// Program is a filter, ready to install.
+type Program []unix.SockFilter
+
+// Join returns one program that refuses whatever the base filter or any of the
+// others does. The kernel compiles each program it is given, so one is cheaper
+// to install than a stack.
+func Join(filters []policy.Filter) (Program, error) {
+	names := []string{"terminal"}
+	for _, f := range filters {
+		if f != policy.FilterBase {
+			names = append(names, string(f))
+		}
+	}
+	var joined Program
+	for _, name := range names {
+		program, err := read(name)
+		if err != nil {
+			return nil, err
+		}
+		// Where this program would allow, go on to the next one.
+		for i, instruction := range program {
+			if instruction.Code == unix.BPF_RET|unix.BPF_K && instruction.K == unix.SECCOMP_RET_ALLOW {
+				program[i] = unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JA, K: uint32(len(program) - i - 1)}
+			}
+		}
+		joined = append(joined, program...)
+	}
+	allowlist, err := read("allowlist")
+	return append(joined, allowlist...), err
+}
+
+func read(name string) (Program, error) {
+	data, err := programs.ReadFile(runtime.GOARCH + "/" + name + ".bpf")
+	if err != nil {
+		return nil, fmt.Errorf("no seccomp filter %q for %s", name, runtime.GOARCH)
+	}
+	program := make(Program, 0, len(data)/unix.SizeofSockFilter)
+	for ; len(data) > 0; data = data[unix.SizeofSockFilter:] {
+		program = append(program, unix.SockFilter{
+			Code: binary.LittleEndian.Uint16(data), Jt: data[2], Jf: data[3], K: binary.LittleEndian.Uint32(data[4:]),
+		})
+	}
+	return program, nil
+}
+
+// Install puts the calling thread under the program. It needs no_new_privs.
+func (p Program) Install() error {
+	prog := unix.SockFprog{Len: uint16(len(p)), Filter: &p[0]}
+	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&prog))); errno != 0 {
+		return fmt.Errorf("install the seccomp filter: %w", errno)
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+// Package spec is a sandbox bound to one host, as the process that builds it
+// receives it: real paths, and nothing left to decide.
+package spec
+
+import "github.com/sharness-ai/sharness-go/packages/policy"
+
+// Spec is one sandbox and the command to run in it.
+type Spec struct {
+	// Mounts are in order: a folder comes before what is beneath it.
+	Mounts []Mount
+	// Home is where the private home is mounted, if there is one.
+	Home      string
+	HomeFiles []policy.HomeFile
+	// ListRoot lets the folders that lead to the mounts be listed.
+	ListRoot bool
+	Network  policy.Netns
+	Filters  []policy.Filter
+	// ABI is the version of Landlock to use.
+	ABI int
+	// ScratchMB caps each private folder that lives in memory, unless it is 0.
+	ScratchMB int64
+	Rlimits   Rlimits
+	// Cgroups names the cgroups to join. Each comes with two descriptors: its
+	// cgroup.procs, and its parent folder.
+	Cgroups []string
+
+	Program string
+	Args    []string
+	Env     []string
+	Dir     string
+	// Terminal says which of the standard streams become a new terminal.
+	Terminal [3]bool
+	// Alone makes the command pid 1, with no supervisor beside it.
+	Alone bool
+	// UID, unless it is 0, is the user and group that the command changes to.
+	UID int
+}
+
+// Rlimits are the caps that no cgroup holds. Zero means no cap.
+type Rlimits struct {
+	DataBytes uint64
+	Tasks     uint64
+}
+
+// Limited reports whether the command has caps, which its supervisor must not share.
+func (s *Spec) Limited() bool { return s.Rlimits != Rlimits{} || len(s.Cgroups) > 0 }
+
+// Kind says how a mount is made.
+type Kind uint8
+
+// The kinds.
+const (
+	Bind    Kind = iota // Source, from the host
+	Home                // Source, a private folder that lasts
+	Scratch             // an empty folder in memory
+	Proc
+	Dev
+	Session // a folder in the root, filled just before the command starts
+	Text    // a file that holds Source
+	Mask    // an empty file or folder that cannot be opened
+	Link    // a symbolic link to Source
+)
+
+// Mount is one path in the sandbox's root.
+type Mount struct {
+	Kind   Kind
+	Path   string
+	Source string
+	Dir    bool
+	Rights Rights
+	// Create says that the path lies in a private folder, so it may be made.
+	// Elsewhere it is the host's, and must exist.
+	Create bool
+}
+
+// Rights is a set of [policy.Access].
+type Rights uint8
+
+// The rights.
+const (
+	Read Rights = 1 << iota
+	Write
+	Exec
+	Load
+	List
+	Connect
+	Device
+)
+
+// Has reports whether r holds at least one of the given rights.
+func (r Rights) Has(some Rights) bool { return r&some != 0 }
+
+// SelfExe is the running binary, whatever has become of its path.
+const SelfExe = "/proc/self/exe"

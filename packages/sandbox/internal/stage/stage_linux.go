@@ -1,0 +1,160 @@
+// Package stage is what runs inside a new sandbox before the command does. The
+// binary is executed again as pid 1 of the new namespaces, where it builds the
+// root, and then either becomes the command or starts and supervises it.
+package stage
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
+)
+
+// The names that the binary is executed under. The one argument is the number
+// of the control socket.
+const (
+	InitName    = "sharness-ai-init"
+	limiterName = "sharness-ai-limiter"
+)
+
+// Enter runs the stage that this process was started as, and exits. In any
+// other process it returns at once.
+func Enter() {
+	if len(os.Args) != 2 || os.Args[0] != InitName && os.Args[0] != limiterName {
+		return
+	}
+	runtime.LockOSThread()
+	fd, err := strconv.Atoi(os.Args[1])
+	if err != nil {
+		os.Exit(2)
+	}
+	conn := wire.Open(fd)
+	switch err = seal(fd); {
+	case err != nil:
+	case os.Args[0] == limiterName:
+		err = runLimiter(conn)
+	default:
+		err = runInit(conn)
+	}
+	if err != nil {
+		_ = conn.Send(report(err))
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// seal keeps the command out of this process's memory, and keeps from it the
+// control socket and whatever the caller left open.
+func seal(control int) error {
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return fmt.Errorf("make pid 1 non-dumpable: %w", err)
+	}
+	return os.NewSyscallError("close_range", unix.CloseRange(uint(control), ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC))
+}
+
+// namespaceError is an operation that every sandbox needs and this host refuses.
+type namespaceError struct{ error }
+
+// execError is the command's own failure to start.
+type execError struct{ errno unix.Errno }
+
+func (e execError) Error() string { return e.errno.Error() }
+
+func report(err error) wire.Message {
+	if e, ok := errors.AsType[execError](err); ok {
+		return wire.Message{Kind: wire.NotRun, Number: int(e.errno)}
+	}
+	if _, ok := errors.AsType[namespaceError](err); ok {
+		return wire.Message{Kind: wire.NoNamespaces, Text: err.Error()}
+	}
+	return wire.Message{Kind: wire.Failed, Text: err.Error()}
+}
+
+func runInit(conn *wire.Conn) error {
+	if os.Getpid() != 1 { // the supervisor ends every process that it can see
+		return errors.New("not the first process of a new pid namespace")
+	}
+	build, cgroupFDs, err := conn.Receive()
+	if err != nil {
+		return err
+	}
+	s := build.Spec
+	groups := newCgroups(s.Cgroups, cgroupFDs)
+	defer groups.remove()
+	var limiter *limiter
+	if s.Limited() && !s.Alone {
+		if limiter, err = startLimiter(); err != nil {
+			return err
+		}
+	}
+	root, err := buildRoot(s)
+	if err != nil {
+		return err
+	}
+	if err := buildNetwork(conn, s); err != nil {
+		return err
+	}
+	c, err := newCommand(s)
+	if err != nil {
+		return err
+	}
+	if err := c.announce(conn); err != nil {
+		return err
+	}
+	if err := awaitStart(conn, root); err != nil {
+		return err
+	}
+	if s.Alone {
+		return c.become(groups.procs)
+	}
+	return supervise(conn, c, limiter, groups.procs)
+}
+
+// awaitStart takes what the owner sends between building and starting.
+func awaitStart(conn *wire.Conn, root *root) error {
+	for {
+		m, fds, err := conn.Receive()
+		switch {
+		case err != nil:
+			return err
+		case m.Kind == wire.Publish:
+			if err := publish(fds[0], m.Number); err != nil {
+				return err
+			}
+		case m.Kind == wire.Start:
+			return root.finish(m.Files)
+		}
+	}
+}
+
+// cgroups are the ones that the command joins. Pid 1 removes them, because it
+// is still there when the owner has been killed.
+type cgroups struct {
+	names          []string
+	procs, parents []int
+}
+
+func newCgroups(names []string, fds []int) cgroups {
+	return cgroups{names: names, procs: fds[:len(names)], parents: fds[len(names):]}
+}
+
+func (g cgroups) remove() {
+	for i, name := range g.names {
+		_ = unix.Unlinkat(g.parents[i], name, unix.AT_REMOVEDIR)
+	}
+}
+
+func sessionPath(s *spec.Spec) string {
+	for _, m := range s.Mounts {
+		if m.Kind == spec.Session {
+			return m.Path
+		}
+	}
+	return ""
+}

@@ -1,0 +1,114 @@
+package sandbox
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
+)
+
+// maxMasks bounds the paths that one sandbox hides.
+const maxMasks = 10000
+
+var (
+	heldOutright = policy.Hold{HeldBy: "mounts", Barrier: policy.Boundary}
+	heldByMask   = policy.Hold{
+		HeldBy: "mounts", Barrier: policy.Setting,
+		Note: "a mount inside a writable folder: it is lost if the host replaces the path, and does not cover a hard link or a copy",
+	}
+)
+
+// addMasks takes rights away beneath the grants.
+func (f *files) addMasks() error {
+	hidden := 0
+	for _, m := range f.confinement.Mounts {
+		switch m.Kind {
+		case policy.MountReadOnly, policy.MountShield:
+			f.makeReadOnly(m)
+		case policy.MountHide:
+			matches, err := f.paths.Glob(m.Path)
+			if err != nil {
+				return fmt.Errorf("%q cannot be hidden: %w", m.Path, err)
+			}
+			if hidden += len(matches); hidden > maxMasks {
+				return fmt.Errorf("%q cannot be hidden: more than %d paths match; hide their folder instead", m.Path, maxMasks)
+			}
+			f.holds[subject{m.Kind, m.Path}] = f.hideAll(matches)
+		}
+	}
+	f.hide(f.host.State)
+	return nil
+}
+
+func (f *files) hideAll(matches []string) policy.Hold {
+	hold := nothingToHold("it matches nothing now, and what appears later is not hidden")
+	for _, match := range matches {
+		// Following a link is safe here: it can only hide more.
+		target, err := filepath.EvalSymlinks(match)
+		if err != nil {
+			continue
+		}
+		if f.hide(target); hold != heldByMask {
+			hold = heldOutright
+		}
+		if f.tree.inWritable(target) {
+			hold = heldByMask
+		}
+	}
+	return hold
+}
+
+// hide masks a real path, and with it every grant beneath it.
+func (f *files) hide(p string) {
+	var stat unix.Stat_t
+	if unix.Stat(p, &stat) != nil {
+		return
+	}
+	isDir := stat.Mode&unix.S_IFMT == unix.S_IFDIR
+	if isDir {
+		maps.DeleteFunc(f.tree, func(at string, m spec.Mount) bool {
+			return m.Kind == spec.Bind && at != p && m.Source == at && policy.Within(at, p)
+		})
+	}
+	closedAlready := !isDir && int(stat.Uid) != os.Getuid() && unix.Access(p, unix.R_OK) != nil && unix.Access(p, unix.W_OK) != nil
+	if _, shown := f.tree.shows(p); shown && !closedAlready {
+		f.tree[p] = spec.Mount{Kind: spec.Mask, Path: p, Dir: isDir}
+	}
+}
+
+func (f *files) makeReadOnly(m policy.Mount) {
+	s := subject{m.Kind, m.Path}
+	p, err := f.paths.Resolve(m.Path)
+	inWritable := f.tree.inWritable(p.Real)
+	if isLinkError(err) || err != nil && inWritable {
+		why := err.Error()
+		if hostpath.Missing(err) && !isLinkError(err) {
+			why = "it does not exist, and the app can make it; create it first"
+		}
+		if m.Kind == policy.MountShield {
+			f.holds[s] = policy.Hold{HeldBy: "nothing", Barrier: policy.Expectation, Note: why}
+		} else {
+			f.cannotHold(s, policy.Row{Op: policy.OpReadOnly, Resource: m.Path}.String(), why)
+		}
+		return
+	}
+	if rights, _ := f.tree.shows(p.Real); rights.Has(spec.Write) && err == nil {
+		f.tree[p.Real] = spec.Mount{Kind: spec.Bind, Path: p.Real, Source: p.Real, Dir: p.Mode.IsDir(), Rights: rights}
+	}
+	for at, mount := range f.tree {
+		if mount.Kind == spec.Bind && policy.Within(at, p.Real) {
+			mount.Rights &^= spec.Write
+			f.tree[at] = mount
+		}
+	}
+	f.holds[s] = heldOutright
+	if inWritable {
+		f.holds[s] = heldByMask
+	}
+}
