@@ -55,8 +55,8 @@ func (n *Network) check(c *checker, at string) {
 	each(c, at+"/publish", n.Publish, checkPort)
 	for _, host := range slices.Sorted(maps.Keys(n.Resolve)) {
 		at := string(jsontext.Pointer(at + "/resolve").AppendToken(host))
-		_, err := parseHost(strings.ToLower(host))
-		c.require(err == nil && !strings.Contains(host, "*") && checkAddress(host) != nil, at, "must be one host name, without a port")
+		_, err := parseHost(lowerASCII(host))
+		c.require(err == nil && !strings.ContainsAny(host, "*[") && checkAddress(host) != nil, at, "must be one host name, without a port")
 		c.add(at, checkAddress(n.Resolve[host]))
 	}
 }

@@ -21,7 +21,7 @@ type Site struct {
 // ParseSite reads "host", "host:port", "*.suffix" or a URL, in any letter case.
 // A bare host means TLS on port 443, and "http://" plain HTTP on port 80.
 func ParseSite(text string) (Site, error) {
-	site, err := parseSite(strings.ToLower(text))
+	site, err := parseSite(lowerASCII(text))
 	if err != nil {
 		return Site{}, fmt.Errorf("the site %q %w", clip(text), err)
 	}
@@ -31,10 +31,10 @@ func ParseSite(text string) (Site, error) {
 func parseSite(text string) (site Site, err error) {
 	scheme, rest, isURL := strings.Cut(text, "://")
 	if !isURL {
-		scheme, rest = "", text
+		scheme, rest = "https", text
 	}
 	switch scheme {
-	case "", "https", "wss":
+	case "https", "wss":
 		site = Site{Port: 443, Op: OpTLS}
 	case "http", "ws":
 		site = Site{Port: 80, Op: OpHTTP}
@@ -61,6 +61,16 @@ func parseSite(text string) (site Site, err error) {
 	}
 	site.Host, err = parseHost(host)
 	return site, err
+}
+
+// lowerASCII leaves other letters alone: Unicode lower-cases some of them to ASCII.
+func lowerASCII(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= 'A' && r <= 'Z' {
+			return r - 'A' + 'a'
+		}
+		return r
+	}, s)
 }
 
 func opForPort(port uint16) Op {
@@ -157,7 +167,7 @@ func (r Row) Site() (Site, error) {
 	if r.Op != OpTLS && r.Op != OpHTTP && r.Op != OpTCP {
 		return Site{}, fmt.Errorf("the op of a site is tls, http or tcp, not %q", clip(string(r.Op)))
 	}
-	host, port, _ := splitPort(strings.ToLower(r.Resource))
+	host, port, _ := splitPort(lowerASCII(r.Resource))
 	number, err := parsePort(port)
 	if err == nil && host != "*" {
 		host, err = parseHost(host)
