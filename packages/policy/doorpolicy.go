@@ -17,6 +17,9 @@ func ReadDoorPolicy(path string) (DoorPolicy, Hash, error) {
 	if err != nil {
 		return p, "", err
 	}
+	if len(data) > MaxBytes {
+		return p, "", source{file: path}.locate(errTooLarge())
+	}
 	s, err := newSource(path, data)
 	if err != nil {
 		return p, "", err

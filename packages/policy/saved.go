@@ -37,9 +37,9 @@ func ReadChain(path string) (docs []*Document, saved bool, err error) {
 		Levels jsontext.Value `json:"levels"`
 	}
 	if json.Unmarshal(s.text, &head) != nil || head.Levels == nil || head.PBP != nil {
-		doc, err := s.document()
+		doc, err := Parse(path, data)
 		if err != nil {
-			return nil, false, s.locate(err)
+			return nil, false, err
 		}
 		return []*Document{doc}, false, nil
 	}

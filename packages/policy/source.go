@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // source is JSON text whose lines are those of the file it came from.
@@ -40,7 +39,7 @@ func readLimited(path string, limit int64) ([]byte, error) {
 // without a byte-order mark.
 func newSource(file string, data []byte) (source, error) {
 	s := source{file: file}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, err := toUTF8(data)
 	if err == nil && isYAML(file, text) {
 		if len(data) > MaxBytes {
 			return s, s.locate(errTooLarge())
@@ -49,6 +48,22 @@ func newSource(file string, data []byte) (source, error) {
 	}
 	s.text = text
 	return s, s.locate(err)
+}
+
+// toUTF8 refuses broken UTF-16, which the decoder would mend with U+FFFD.
+func toUTF8(data []byte) ([]byte, error) {
+	for mark, order := range map[string]unicode.Endianness{"\xfe\xff": unicode.BigEndian, "\xff\xfe": unicode.LittleEndian} {
+		if wide, ok := bytes.CutPrefix(data, []byte(mark)); ok {
+			encoding := unicode.UTF16(order, unicode.IgnoreBOM)
+			text, decodeErr := encoding.NewDecoder().Bytes(wide)
+			again, encodeErr := encoding.NewEncoder().Bytes(text)
+			if decodeErr != nil || encodeErr != nil || !bytes.Equal(again, wide) {
+				return nil, &Error{Reason: "invalid UTF-16: a lone surrogate or half a character"}
+			}
+			return text, nil
+		}
+	}
+	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
 }
 
 func isYAML(file string, text []byte) bool {

@@ -73,6 +73,9 @@ func (w *jsonWriter) node(n *yaml.Node, depth int) error {
 }
 
 func (w *jsonWriter) collection(n *yaml.Node, depth int, brackets string) error {
+	if tag := n.ShortTag(); tag != "!!map" && tag != "!!seq" {
+		return errTag(n)
+	}
 	w.out = append(w.out, brackets[0])
 	for i, child := range n.Content {
 		mapping := n.Kind == yaml.MappingNode
@@ -93,13 +96,17 @@ func (w *jsonWriter) collection(n *yaml.Node, depth int, brackets string) error 
 }
 
 func (w *jsonWriter) scalar(n *yaml.Node) (err error) {
-	switch tag := n.ShortTag(); tag {
+	switch n.ShortTag() {
 	case "!!str", "!!timestamp":
 		w.out, err = jsontext.AppendQuote(w.out, n.Value)
 	case "!!null":
 		w.out = append(w.out, "null"...)
 	case "!!bool":
-		w.out = strconv.AppendBool(w.out, strings.EqualFold(n.Value, "true"))
+		value := strings.ToLower(n.Value)
+		if value != "true" && value != "false" {
+			return &Error{Line: n.Line, Reason: strconv.Quote(clip(n.Value)) + " is neither true nor false"}
+		}
+		w.out = append(w.out, value...)
 	case "!!int", "!!float":
 		// YAML readers disagree on 0755, 0x10 and 1_000, so only JSON's spelling is taken.
 		if value := jsontext.Value(n.Value); value.Kind() != '0' || !value.IsValid() {
@@ -107,7 +114,11 @@ func (w *jsonWriter) scalar(n *yaml.Node) (err error) {
 		}
 		w.out = append(w.out, n.Value...)
 	default:
-		return &Error{Line: n.Line, Reason: "the YAML tag " + strconv.Quote(clip(tag)) + " has no meaning in JSON"}
+		return errTag(n)
 	}
 	return err
+}
+
+func errTag(n *yaml.Node) error {
+	return &Error{Line: n.Line, Reason: "the YAML tag " + strconv.Quote(clip(n.ShortTag())) + " has no meaning in JSON"}
 }
