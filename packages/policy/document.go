@@ -62,6 +62,11 @@ func (s source) document() (*Document, error) {
 	if err := validate(body); err != nil {
 		return nil, err
 	}
+	if nouns, ok := body.(*Nouns); ok && nouns.Level == 0 {
+		if err := checkV0Text(canonical); err != nil {
+			return nil, err
+		}
+	}
 	return &Document{body: body, canonical: canonical, source: s}, nil
 }
 

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 )
 
 // Nouns is a level-3 document, or with Level 0 a v0 document, which has fewer keys.
@@ -75,20 +77,38 @@ func (d *Nouns) check(c *checker) {
 	c.fragments(d.With)
 }
 
+const notV0 = `is not a key of v0; add "level": 3`
+
 // checkV0 refuses what level 3 adds to v0.
 func (d *Nouns) checkV0(c *checker) {
 	c.require(d.PBP == Version, "/pbp", "must be 1")
-	const reason = `is not a key of v0; add "level": 3`
-	onlyKeys(c, "", *d, reason, "pbp", "id", "layer", "notes", "files", "network", "process")
-	onlyKeys(c, "/files", d.Files, reason, "read", "write", "exec")
-	onlyKeys(c, "/process", d.Process, reason, "no_new_privs", "max_memory_mb", "max_pids")
+	onlyKeys(c, "", *d, notV0, "pbp", "id", "layer", "notes", "files", "network", "process")
+	onlyKeys(c, "/files", d.Files, notV0, "read", "write", "exec")
+	onlyKeys(c, "/process", d.Process, notV0, "no_new_privs", "max_memory_mb", "max_pids")
 	if d.Network != nil {
-		onlyKeys(c, "/network", *d.Network, reason, "connect_tcp_ports")
+		onlyKeys(c, "/network", *d.Network, notV0, "connect_tcp_ports")
 		c.require(d.Network.None || d.Network.ConnectTCPPorts != nil, "/network", `must be "none" or have connect_tcp_ports`)
 	}
 	each(c, "/files/read", d.Files.Read, checkAbsolute)
 	each(c, "/files/write", d.Files.Write, checkAbsolute)
 	each(c, "/files/exec", d.Files.Exec, checkAbsolute)
+}
+
+// checkV0Text refuses the keys of level 3 that checkV0 cannot see: those written
+// as "" or false.
+func checkV0Text(canonical []byte) error {
+	var keys struct {
+		Workspace *string `json:"workspace"`
+		Files     struct {
+			ExecReadable *bool   `json:"exec_readable"`
+			Target       *string `json:"target"`
+		} `json:"files"`
+	}
+	var c checker
+	c.add("", json.Unmarshal(canonical, &keys))
+	onlyKeys(&c, "", keys, notV0, "files")
+	onlyKeys(&c, "/files", keys.Files, notV0)
+	return c.err
 }
 
 // onlyKeys refuses every key of the struct s that is set and not allowed.
