@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/go-json-experiment/json/jsontext"
@@ -37,7 +38,20 @@ func (e *Error) Error() string {
 	if e.Pointer != "" {
 		parts = append(parts, dotted(e.Pointer))
 	}
-	return strings.Join(append(parts, e.Reason), ": ")
+	return escapeControls(strings.Join(append(parts, e.Reason), ": "))
+}
+
+// escapeControls keeps text from a document from driving the terminal.
+func escapeControls(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsControl(r) {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
 }
 
 // dotted turns "/files/read/0" into "files.read[0]".
