@@ -7,4 +7,5 @@ require (
 	github.com/go-json-experiment/json v1.27.2
 	go.yaml.in/yaml/v4 v4.0.0
 	golang.org/x/text v0.44.0
+	pgregory.net/rapid v1.3.0
 )
