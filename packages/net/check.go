@@ -1,0 +1,50 @@
+package netdoor
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// check answers POST /v0/check from the rows alone. It neither resolves nor dials.
+func (g *gate) check(_ context.Context, r *door.Request) (door.Reply, error) {
+	var question struct {
+		Site    string `json:"site"`
+		Address string `json:"address"`
+	}
+	if err := json.Unmarshal(r.JSON, &question); err != nil {
+		return door.Reply{}, wire.Reject(http.StatusBadRequest, "the body is malformed")
+	}
+	site, err := policy.ParseSite(question.Site)
+	host, ok := rules.ParseHost(site.Host)
+	if err != nil || !ok {
+		return door.Reply{}, wire.Reject(http.StatusBadRequest, "the site must be one host, as host, host:port or a URL without a path")
+	}
+	r.Resource = host.Resource(site.Port)
+	grant, no := permit(g.tables.For(r.Subject).Lookup(host, site.Port), site.Op)
+	if no != nil {
+		return door.Reply{}, no.verdict()
+	}
+	addresses := grant.Addresses()
+	if question.Address != "" && addresses == nil {
+		addr, err := netip.ParseAddr(question.Address)
+		if err != nil {
+			return door.Reply{}, wire.Reject(http.StatusBadRequest, "the address is not an IP address")
+		}
+		addresses = []netip.Addr{addr}
+	}
+	if addresses != nil {
+		if addresses, no = reachable(grant, addresses); no != nil {
+			return door.Reply{}, no.verdict()
+		}
+		grant = grant.At(addresses[0])
+	}
+	return door.JSON(http.StatusOK, door.Verdict{Allowed: true, Status: http.StatusOK, Row: grant.Row()})
+}

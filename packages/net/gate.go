@@ -1,0 +1,103 @@
+package netdoor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
+	"github.com/sharness-ai/sharness-go/packages/net/internal/stubdns"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+const (
+	// maxConnections counts those of all the plain faces.
+	maxConnections = 4096
+	acceptPause    = 50 * time.Millisecond
+)
+
+// gate is an open door.
+type gate struct {
+	tables rules.Tables
+	// app has the rows of the plain faces, which only the app can reach.
+	app    *rules.Table
+	book   *stubdns.Book
+	target Target
+	audit  func(audit.Entry)
+	slots  chan struct{} // one element per open connection
+}
+
+// face serves each connection of a socket as a visit.
+func (g *gate) face(serve func(*visit)) door.Face {
+	return func(ctx context.Context, socket door.Socket) error {
+		var visits sync.WaitGroup
+		start := func(conn net.Conn) {
+			v := &visit{gate: g, ctx: ctx, client: &stream.Conn{Conn: conn}}
+			select {
+			case g.slots <- struct{}{}:
+				visits.Go(func() {
+					defer func() { <-g.slots }()
+					v.run(serve)
+				})
+			default:
+				v.refuse(&refusal{status: http.StatusServiceUnavailable, reason: fmt.Sprintf("%d connections are open", cap(g.slots))})
+			}
+		}
+		switch {
+		case socket.Conn != nil:
+			start(socket.Conn)
+		case socket.Listener == nil:
+			return errors.New("it takes no datagrams")
+		default:
+			if err := accept(socket.Listener, start); ctx.Err() == nil {
+				return err
+			}
+		}
+		visits.Wait()
+		return nil
+	}
+}
+
+// accept waits out a shortage of descriptors or memory, which ends as connections do.
+func accept(listener net.Listener, start func(net.Conn)) error {
+	for {
+		conn, err := listener.Accept()
+		switch errno, _ := errors.AsType[syscall.Errno](err); {
+		case err == nil:
+			start(conn)
+		case errno == syscall.EMFILE, errno == syscall.ENFILE, errno == syscall.ENOBUFS, errno == syscall.ENOMEM:
+			time.Sleep(acceptPause)
+		default:
+			return err
+		}
+	}
+}
+
+func (g *gate) serveDNS(ctx context.Context, socket door.Socket) error {
+	server := stubdns.Server{Book: g.book, Refused: g.refusedName}
+	if socket.Packets == nil {
+		return g.face(func(v *visit) { server.ServeStream(v.client.Conn) })(ctx, socket)
+	}
+	if err := server.ServePackets(socket.Packets); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+func (g *gate) refusedName(name string, forAddress bool) {
+	e := audit.Entry{Subject: policy.RoleApp, Op: policy.OpResolve, Status: http.StatusForbidden, Reason: "no row allows this host"}
+	if host, ok := rules.ParseHost(name); !ok || !host.IsName() {
+		e.Resource, e.Reason = quote(name), "this is not a host name"
+	} else if e.Resource = host.String(); forAddress {
+		e.Hint = host.Hint(443, policy.OpTLS)
+	}
+	g.audit(e)
+}

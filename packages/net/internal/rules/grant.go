@@ -1,0 +1,81 @@
+package rules
+
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// Grant is the rows that cover a host and port. It narrows as the protocol and
+// the address become known, so that one and the same row must allow both. The
+// zero value allows nothing.
+type Grant struct {
+	Host  Host
+	Port  uint16
+	pins  []netip.Addr
+	rules []rule
+}
+
+// Allowed reports whether any row is left.
+func (g Grant) Allowed() bool { return len(g.rules) > 0 }
+
+// Resource returns "host:port".
+func (g Grant) Resource() string { return g.Host.Resource(g.Port) }
+
+// Row names the most specific row left, if any.
+func (g Grant) Row() string {
+	if !g.Allowed() {
+		return ""
+	}
+	return g.rules[0].row
+}
+
+// Speaking keeps the rows that allow a protocol.
+func (g Grant) Speaking(op policy.Op) Grant {
+	return g.keep(func(r rule) bool { return r.op == op || r.op == policy.OpTCP })
+}
+
+// At keeps the rows that reach an address.
+func (g Grant) At(addr netip.Addr) Grant {
+	if slices.Contains(g.pins, addr) {
+		return g
+	}
+	class := Classify(addr)
+	return g.keep(func(r rule) bool { return class <= r.reach })
+}
+
+func (g Grant) keep(wanted func(rule) bool) Grant {
+	unwanted := func(r rule) bool { return !wanted(r) }
+	if slices.ContainsFunc(g.rules, unwanted) {
+		g.rules = slices.DeleteFunc(slices.Clone(g.rules), unwanted)
+	}
+	return g
+}
+
+// Addresses returns the host's addresses if no resolver has a say in them.
+func (g Grant) Addresses() []netip.Addr {
+	switch {
+	case g.pins != nil:
+		return slices.Clone(g.pins)
+	case !g.Host.IsName():
+		return []netip.Addr{g.Host.addr}
+	case g.Host.IsLocalhost():
+		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
+	}
+	return nil
+}
+
+// HintFor returns the flag that would let an allowed grant reach addr, if one would.
+func (g Grant) HintFor(addr netip.Addr) string {
+	switch class := Classify(addr); {
+	case class == Unusable || !g.Allowed():
+		return ""
+	case class == Local && g.Host.IsName() && !g.Host.IsLocalhost():
+		return "--resolve " + g.Host.text + "=" + HostAt(addr).text
+	}
+	return g.Host.Hint(g.Port, g.rules[0].op)
+}
+
+// Exact reports whether a row spells out the host, with no wildcard.
+func (g Grant) Exact() bool { return g.Allowed() && g.rules[0].reach > Public }

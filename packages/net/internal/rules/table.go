@@ -1,0 +1,144 @@
+// Package rules decides which hosts, ports, protocols and addresses the net
+// door's rows allow. It touches no network.
+package rules
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// Table is one role's rows. A lookup costs one map access per label of the name.
+type Table struct {
+	sites map[pattern][]rule
+	hosts map[string]bool // every pattern's host, on any port
+	pins  map[Host][]netip.Addr
+}
+
+type pattern struct {
+	host string
+	port uint16
+}
+
+type rule struct {
+	op    policy.Op
+	reach Class
+	row   string
+}
+
+// Tables holds each role's rows.
+type Tables map[string]*Table
+
+// For returns a role's table, which may be empty.
+func (all Tables) For(role string) *Table { return cmp.Or(all[role], new(Table)) }
+
+// Compile refuses any row that the door cannot hold.
+func Compile(rows []policy.Row) (Tables, error) {
+	all := Tables{}
+	for _, row := range rows {
+		role := cmp.Or(row.Subject, policy.RoleApp)
+		if all[role] == nil {
+			all[role] = &Table{sites: map[pattern][]rule{}, hosts: map[string]bool{}, pins: map[Host][]netip.Addr{}}
+		}
+		add := all[role].addSite
+		if row.Op == policy.OpResolve {
+			add = all[role].addPin
+		}
+		if err := add(row); err != nil {
+			return nil, fmt.Errorf("cannot hold the row %q: %w", row, err)
+		}
+	}
+	return all, nil
+}
+
+func (t *Table) addSite(row policy.Row) error {
+	name := row.String()
+	if row.Op == policy.OpAny {
+		row.Op = policy.OpTCP
+	}
+	site, err := row.Site()
+	if err != nil {
+		return err
+	}
+	if row.Where != nil && !reflect.ValueOf(*row.Where).IsZero() {
+		return errors.New("the net door holds no condition on a site")
+	}
+	r := rule{op: site.Op, reach: Public, row: name}
+	if host, exact := ParseHost(site.Host); exact && host.IsName() && !host.IsLocalhost() {
+		r.reach = Private
+	} else if exact {
+		r.reach = Local
+	}
+	at := pattern{site.Host, site.Port}
+	if !slices.ContainsFunc(t.sites[at], func(old rule) bool { return old.op == r.op }) {
+		t.sites[at] = append(t.sites[at], r)
+	}
+	t.hosts[site.Host] = true
+	return nil
+}
+
+func (t *Table) addPin(row policy.Row) error {
+	host, ok := ParseHost(row.Resource)
+	if !ok || !host.IsName() {
+		return errors.New("a pin is for one host name, without a port")
+	}
+	if row.Where == nil || !reflect.DeepEqual(*row.Where, policy.Where{Address: row.Where.Address}) {
+		return errors.New("a pin needs an address and takes no other condition")
+	}
+	addr, err := netip.ParseAddr(row.Where.Address)
+	if err != nil || addr.Zone() != "" || Classify(addr) == Unusable {
+		return errors.New("a pin needs the address of one host")
+	}
+	t.pins[host] = append(t.pins[host], addr.Unmap())
+	return nil
+}
+
+// patterns yields what a row may say to cover h, most specific first.
+func (h Host) patterns(yield func(string) bool) {
+	if h.text == "" || !yield(h.text) {
+		return
+	}
+	for rest, more := h.text, h.IsName(); more; {
+		if _, rest, more = strings.Cut(rest, "."); more && !yield("*."+rest) {
+			return
+		}
+	}
+	yield("*")
+}
+
+// Names reports whether a row names exactly h, on any port.
+func (t *Table) Names(h Host) bool { return t.hosts[h.text] }
+
+// Covers reports whether a row covers h, on any port.
+func (t *Table) Covers(h Host) bool {
+	for host := range h.patterns {
+		if t.hosts[host] {
+			return true
+		}
+	}
+	return false
+}
+
+// Lookup returns what the rows grant on a host and port, which may be nothing.
+func (t *Table) Lookup(h Host, port uint16) Grant {
+	if h.IsLocalhost() {
+		// The rows may spell it another way, and their spelling says what is dialled.
+		for _, text := range []string{h.text, "localhost", "127.0.0.1", "::1"} {
+			if t.sites[pattern{text, port}] != nil {
+				h, _ = ParseHost(text)
+				break
+			}
+		}
+	}
+	g := Grant{Host: h, Port: port, pins: t.pins[h]}
+	for host := range h.patterns {
+		g.rules = append(g.rules, t.sites[pattern{host, port}]...)
+	}
+	return g
+}

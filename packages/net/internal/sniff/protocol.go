@@ -1,0 +1,47 @@
+// Package sniff tells from a client's first bytes what it speaks and whom it names.
+package sniff
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// Protocol returns [policy.OpTLS] for a ClientHello, [policy.OpHTTP] for an
+// HTTP/1 request line, [policy.OpTCP] for anything else, and "" while more bytes
+// could change the answer. By then they have named no SNI and no Host header.
+func Protocol(start []byte) policy.Op {
+	const handshakeRecord, majorVersion, clientHello = 22, 3, 1
+	if len(start) > 0 && start[0] == handshakeRecord {
+		switch {
+		case len(start) > 1 && start[1] != majorVersion, len(start) > 5 && start[5] != clientHello:
+			return policy.OpTCP
+		case len(start) > 5:
+			return policy.OpTLS
+		}
+		return ""
+	}
+	line, _, whole := bytes.Cut(start, []byte("\n"))
+	method, rest, _ := bytes.Cut(line, []byte(" "))
+	switch {
+	case len(start) > 0 && !IsToken(method):
+		return policy.OpTCP
+	case !whole:
+		return ""
+	case bytes.Contains(rest, []byte(" HTTP/1.")):
+		return policy.OpHTTP
+	}
+	return policy.OpTCP
+}
+
+// IsToken reports whether b can be an HTTP method or field name.
+func IsToken(b []byte) bool {
+	for _, c := range b {
+		alphanumeric := c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9'
+		if !alphanumeric && strings.IndexByte("!#$%&'*+-.^_`|~", c) < 0 {
+			return false
+		}
+	}
+	return len(b) > 0
+}

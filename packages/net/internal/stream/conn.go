@@ -1,0 +1,103 @@
+// Package stream is a connection that can be looked at before it is passed on.
+package stream
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+)
+
+const (
+	// MaxPeek bounds a TLS hello and the head of an HTTP message.
+	MaxPeek = 64 << 10
+	// Patience is how long a client has for its first byte, and to finish a hello
+	// or head that it has begun.
+	Patience = 30 * time.Second
+
+	farewellTime  = time.Second
+	farewellBytes = 1 << 20
+)
+
+// ErrTooLong means that [MaxPeek] bytes were not enough.
+var ErrTooLong = errors.New("longer than 64 KiB")
+
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, MaxPeek) }}
+
+// Conn has one reading and one writing goroutine at a time. Read through
+// [Conn.Reader], never the embedded connection.
+type Conn struct {
+	net.Conn
+	reader *bufio.Reader
+}
+
+// Reader returns the buffered reader, which is valid until [Conn.Release].
+func (c *Conn) Reader() *bufio.Reader {
+	if c.reader == nil {
+		c.reader = readers.Get().(*bufio.Reader)
+		c.reader.Reset(c.Conn)
+	}
+	return c.reader
+}
+
+// Release gives up the buffer and whatever it holds.
+func (c *Conn) Release() {
+	if c.reader != nil {
+		c.reader.Reset(nil)
+		readers.Put(c.reader)
+		c.reader = nil
+	}
+}
+
+// Peek waits for more than n unread bytes and returns all that there are, valid
+// until the next read.
+func (c *Conn) Peek(n int) ([]byte, error) {
+	if n >= MaxPeek {
+		return nil, ErrTooLong
+	}
+	r := c.Reader()
+	if _, err := r.Peek(n + 1); err != nil {
+		return nil, err
+	}
+	return r.Peek(r.Buffered())
+}
+
+// Discard drops n bytes that Peek has returned.
+func (c *Conn) Discard(n int) { _, _ = c.Reader().Discard(n) }
+
+// Hurry gives reads [Patience] from now, until [Conn.Relax]. Only a closed
+// connection refuses a deadline, and its next read says so.
+func (c *Conn) Hurry() { _ = c.SetReadDeadline(time.Now().Add(Patience)) }
+
+// Relax lets reads wait for ever.
+func (c *Conn) Relax() { _ = c.SetReadDeadline(time.Time{}) }
+
+// CloseWrite ends this direction, or both if the connection cannot do less.
+func (c *Conn) CloseWrite() {
+	if half, ok := c.Conn.(interface{ CloseWrite() error }); ok {
+		_ = half.CloseWrite()
+	} else {
+		c.Close()
+	}
+}
+
+// Reset closes the connection so that the peer sees an error, not an end.
+func (c *Conn) Reset() {
+	if tcp, ok := c.Conn.(*net.TCPConn); ok {
+		_ = tcp.SetLinger(0)
+	}
+	c.Close()
+}
+
+// Farewell sends last words and closes. It reads on for a moment, since closing
+// with unread data is a reset, which can overtake them.
+func (c *Conn) Farewell(words []byte) {
+	defer c.Close()
+	_ = c.SetDeadline(time.Now().Add(farewellTime))
+	if _, err := c.Write(words); err == nil {
+		c.CloseWrite()
+		_, _ = io.CopyN(io.Discard, c.Conn, farewellBytes)
+	}
+}

@@ -1,0 +1,95 @@
+package stubdns
+
+import (
+	"container/list"
+	"net/netip"
+	"sync"
+
+	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+)
+
+// MaxWildcardNames is how many names that only a wildcard covers hold an address at once.
+const MaxWildcardNames = 16384
+
+// Book gives each name an address of its own, from 127.1.0.1 up. A name that a
+// row spells out keeps it for good. Of the others, the one unused for longest
+// gives way when the book is full, and its address then stands for nothing.
+type Book struct {
+	table *rules.Table
+
+	mu       sync.Mutex
+	last     netip.Addr
+	byName   map[rules.Host]*entry
+	byAddr   map[netip.Addr]*entry
+	wildcard list.List // of *entry, most recently used first
+}
+
+type entry struct {
+	name rules.Host
+	addr netip.Addr
+	use  *list.Element // nil for a name that stays
+}
+
+// NewBook returns an empty book for the names that table covers.
+func NewBook(table *rules.Table) *Book {
+	return &Book{table: table, byName: map[rules.Host]*entry{}, byAddr: map[netip.Addr]*entry{}}
+}
+
+// Address returns the address of a name, if a row covers the name.
+func (b *Book) Address(name rules.Host) (netip.Addr, bool) {
+	if !name.IsName() || !b.table.Covers(name) {
+		return netip.Addr{}, false
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	e := b.byName[name]
+	if e == nil {
+		e = b.add(name)
+	}
+	b.touch(e)
+	return e.addr, true
+}
+
+// Name returns the name that was given addr.
+func (b *Book) Name(addr netip.Addr) (rules.Host, bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	e := b.byAddr[addr]
+	if e == nil {
+		return rules.Host{}, false
+	}
+	b.touch(e)
+	return e.name, true
+}
+
+func (b *Book) touch(e *entry) {
+	if e.use != nil {
+		b.wildcard.MoveToFront(e.use)
+	}
+}
+
+func (b *Book) add(name rules.Host) *entry {
+	e := &entry{name: name, addr: b.nextFree()}
+	b.byName[name], b.byAddr[e.addr] = e, e
+	if !b.table.Names(name) {
+		e.use = b.wildcard.PushFront(e)
+	}
+	if b.wildcard.Len() > MaxWildcardNames {
+		oldest := b.wildcard.Remove(b.wildcard.Back()).(*entry)
+		delete(b.byName, oldest.name)
+		delete(b.byAddr, oldest.addr)
+	}
+	return e
+}
+
+// nextFree passes over addresses that are sites themselves.
+func (b *Book) nextFree() netip.Addr {
+	for {
+		if b.last = b.last.Next(); !b.last.IsValid() || b.last.As4() == [4]byte{127, 255, 255, 255} {
+			b.last = netip.AddrFrom4([4]byte{127, 1, 0, 1})
+		}
+		if b.byAddr[b.last] == nil && !b.table.Names(rules.HostAt(b.last)) {
+			return b.last
+		}
+	}
+}
