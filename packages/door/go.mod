@@ -8,7 +8,7 @@ require (
 	github.com/sharness-ai/sharness-go/packages/policy v0.0.0
 	github.com/spf13/pflag v1.1.0
 	github.com/spiffe/go-spiffe/v2 v2.9.0
-	golang.org/x/sys v0.50.0
+	golang.org/x/sys v0.51.0
 )
 
 require (

@@ -1,0 +1,127 @@
+package rows
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/sharness-ai/sharness-go/packages/door/internal/schema"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// rule is a compiled row.
+type rule struct {
+	name, subject, resource string
+	ops                     []policy.Op
+	where                   policy.Where
+	// judged is what the row's conditions apply to. If its op covers both reads
+	// and changes that is the changes, so that "*" does not ration reading.
+	judged     Effect
+	conditions []condition
+	quotas     []*quota
+}
+
+// condition is a predicate that looks at a request's facts.
+type condition interface {
+	// check returns a [refusal], nil, or the error of a target that failed.
+	check(effect Effect, f *Facts) error
+}
+
+// refusal is a condition's verdict before it has its row's name.
+type refusal struct{ reason, hint, detail string }
+
+func (r refusal) Error() string { return r.reason }
+
+func refuse(format string, args ...any) refusal { return refusal{reason: fmt.Sprintf(format, args...)} }
+
+func (r *rule) isFor(subject string, op policy.Op) bool {
+	return r.subject == subject && slices.Contains(r.ops, op)
+}
+
+func newRule(row policy.Row, ops map[policy.Op]Op) (*rule, error) {
+	r := &rule{name: row.String(), subject: cmp.Or(row.Subject, policy.RoleApp), resource: row.Resource}
+	if row.Where != nil {
+		r.where = *row.Where
+	}
+	for name, op := range ops {
+		if row.Op == policy.OpAny || row.Op == name || row.Op == op.PartOf {
+			r.ops, r.judged = append(r.ops, name), r.judged|op.Effect
+		}
+	}
+	if r.judged&changes != 0 {
+		r.judged &= changes
+	}
+	if r.ops == nil {
+		return nil, fmt.Errorf("the door has no op %q", row.Op)
+	}
+	for _, p := range append([]string{r.resource, cmp.Or(r.where.After, "/")}, r.where.Within...) {
+		if !path.IsAbs(p) || path.Clean(p) != p {
+			return nil, fmt.Errorf(`%q is not a normalised path that starts with "/"`, p)
+		}
+	}
+	if err := r.checkScope(); err != nil {
+		return nil, err
+	}
+	return r, r.compile()
+}
+
+// checkScope refuses a condition that could never bear on the row's op.
+func (r *rule) checkScope() error {
+	w := r.where
+	for _, c := range []struct {
+		name  string
+		set   bool
+		needs Effect
+	}{
+		{"address", w.Address != "", 0},
+		{"append_only", w.AppendOnly, Replaces | Removes},
+		{"max_bytes", w.MaxBytes != nil, stores | Reads},
+		{"refuse_secrets", w.RefuseSecrets, stores | Reads},
+		{"section", w.Section != nil, stores},
+		{"schema", w.Schema != nil, stores},
+		{"range", w.Range != nil, stores},
+		{"total", w.Total != nil && w.Total.Field == "", stores | Reads},
+		{"a total of a field", w.Total != nil && w.Total.Field != "", stores},
+		{"executable", w.Executable, stores},
+	} {
+		if c.set && r.judged&c.needs == 0 {
+			return fmt.Errorf("%s has no meaning for this op", c.name)
+		}
+	}
+	if s := w.Section; s != nil && s.Begin != "" && marker(s.Begin) == marker(s.End) {
+		return errors.New("a section's begin and end must differ")
+	}
+	return nil
+}
+
+func (r *rule) compile() error {
+	w := r.where
+	if w.AppendOnly {
+		r.conditions = append(r.conditions, appendOnly{})
+	}
+	if w.After != "" {
+		r.conditions = append(r.conditions, after(w.After))
+	}
+	if w.Section != nil {
+		r.conditions = append(r.conditions, section(*w.Section))
+	}
+	if w.Schema != nil {
+		compiled, err := schema.Compile(w.Schema)
+		if err != nil {
+			return fmt.Errorf("its schema: %w", err)
+		}
+		r.conditions = append(r.conditions, fits{compiled})
+	}
+	if w.Range != nil {
+		r.conditions = append(r.conditions, between(*w.Range))
+	}
+	if w.Count != nil {
+		r.quotas = append(r.quotas, newCount(*w.Count))
+	}
+	if w.Total != nil {
+		r.quotas = append(r.quotas, newTotal(*w.Total))
+	}
+	return nil
+}

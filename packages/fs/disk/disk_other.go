@@ -1,0 +1,17 @@
+//go:build !linux
+
+package disk
+
+import (
+	"errors"
+
+	fsdoor "github.com/sharness-ai/sharness-go/packages/fs"
+)
+
+// Elsewhere nothing would confine the process, and file systems that ignore case
+// would let one file go by names that the rows tell apart.
+var errNeedsLinux = errors.New("sharness.fs.disk needs Linux; its twin, disk.twin, runs here")
+
+func open(string) (fsdoor.Target, error) { return nil, errNeedsLinux }
+
+func confine(...string) error { return errNeedsLinux }

@@ -1,0 +1,76 @@
+// Package fsdoor is the door sharness.fs: files under rows.
+//
+// It holds the routes and the rules. A [Target] holds the storage, and becomes a
+// node through [Door]. Whatever the rows say, the door refuses a path that leaves
+// the root or crosses a link, and content that holds a key or a token.
+package fsdoor
+
+import (
+	_ "embed"
+
+	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/rows"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+var (
+	//go:embed ACCEPTS.json
+	accepts []byte
+	//go:embed EMITS.json
+	emits []byte
+	//go:embed vectors/fs.json
+	vectors []byte
+)
+
+const (
+	opList   policy.Op = "list"
+	opAppend policy.Op = "append"
+	opDelete policy.Op = "delete"
+	opMkdir  policy.Op = "mkdir"
+)
+
+// Main is the program sharness-ai-fs, which calls a door or starts a target's program.
+func Main() {
+	door.Door{Name: "sharness.fs", Accepts: accepts, Emits: emits, Vectors: vectors}.Main()
+}
+
+// Door returns the node for one target. emits is the text of its EMITS.json, and
+// open is given the node's root, which may be empty.
+func Door(name string, mode policy.Mode, emits []byte, open func(root string) (Target, error)) door.Door {
+	return door.Door{
+		Name: name, Mode: mode, Accepts: accepts, Emits: emits, Vectors: vectors,
+		Open: func(setup door.Setup) (door.Service, error) {
+			set, err := rows.Compile(setup.Policy.Rows, map[policy.Op]rows.Op{
+				policy.OpRead:  {Effect: rows.Reads},
+				policy.OpWrite: {Effect: rows.Replaces},
+				opAppend:       {Effect: rows.Appends, PartOf: policy.OpWrite},
+				opDelete:       {Effect: rows.Removes, PartOf: policy.OpWrite},
+				opMkdir:        {Effect: rows.Creates, PartOf: policy.OpWrite},
+			}, setup.Ask)
+			if err != nil {
+				return door.Service{}, err
+			}
+			target, err := open(setup.Root)
+			if err != nil {
+				return door.Service{}, err
+			}
+			return (&service{rows: set, target: target}).routes(), nil
+		},
+	}
+}
+
+type service struct {
+	rows   *rows.Set
+	target Target
+	locks  locks
+}
+
+func (s *service) routes() door.Service {
+	routes := map[policy.Op]door.Handler{
+		opList: s.list, policy.OpRead: s.read, policy.OpWrite: s.store, opAppend: s.store, opDelete: s.delete, opMkdir: s.mkdir,
+	}
+	for op, handler := range routes {
+		routes[op] = explained(handler)
+	}
+	return door.Service{Routes: routes}
+}
