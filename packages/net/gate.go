@@ -93,11 +93,15 @@ func (g *gate) serveDNS(ctx context.Context, socket door.Socket) error {
 }
 
 func (g *gate) refusedName(name string, forAddress bool) {
-	e := audit.Entry{Subject: policy.RoleApp, Op: policy.OpResolve, Status: http.StatusForbidden, Reason: "no row allows this host"}
-	if host, ok := rules.ParseHost(name); !ok || !host.IsName() {
-		e.Resource, e.Reason = quote(name), "this is not a host name"
-	} else if e.Resource = host.String(); forAddress {
-		e.Hint = host.Hint(443, policy.OpTLS)
+	e := audit.Entry{
+		Subject: policy.RoleApp, Op: policy.OpResolve, Resource: quote(name),
+		Status: http.StatusForbidden, Reason: "this is not a host name", Row: defaultDeny,
+	}
+	if host, ok := rules.ParseHost(name); ok && host.IsName() {
+		e.Resource, e.Reason = host.String(), "no row allows this host"
+		if forAddress {
+			e.Hint = host.Hint(443, policy.OpTLS)
+		}
 	}
 	g.audit(e)
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
+// defaultDeny is the row of a refusal that no row covers.
+const defaultDeny = "built-in: default deny"
+
 // refusal is why a connection or a request goes no further.
 type refusal struct {
 	status            int
@@ -33,7 +36,7 @@ func permit(grant rules.Grant, op policy.Op) (rules.Grant, *refusal) {
 }
 
 func noRow(grant rules.Grant, op policy.Op) *refusal {
-	return &refusal{status: http.StatusForbidden, reason: "no row allows " + grant.Resource(), hint: grant.Host.Hint(grant.Port, op)}
+	return &refusal{http.StatusForbidden, "no row allows " + grant.Resource(), defaultDeny, grant.Host.Hint(grant.Port, op)}
 }
 
 // reachable keeps the addresses that a grant reaches, of one or more.

@@ -16,7 +16,7 @@ import (
 func (v *visit) site() {
 	local, err := netip.ParseAddrPort(v.client.LocalAddr().String())
 	if err != nil {
-		v.refuse(&refusal{status: http.StatusForbidden, reason: "the connection has no IP address"})
+		v.refuse(&refusal{status: http.StatusForbidden, reason: "the connection has no IP address", row: defaultDeny})
 		return
 	}
 	host, named := v.book.Name(local.Addr().Unmap())

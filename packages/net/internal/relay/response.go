@@ -25,7 +25,7 @@ func (l *Link) carryBack() {
 		return
 	}
 	l.ended = true
-	if err == nil || errors.Is(err, io.EOF) {
+	if err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		l.client.CloseWrite()
 	} else {
 		l.client.Reset()

@@ -1,0 +1,98 @@
+//go:build linux
+
+package direct
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"net/url"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sharness-ai/sharness-go/packages/door/conformance"
+	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// TestMain lets the test binary stand in for the node's program.
+func TestMain(m *testing.M) {
+	if startup.Launched() {
+		Main()
+	}
+	os.Exit(m.Run())
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestVectors(t *testing.T) {
+	program := conformance.Program{Command: func() *exec.Cmd { return exec.Command(must(os.Executable())) }, Stderr: t.Output()}
+	doortest.AllHeld(t, must(program.Run(t.Context(), must(conformance.Parse(Door().Vectors)), must(Door().Hello()).Accepts)))
+}
+
+func TestAcceptsIsTheDoors(t *testing.T) {
+	if !bytes.Equal(must(os.ReadFile("ACCEPTS.json")), Door().Accepts) {
+		t.Error("ACCEPTS.json differs from the door's")
+	}
+}
+
+func TestResolveUsesTheHostsFiles(t *testing.T) {
+	nowhere := func(context.Context, string, string) (net.Conn, error) { return nil, errors.New("no server") }
+	n := network{&net.Resolver{PreferGo: true, Dial: nowhere}}
+	if found, err := n.Resolve(t.Context(), "localhost"); err != nil || !slices.ContainsFunc(found, netip.Addr.IsLoopback) {
+		t.Errorf("got %v, %v", found, err)
+	}
+	if found, err := n.Resolve(t.Context(), "absent.test"); err == nil {
+		t.Errorf("got %v", found)
+	}
+}
+
+func TestARealServerThroughTheProxyFace(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Proto) }))
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	defer server.Close()
+	// The test server's certificate is for example.com, which the pin keeps on loopback.
+	site := strings.Replace(server.URL, "127.0.0.1", "example.com", 1)
+	row, pin := must(policy.ParseSite(site)).Row(), policy.Row{Resource: "example.com", Op: policy.OpResolve, Where: &policy.Where{Address: "127.0.0.1"}}
+	get := func(rows ...policy.Row) string {
+		node := doortest.Start(t, Door(), doortest.Options{Rows: rows})
+		transport := &http.Transport{
+			Proxy: http.ProxyURL(&url.URL{Scheme: "http", Host: node.Listen(policy.FaceProxy)}), ForceAttemptHTTP2: true,
+			TLSClientConfig: &tls.Config{RootCAs: server.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs},
+		}
+		defer transport.CloseIdleConnections()
+		response, err := (&http.Client{Transport: transport}).Get(site)
+		if err != nil {
+			return node.Stop()[0].String()
+		}
+		defer response.Body.Close()
+		return string(must(io.ReadAll(response.Body)))
+	}
+	if got := get(row, pin); got != "HTTP/2.0" {
+		t.Errorf("with the row: %s", got)
+	}
+	if got := get(pin); !strings.Contains(got, "no row allows") {
+		t.Errorf("without the row: %s", got)
+	}
+	server.Close()
+	if got := get(row, pin); !strings.Contains(got, "connection refused") {
+		t.Errorf("without the server: %s", got)
+	}
+}
