@@ -63,9 +63,14 @@ func (b *Sandbox) Start(sessionFiles map[string][]byte) error {
 	return err
 }
 
-// Signal sends a signal to a command that has a supervisor.
+// Signal sends a signal to a command that has a supervisor. SIGTSTP suspends
+// the calling process with it.
 func (b *Sandbox) Signal(sig syscall.Signal) {
 	_ = b.conn.Send(wire.Message{Kind: wire.Signal, Number: int(sig)}) // fails only once it has ended
+	if sig == syscall.SIGTSTP && b.relay == nil {
+		terminal.Stop()
+		_ = b.conn.Send(wire.Message{Kind: wire.Continue})
+	}
 }
 
 // Kill ends every process of the sandbox.
@@ -96,9 +101,6 @@ func (b *Sandbox) Wait() (Exit, error) {
 		}
 	}
 }
-
-// Continue resumes a command that was stopped by [Sandbox.Signal].
-func (b *Sandbox) Continue() { _ = b.conn.Send(wire.Message{Kind: wire.Continue}) }
 
 func (b *Sandbox) exit(status syscall.WaitStatus) Exit {
 	if b.relay != nil {

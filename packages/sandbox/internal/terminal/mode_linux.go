@@ -71,12 +71,12 @@ func (r *Relay) restore() {
 	r.saved = nil
 }
 
-// stopGroup does what the suspend key would have done, had the terminal not
+// Stop does what the suspend key would have done, had the terminal not
 // been raw. The kernel ignores it where no shell is there to resume the group.
 //
 // Go keeps its own handler for a signal that was ever caught, so the default
 // action is put in place by hand.
-func stopGroup() {
+func Stop() {
 	type sigaction [4]uint64 // handler, flags, restorer, mask
 	set := func(action, old *sigaction) {
 		const maskBytes = 8

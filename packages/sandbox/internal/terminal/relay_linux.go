@@ -116,7 +116,7 @@ func (r *Relay) Suspend() {
 	time.Sleep(20 * time.Millisecond) // the command's last output, such as leaving the alternate screen
 	r.mu.Lock()
 	r.restore()
-	stopGroup()
+	Stop()
 	r.mu.Unlock()
 	r.makeRaw()
 	r.resize()

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/discover"
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+func (a app) contain() *cobra.Command {
+	var flags launchFlags
+	var words sentenceFlags
+	var printOnly bool
+	cmd := &cobra.Command{
+		Use:   "contain [flags] -- COMMAND [ARG...]",
+		Short: "Run a command held to one workspace and a list of sites",
+		Example: "  sharness-ai contain --sites github.com -- claude\n" +
+			"  sharness-ai contain --sites @npm --publish 3000 --hide .env -- npm run dev",
+		RunE: func(_ *cobra.Command, command []string) error {
+			host, err := a.host()
+			if err != nil {
+				return err
+			}
+			intent, err := words.intent(host.Paths, command[0])
+			if err != nil {
+				return err
+			}
+			found, err := discover.Complete(intent, host, command[0])
+			if err != nil {
+				return err
+			}
+			for _, warning := range found.Warnings {
+				say.Line(os.Stderr, "warning: %s", warning)
+			}
+			doc, err := policy.New(intent)
+			if err != nil {
+				return err
+			}
+			if printOnly {
+				return writeJSON(os.Stdout, jsontext.Value(doc.Canonical()))
+			}
+			c, err := chain.Compile(doc)
+			if err != nil {
+				return err
+			}
+			if err := found.Remember(host.State); err != nil {
+				return err
+			}
+			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command})
+		},
+	}
+	flags.register(cmd)
+	words.register(cmd.Flags())
+	cmd.Flags().BoolVar(&printOnly, "print", false, "write the level-5 document to standard output, and run nothing")
+	return cmd
+}

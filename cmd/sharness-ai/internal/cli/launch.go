@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// launchFlags are the flags that contain and run share.
+type launchFlags struct {
+	expect                     []string
+	bestEffort, quiet, verbose bool
+}
+
+func (f *launchFlags) register(cmd *cobra.Command) {
+	cmd.Annotations = launches
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return errors.New("name the command to run, after --")
+		}
+		return nil
+	}
+	flags := cmd.Flags()
+	flags.SetInterspersed(false) // the command's flags are its own
+	flags.StringArrayVar(&f.expect, "expect-hash", nil, "refuse unless the policy has this `HASH`; repeat it with a lower level's to pin that too")
+	flags.BoolVar(&f.bestEffort, "best-effort", false, "run even if this host cannot hold some rows, and name them")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings and errors")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print every row and what holds it")
+	cmd.MarkFlagsMutuallyExclusive("quiet", "verbose")
+}
+
+// launch runs l, with the lines before and after it.
+func (f *launchFlags) launch(l launcher.Launch) error {
+	hashes := make([]policy.Hash, len(f.expect))
+	for i, hash := range f.expect {
+		hashes[i] = policy.Hash(hash)
+	}
+	if err := l.Chain.Expect(hashes); err != nil {
+		return err
+	}
+	l.Vouched, l.BestEffort = len(hashes) > 0, f.bestEffort
+	l.Streams = [3]*os.File{os.Stdin, os.Stdout, os.Stderr}
+	l.Tell = func(message string) { say.Aside(os.Stderr, message) }
+	l.Ready = func(r *launcher.Report) { f.opening(os.Stderr, l, r) }
+	result, err := launcher.Run(l)
+	f.closing(os.Stderr, l, result)
+	if err == nil && result.Exit != 0 {
+		return silent(result.Exit)
+	}
+	return err
+}

@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"cmp"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// mostListed is how many things one line names before it counts the rest.
+const mostListed = 8
+
+// opening says what is about to run, and whatever is weaker than it sounds.
+func (f *launchFlags) opening(w io.Writer, l launcher.Launch, r *launcher.Report) {
+	if !f.quiet {
+		rows := r.Rows()
+		sentence(w, l.Chain, rows)
+		if f.verbose {
+			_ = writeRows(w, rows)
+		} else {
+			caveats(w, rows)
+		}
+		for _, weakness := range r.Weaknesses {
+			say.Line(w, "note: %s", weakness)
+		}
+		mentionDotEnv(w, l, r)
+	}
+	for _, row := range r.Unheld {
+		say.Line(w, "warning: not held: %s", row)
+	}
+	for _, warning := range r.Warnings {
+		say.Line(w, "warning: %s", warning)
+	}
+}
+
+func sentence(w io.Writer, c chain.Chain, rows []chain.Row) {
+	role := chain.Body[*policy.Role](c)
+	if role == nil {
+		say.Line(w, "running %s, policy %s", c[0].ID(), c[0].Hash())
+		return
+	}
+	var sites, more []string
+	for _, row := range rows {
+		if site, err := row.Site(); err == nil && row.Door != "" {
+			sites = append(sites, site.String())
+		} else if !row.Stock && row.Door == "" && row.Resource != role.Blanks.Workspace && row.Op != policy.OpWatch && row.Op != policy.OpShield {
+			more = append(more, row.String())
+		}
+	}
+	reach := "no sites"
+	if len(sites) > 0 {
+		reach = "the sites " + say.List(sites, mostListed)
+	}
+	say.Line(w, "contain %s to %s and %s", role.ID, cmp.Or(role.Blanks.Workspace, "no workspace"), reach)
+	if len(more) > 0 {
+		say.Line(w, "also: %s", say.List(more, mostListed))
+	}
+	say.Line(w, "profile %s, policy %s", role.Profile, c[0].Hash())
+}
+
+// caveats names the person's own rows that hold less than they say.
+func caveats(w io.Writer, rows []chain.Row) {
+	var notes []string
+	named := map[string][]string{}
+	for _, row := range rows {
+		routine := row.Op == policy.OpWatch || row.Op == policy.OpShield && row.Barrier == policy.Setting
+		if row.Stock || row.Note == "" || routine || row.Barrier == policy.Expectation && row.Op != policy.OpShield { // unheld rows are warnings
+			continue
+		}
+		note := string(row.Barrier) + "): " + row.Note
+		if named[note] == nil {
+			notes = append(notes, note)
+		}
+		named[note] = append(named[note], row.String())
+	}
+	for _, note := range notes {
+		say.Line(w, "note: %s (barrier: %s", say.List(named[note], mostListed), note)
+	}
+}
+
+func mentionDotEnv(w io.Writer, l launcher.Launch, r *launcher.Report) {
+	intent := chain.Body[*policy.Intent](l.Chain)
+	if intent == nil {
+		return
+	}
+	matches, _ := l.Host.Paths.Glob(policy.QuotePattern(intent.Contain.Workspace) + "/.env{,.*}") // only a courtesy
+	var names, flags []string
+	for _, match := range matches {
+		p, err := l.Host.Paths.Resolve(match)
+		template := slices.Contains([]string{".example", ".sample", ".template"}, filepath.Ext(match))
+		if err == nil && p.Mode.IsRegular() && !template && r.Reach(p.Real).Read {
+			names, flags = append(names, filepath.Base(match)), append(flags, "--hide "+say.Word(filepath.Base(match)))
+		}
+	}
+	if len(names) > 0 {
+		say.Line(w, "note: the app can read %s; to hide it, add %s", say.List(names, mostListed), strings.Join(flags[:min(len(flags), mostListed)], " "))
+	}
+}
+
+// closing says how the command ended, what was refused, and what to look at.
+func (f *launchFlags) closing(w io.Writer, l launcher.Launch, r launcher.Result) {
+	limits := chain.Body[*policy.Mechanisms](l.Chain).Processes[0].Limits
+	if r.TimedOut {
+		say.Line(w, "timed out after %d s", limits.Seconds)
+	}
+	if r.OutOfMemory {
+		say.Line(w, "out of memory: the kernel killed a process at the cap of %d MB", limits.MemoryMB)
+	}
+	if !f.quiet {
+		refusals(w, r.Refused, l.File == "")
+	}
+	// Git never runs the samples that it puts in a new repository.
+	if changed := slices.DeleteFunc(r.Changed, func(path string) bool { return strings.HasSuffix(path, ".sample") }); len(changed) > 0 {
+		say.Line(w, "warning: read these before your own tools run them, since they changed: %s", say.List(changed, 4*mostListed))
+	}
+}
+
+func refusals(w io.Writer, refused []audit.Entry, byFlags bool) {
+	for _, e := range refused[:min(len(refused), mostListed)] {
+		flag, value, _ := strings.Cut(e.Hint, " ")
+		switch key, isNetFlag := strings.CutPrefix(flag, "--"); {
+		case isNetFlag && byFlags:
+			say.Line(w, "refused %s; to allow it, add %s %s", e.Resource, flag, say.Word(value))
+		case isNetFlag:
+			say.Line(w, "refused %s; to allow it, add %s to the policy's %s", e.Resource, value, key)
+		case e.Row != "":
+			say.Line(w, "refused %s: %s (row: %s)", e.Resource, e.Reason, e.Row)
+		default:
+			say.Line(w, "refused %s: %s", e.Resource, e.Reason)
+		}
+	}
+	if len(refused) > mostListed {
+		say.Line(w, "`sharness-ai log` has the other refusals")
+	}
+}
+
+func writeRows(w io.Writer, rows []chain.Row) error {
+	table := [][]string{{"BARRIER", "HELD BY", "FROM", "ROW"}}
+	for _, row := range rows {
+		text := row.String()
+		if row.Note != "" {
+			text += "  (" + row.Note + ")"
+		}
+		table = append(table, []string{string(row.Barrier), row.HeldBy, row.From, text})
+	}
+	return writeTable(w, table)
+}

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+func (a app) policy() *cobra.Command {
+	return group("policy", "Work with a policy file", policyHash(), a.policyCheck())
+}
+
+func policyHash() *cobra.Command {
+	return &cobra.Command{
+		Use:   "hash FILE",
+		Short: "Print only the hash of a policy, as it is written",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			docs, _, err := policy.ReadChain(args[0])
+			if err == nil {
+				_, err = fmt.Fprintln(cmd.OutOrStdout(), docs[0].Hash())
+			}
+			return err
+		},
+	}
+}
+
+// checkReport is what policy check says of a valid policy.
+type checkReport struct {
+	ID    string      `json:"id"`
+	Level int         `json:"level"`
+	Hash  policy.Hash `json:"hash"`
+	// OK says that this host would launch it.
+	OK bool `json:"ok"`
+	// Refusal is why it cannot be bound to this host at all.
+	Refusal  string      `json:"refusal,omitzero"`
+	Rows     []chain.Row `json:"rows"`
+	Unheld   []string    `json:"unheld"`
+	Warnings []string    `json:"warnings"`
+}
+
+func (a app) policyCheck() *cobra.Command {
+	var f format
+	cmd := &cobra.Command{
+		Use:   "check FILE",
+		Short: "Check a policy, and say what would hold each row on this host",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			c, err := chain.Load(args[0])
+			if err != nil {
+				return err
+			}
+			r := checkReport{ID: c[0].ID(), Level: c[0].Level(), Hash: c[0].Hash()}
+			if report, err := a.inspect(c); err != nil {
+				r.Refusal = err.Error()
+			} else {
+				r.OK, r.Rows, r.Unheld = len(report.Unheld) == 0, report.Rows(), report.Unheld
+				r.Warnings = append(report.Warnings, report.Weaknesses...)
+			}
+			if f == formatJSON {
+				err = writeJSON(cmd.OutOrStdout(), r)
+			} else {
+				err = r.write(cmd.OutOrStdout())
+			}
+			if err == nil && !r.OK {
+				return silent(exitFailed)
+			}
+			return err
+		},
+	}
+	f.register(cmd)
+	return cmd
+}
+
+func (r checkReport) write(w io.Writer) error {
+	fmt.Fprintf(w, "%s is a valid level-%d policy: %s\n", say.Plain(r.ID), r.Level, r.Hash)
+	if r.Refusal != "" {
+		fmt.Fprintln(w, "this host would refuse it:", say.Plain(r.Refusal))
+		return nil
+	}
+	err := writeRows(w, r.Rows)
+	for _, warning := range r.Warnings {
+		fmt.Fprintln(w, "warning:", say.Plain(warning))
+	}
+	for _, row := range r.Unheld {
+		fmt.Fprintln(w, "not held:", say.Plain(row))
+	}
+	return err
+}

@@ -1,0 +1,122 @@
+// Package cli is the verbs. Each file parses one verb's flags, calls one package
+// and prints.
+//
+// Under contain and run, standard output is the command's. Every other verb
+// reports there, as text or with --format json. A verb's RunE returns an error
+// for exit status 1; wrong usage is 2; a [*launcher.Error] has its own status
+// and hint; [silent] exits without a word more.
+package cli
+
+import (
+	"errors"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/launcher"
+)
+
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// app is what every verb shares.
+type app struct {
+	// bundled reports whether this binary is also the node with that exec name.
+	// It becomes that node when it is started with the name as its argv[0].
+	bundled func(exec string) bool
+}
+
+func (a app) host() (launcher.Host, error) { return launcher.CurrentHost(a.bundled) }
+
+// silent is an exit status whose cause has been reported already.
+type silent int
+
+func (silent) Error() string { return "already reported" }
+
+// usageError is wrong usage that a verb finds after its flags are parsed.
+type usageError struct{ error }
+
+// launches marks the verbs whose own failures are 125, since the lower statuses
+// belong to the command.
+var launches = map[string]string{"launches": "true"}
+
+// Main runs the verb that args name, and returns the exit status.
+func Main(args []string, bundled func(exec string) bool) int {
+	a := app{bundled: bundled}
+	root := &cobra.Command{
+		Use:           "sharness-ai",
+		Short:         "Run an agent held to one workspace and a list of sites",
+		Example:       "  sharness-ai contain --sites github.com -- claude",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		a.contain(), a.run(), a.explain(), a.policy(),
+	)
+	root.SetArgs(args)
+	parsed := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		parsed = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteC()
+	if err != nil && !parsed {
+		err = usageError{err}
+	}
+	return report(cmd, err)
+}
+
+func report(cmd *cobra.Command, err error) int {
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[silent](err); ok {
+		return int(status)
+	}
+	status, hint := exitFailed, ""
+	if _, ok := errors.AsType[usageError](err); ok {
+		status, hint = exitUsage, "see `"+cmd.CommandPath()+" --help`"
+		if suggestions := cmd.SuggestionsFor(firstArgument()); len(suggestions) > 0 && !cmd.HasParent() {
+			err, hint = errors.New("unknown verb "+firstArgument()), "did you mean `sharness-ai "+suggestions[0]+"`?"
+		}
+	}
+	launching := cmd.Annotations["launches"] != ""
+	if launching {
+		status = launcher.ExitRefused
+	}
+	if e, ok := errors.AsType[*launcher.Error](err); ok {
+		if hint = e.Hint; launching || e.Exit != launcher.ExitRefused {
+			status = e.Exit
+		}
+	}
+	say.Line(os.Stderr, "%v", err)
+	if hint != "" {
+		say.Hint(os.Stderr, hint)
+	}
+	return status
+}
+
+func firstArgument() string { return os.Args[min(1, len(os.Args)-1)] }
+
+// group returns a verb that only has verbs beneath it.
+func group(use, short string, verbs ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return usageError{errors.New("a verb is missing")} },
+	}
+	cmd.AddCommand(verbs...)
+	return cmd
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

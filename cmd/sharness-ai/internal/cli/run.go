@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
+)
+
+func (a app) run() *cobra.Command {
+	var flags launchFlags
+	var file string
+	cmd := &cobra.Command{
+		Use:   "run --policy FILE [flags] -- COMMAND [ARG...]",
+		Short: "Run a command under a policy of any level, or a saved chain",
+		RunE: func(_ *cobra.Command, command []string) error {
+			c, err := chain.Load(file)
+			if err != nil {
+				return err
+			}
+			host, err := a.host()
+			if err != nil {
+				return err
+			}
+			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, File: file})
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().StringVar(&file, "policy", "", "the policy `FILE`, in JSON or YAML")
+	_ = cmd.MarkFlagRequired("policy") // fails only for a flag that does not exist
+	return cmd
+}

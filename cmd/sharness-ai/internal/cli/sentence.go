@@ -1,0 +1,174 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/sharness-ai/sharness-go/packages/level/l3"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
+)
+
+// sentenceFlags are the flags of contain that become its level-5 document.
+type sentenceFlags struct {
+	workspace, profile, agent, home, timeout string
+	sites, secrets, resolve                  []string
+	read, write, hide, sockets, devices, env []string
+	publish                                  []int
+	memory, pids                             int64
+}
+
+func (f *sentenceFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.workspace, "workspace", ".", "the one `FOLDER` to work in")
+	flags.StringSliceVar(&f.sites, "sites", nil, "`SITES` to reach: host, host:port, *.suffix, a URL, or a group such as @github")
+	flags.StringSliceVar(&f.secrets, "secrets", nil, "`NAMES` of secrets for the kms, which this release does not have")
+	flags.StringVar(&f.profile, "profile", "", "the profile's `NAME` (default coding-agent)")
+	flags.StringVar(&f.agent, "agent", "", "the agent's `NAME`, which picks its preset and home (default: the command's)")
+	flags.StringArrayVar(&f.read, "read", nil, "also read this `PATH`")
+	flags.StringArrayVar(&f.write, "write", nil, "also read and write this `PATH`")
+	flags.StringArrayVar(&f.hide, "hide", nil, "hide what matches this `GLOB`; ** matches any folders")
+	flags.StringArrayVar(&f.sockets, "socket", nil, "connect to the host's Unix socket at this `PATH`")
+	flags.StringArrayVar(&f.devices, "device", nil, "use the device at this `PATH`")
+	flags.StringArrayVar(&f.env, "env", nil, "pass on a variable, or set it: `NAME[=VALUE]`")
+	flags.StringSliceVar(&f.resolve, "resolve", nil, "pin a site's host to an address: `HOST=ADDR`")
+	flags.IntSliceVar(&f.publish, "publish", nil, "make this `PORT` of the app reachable on the host's loopback")
+	flags.StringVar(&f.home, "home", "", "use the lasting home of this `NAME`, or tmp for one that is discarded")
+	flags.Int64Var(&f.memory, "memory", 0, "cap memory at this many `MB`")
+	flags.Int64Var(&f.pids, "pids", 0, "cap processes and threads at this `NUMBER`")
+	flags.StringVar(&f.timeout, "timeout", "", "stop the command after this `TIME`: seconds, or as in 10m")
+}
+
+func (f *sentenceFlags) intent(paths hostpath.Resolver, program string) (*policy.Intent, error) {
+	workspace, err := paths.Resolve(absolute(paths, f.workspace))
+	if err != nil {
+		return nil, pathError("the workspace", f.workspace, err)
+	}
+	s := policy.Sentence{Agent: cmp.Or(f.agent, agentName(program)), Workspace: workspace.Real, Secrets: f.secrets, Profile: f.profile}
+	for _, site := range f.sites {
+		site = strings.TrimSuffix(strings.TrimSpace(site), "/")
+		if _, err := l3.Sites(site); err != nil {
+			return nil, fmt.Errorf("--sites: %w", err)
+		}
+		s.Sites = append(s.Sites, strings.ToLower(site))
+	}
+	if s.Budget, err = f.budget(); err != nil {
+		return nil, err
+	}
+	intent := &policy.Intent{PBP: policy.Version, Level: 5, Contain: s}
+	grants, err := f.grants(paths, workspace.Real)
+	if !reflect.ValueOf(grants).IsZero() {
+		intent.With = []policy.Fragment{{Level: 3, Notes: "flags", Grants: grants}}
+	}
+	return intent, err
+}
+
+func (f *sentenceFlags) budget() (*policy.Budget, error) {
+	seconds, err := strconv.ParseInt(cmp.Or(f.timeout, "0"), 10, 64)
+	if err != nil {
+		d, err := time.ParseDuration(f.timeout)
+		if err != nil {
+			return nil, fmt.Errorf("--timeout: %q is neither seconds nor a time such as 90s or 10m", f.timeout)
+		}
+		seconds = int64(math.Copysign(math.Ceil(d.Abs().Seconds()), float64(d)))
+	}
+	set := func(n int64) *int64 {
+		if n == 0 {
+			return nil
+		}
+		return &n
+	}
+	if b := (policy.Budget{MemoryMB: set(f.memory), Pids: set(f.pids), Seconds: set(seconds)}); b != (policy.Budget{}) {
+		return &b, nil
+	}
+	return nil, nil
+}
+
+func (f *sentenceFlags) grants(paths hostpath.Resolver, workspace string) (g policy.Grants, err error) {
+	existing := func(flag string, typed []string) (list []string) {
+		for _, path := range typed {
+			p := absolute(paths, path)
+			if _, failure := paths.Resolve(p); failure != nil {
+				err = pathError(flag, path, failure)
+			}
+			list = append(list, p)
+		}
+		return list
+	}
+	g.Files.Write = existing("--write", f.write)
+	g.Files.Read = slices.Concat(existing("--read", f.read), g.Files.Write)
+	g.Files.Sockets, g.Files.Devices = existing("--socket", f.sockets), existing("--device", f.devices)
+	for _, glob := range f.hide {
+		g.Files.Hide = append(g.Files.Hide, pattern(paths, workspace, glob))
+	}
+	if g.Env = f.env; f.home != "" {
+		g.Home = &policy.Home{Name: f.home}
+	}
+	if len(f.resolve)+len(f.publish) > 0 {
+		g.Network = &policy.Network{Publish: f.publish}
+	}
+	for _, pin := range f.resolve {
+		host, address, ok := strings.Cut(strings.ToLower(pin), "=")
+		address = strings.Trim(address, "[]")
+		if earlier, twice := g.Network.Resolve[host]; !ok || twice && earlier != address {
+			return g, fmt.Errorf("--resolve: %q must be HOST=ADDR, with one address for each host", pin)
+		}
+		if g.Network.Resolve == nil {
+			g.Network.Resolve = map[string]string{}
+		}
+		g.Network.Resolve[host] = address
+	}
+	return g, err
+}
+
+// absolute returns a typed path as a document has it. A "~" that the shell left
+// alone stays symbolic.
+func absolute(paths hostpath.Resolver, typed string) string {
+	switch clean := filepath.Clean(typed); {
+	case filepath.IsAbs(clean), policy.Within(clean, "~"):
+		return clean
+	case policy.Within(clean, ".."): // the kernel's "..", not the shell's
+		dir, _ := paths.Resolve(".") // a fault shows when the result is resolved
+		return filepath.Join(dir.Real, clean)
+	default:
+		return filepath.Join(paths.Dir, clean)
+	}
+}
+
+// pattern anchors a relative glob at the working directory if that leads into
+// the workspace, and otherwise at the workspace.
+func pattern(paths hostpath.Resolver, workspace, glob string) string {
+	if clean := filepath.Clean(glob); filepath.IsAbs(clean) || policy.Within(clean, "~") {
+		return clean
+	}
+	dir, _ := paths.Resolve(".") // if it is gone, the workspace is the anchor
+	if policy.Within(filepath.Join(dir.Real, glob), workspace) || strings.HasPrefix(glob, "../") {
+		return filepath.Join(policy.QuotePattern(dir.Real), glob)
+	}
+	return filepath.Join(policy.QuotePattern(workspace), glob)
+}
+
+func pathError(what, typed string, err error) error {
+	if hostpath.Missing(err) {
+		return fmt.Errorf("%s %q does not exist", what, typed)
+	}
+	return fmt.Errorf("%s %q cannot be used: %w", what, typed, err)
+}
+
+func agentName(program string) string {
+	name := strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '.' || r == '-' {
+			return r
+		}
+		return '_'
+	}, filepath.Base(program))
+	return name[:min(len(name), 64)]
+}

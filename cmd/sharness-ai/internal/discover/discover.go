@@ -1,0 +1,139 @@
+// Package discover looks at the host for what a command needs beyond its
+// profile, and writes what it finds into the level-5 document, where the person
+// can see it and the hash covers it.
+//
+// It believes nothing that an app could have written, and it never runs git or
+// anything else that the workspace configures.
+package discover
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/launcher/state"
+	"github.com/sharness-ai/sharness-go/packages/level/l4"
+	"github.com/sharness-ai/sharness-go/packages/level/l5"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
+)
+
+// Found is what discovery has to say, and to keep.
+type Found struct {
+	Warnings []string
+
+	workspace string
+	// top is the top folder of the workspace's repository, if it has one.
+	top string
+}
+
+// Remember is called before the launch, so that the next one can tell whether
+// the app has removed its repository to be given an outer one.
+func (f *Found) Remember(dir state.Dir) error {
+	if f.top == "" {
+		return nil
+	}
+	return dir.SetRepository(f.workspace, f.top)
+}
+
+type finder struct {
+	Found
+	host   launcher.Host
+	intent *policy.Intent
+	role   *policy.Role
+	// profile is what the profile grants already.
+	profile policy.Grants
+	// paths also distrusts what this launch can write.
+	paths hostpath.Resolver
+	home  string
+	// gitTainted says that an app could have written some of the git settings.
+	gitTainted bool
+}
+
+// Complete adds fragments to intent, whose workspace is a real path.
+func Complete(intent *policy.Intent, host launcher.Host, program string) (*Found, error) {
+	role, err := l5.Compile(intent)
+	if err != nil {
+		return nil, err
+	}
+	nouns, err := l4.Compile(role)
+	if err != nil {
+		return &Found{}, nil //nolint:nilerr // compiling the whole chain reports it, in the person's words
+	}
+	f := &finder{Found: Found{workspace: intent.Contain.Workspace}, host: host, intent: intent, role: role, profile: nouns.Grants}
+	writable := []string{f.workspace}
+	for _, fragment := range intent.With {
+		for _, path := range fragment.Files.Write {
+			p, _ := host.Paths.Resolve(path) // the launcher refuses a bad one
+			writable = append(writable, p.Real)
+		}
+	}
+	f.paths = host.Paths
+	f.paths.Written = func(dir string) bool { return slices.Contains(writable, dir) || host.Paths.Written(dir) }
+	home, _ := host.Paths.Resolve("~") // where it is, or would be
+	f.home = home.Real
+
+	repository, err := f.repository()
+	if err != nil {
+		return nil, err
+	}
+	f.add("the repository", repository)
+	f.add("git settings", f.gitSettings())
+	f.add("the command's installation", f.installation(program))
+	f.add("the caller's certificates", f.certificates())
+	f.add("the model's base URL", f.baseURLs())
+	f.add("the caller's registries", f.registries())
+	return &f.Found, nil
+}
+
+func (f *finder) add(notes string, grants policy.Grants) {
+	if !reflect.ValueOf(grants).IsZero() {
+		f.intent.With = append(f.intent.With, policy.Fragment{Level: 3, Notes: notes, Grants: grants})
+	}
+}
+
+func (f *finder) warn(format string, args ...any) {
+	f.Warnings = append(f.Warnings, fmt.Sprintf(format, args...))
+}
+
+// forAgents reports whether the profile is one for development work, which
+// needs the repository and the person's git identity.
+func (f *finder) forAgents() bool { return f.profile.Files.ExecReadable }
+
+// covered reports whether a list of the profile's paths covers a real path.
+func (f *finder) covered(list []string, path string) bool {
+	return slices.ContainsFunc(list, func(root string) bool { return policy.Within(path, f.paths.Expand(root)) })
+}
+
+// symbolic writes a path beneath the home with "~", so that people can share a hash.
+func (f *finder) symbolic(path string) string {
+	if rest, ok := strings.CutPrefix(path, f.paths.Home+"/"); ok {
+		return "~/" + rest
+	}
+	return path
+}
+
+// readSmall returns the start of a regular file, or "". It never waits, since
+// an app may have left a FIFO there.
+func readSmall(path string, most int64) string {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	text, _ := io.ReadAll(io.LimitReader(file, most)) // what could be read is enough
+	return string(text)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

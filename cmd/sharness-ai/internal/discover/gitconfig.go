@@ -1,0 +1,139 @@
+package discover
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/go-git/gcfg/v2"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// carried are the person's git settings that the private home gets. None of
+// them is a secret or names a program.
+var carried = []string{"user.name", "user.email", "init.defaultbranch", "core.autocrlf", "pull.rebase", "push.default", "push.autosetupremote"}
+
+const (
+	maxIncludeDepth = 10 // git's own
+	maxIgnoreFile   = 64 << 10
+)
+
+// gitSettings gives the private home the person's identity and ignore list. They
+// go in git's lower-ranking user file, so that a repository's own settings, and
+// `git config --global` inside, still win.
+func (f *finder) gitSettings() (g policy.Grants) {
+	if !f.forAgents() {
+		return g
+	}
+	xdg := filepath.Join(cmp.Or(f.host.Getenv("XDG_CONFIG_HOME"), filepath.Join(f.home, ".config")), "git")
+	files := []string{filepath.Join(xdg, "config"), filepath.Join(f.home, ".gitconfig")}
+	if only := f.host.Getenv("GIT_CONFIG_GLOBAL"); filepath.IsAbs(only) {
+		files = []string{only}
+	}
+	settings := map[string]string{}
+	for _, file := range files {
+		f.readGitConfig(file, settings, 0)
+	}
+	var config strings.Builder
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
+	for _, key := range carried {
+		if section, name, _ := strings.Cut(key, "."); settings[key] != "" {
+			fmt.Fprintf(&config, "[%s]\n\t%s = \"%s\"\n", section, name, quote(settings[key]))
+		}
+	}
+	ignore := f.ignoreList(f.paths.Expand(cmp.Or(settings["core.excludesfile"], filepath.Join(xdg, "ignore"))))
+	if config.Len() > 0 || ignore != "" {
+		g.Home = &policy.Home{Files: []policy.HomeFile{
+			{Path: "~/.gitconfig", Keep: true},
+			{Path: "~/.config/git/config", Text: strings.ToValidUTF8(config.String(), "?")},
+			{Path: "~/.config/git/ignore", Text: strings.ToValidUTF8(ignore, "?")},
+		}}
+	}
+	return g
+}
+
+// ignoreList is the person's own, and the hidden paths: `git add -A` would stop
+// at a file that it cannot read.
+func (f *finder) ignoreList(file string) (list string) {
+	// An app could choose the file if it could write a setting, and then read it here.
+	if p, err := f.paths.Resolve(file); err == nil && filepath.IsAbs(file) && !f.gitTainted {
+		list = readSmall(p.Real, maxIgnoreFile)
+	}
+	top := policy.QuotePattern(cmp.Or(f.top, f.workspace))
+	for _, fragment := range f.intent.With {
+		for _, pattern := range fragment.Files.Hide {
+			if rest, ok := strings.CutPrefix(f.paths.Expand(pattern), top+"/"); ok {
+				list += "\n/" + rest + "\n"
+			}
+		}
+	}
+	return list
+}
+
+func (f *finder) readGitConfig(file string, settings map[string]string, depth int) {
+	p, err := f.paths.Resolve(file)
+	if err != nil || depth > maxIncludeDepth {
+		return
+	}
+	tainted := f.paths.Tainted(p.Real)
+	f.gitTainted = f.gitTainted || tainted
+	err = eachSetting(readSmall(p.Real, maxGitFile), func(key, condition, value string) {
+		switch {
+		case tainted && strings.HasPrefix(key, "include"):
+		case key == "include.path", key == "includeif.path" && f.applies(condition, file):
+			f.readGitConfig(f.relativeTo(file, value), settings, depth+1)
+		case condition == "":
+			settings[key] = value
+		}
+	})
+	if err != nil && settings["user.email"] == "" {
+		f.warn("git's identity may be missing inside, since %q could not be read to its end: %v", file, err)
+	}
+}
+
+func (f *finder) relativeTo(file, path string) string {
+	if filepath.IsAbs(path) || strings.HasPrefix(path, "~/") {
+		return f.paths.Expand(path)
+	}
+	return filepath.Join(filepath.Dir(file), path)
+}
+
+// applies evaluates the gitdir conditions of includeIf, as git-config(1) describes them.
+func (f *finder) applies(condition, file string) bool {
+	kind, pattern, _ := strings.Cut(condition, ":")
+	if strings.HasSuffix(pattern, "/") {
+		pattern += "**"
+	}
+	if strings.HasPrefix(pattern, "./") || strings.HasPrefix(pattern, "~/") {
+		pattern = f.relativeTo(file, pattern)
+	} else if !filepath.IsAbs(pattern) {
+		pattern = "/**/" + pattern
+	}
+	gitDir := filepath.Join(cmp.Or(f.top, f.workspace), ".git")
+	if kind == "gitdir/i" {
+		kind, pattern, gitDir = "gitdir", strings.ToLower(pattern), strings.ToLower(gitDir)
+	}
+	return kind == "gitdir" && doublestar.MatchUnvalidated(pattern, gitDir)
+}
+
+// eachSetting calls visit with "section.name" in lower case, the subsection and the value.
+func eachSetting(text string, visit func(key, subsection, value string)) error {
+	return gcfg.ReadWithCallback(strings.NewReader(text), func(section, subsection, name, value string, _ bool) error {
+		if name != "" {
+			visit(strings.ToLower(section+"."+name), subsection, value)
+		}
+		return nil
+	})
+}
+
+func gitValue(text, want string) (found string) {
+	_ = eachSetting(text, func(key, subsection, value string) { // what precedes a fault still counts
+		if key == want && subsection == "" {
+			found = value
+		}
+	})
+	return found
+}

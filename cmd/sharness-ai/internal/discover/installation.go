@@ -1,0 +1,124 @@
+package discover
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+const (
+	maxInterpreters = 5   // the kernel's own limit on scripts that run scripts
+	maxShebang      = 256 // and on the first line
+)
+
+// installation returns what the command and its interpreters need to start,
+// wherever they are installed.
+func (f *finder) installation(program string) (g policy.Grants) {
+	for pending, n := []string{program}, 0; len(pending) > 0 && n < 2*maxInterpreters; n++ {
+		found := f.lookPath(pending[0])
+		pending = pending[1:]
+		p, err := f.paths.Resolve(found)
+		if found == "" || err != nil {
+			continue // the launch says what is missing
+		}
+		if f.paths.Tainted(p.Real) {
+			// Its first line may be an app's, so it can name only what is readable anyway.
+			if policy.Within(p.Real, f.workspace) {
+				f.grantProgram(&g.Files, found, p.Real)
+				pending = append(pending, f.readable(interpreters(p.Real))...)
+			}
+			continue
+		}
+		f.grantProgram(&g.Files, found, p.Real)
+		for _, folder := range f.belongings(found, p.Real) {
+			if !f.covered(f.profile.Files.Read, folder) && !policy.Within(f.home, folder) && !slices.Contains(g.Files.Read, f.symbolic(folder)) {
+				g.Files.Read = append(g.Files.Read, f.symbolic(folder))
+			}
+		}
+		pending = append(pending, interpreters(p.Real)...)
+	}
+	return g
+}
+
+// grantProgram grants the program under the name it was found by, so that the
+// links on the way exist inside too.
+func (f *finder) grantProgram(files *policy.Files, found, target string) {
+	runnable := f.profile.Files.Exec
+	if f.profile.Files.ExecReadable {
+		runnable = f.profile.Files.Read
+	}
+	if !f.covered(runnable, found) || !f.covered(runnable, target) {
+		files.Exec = append(files.Exec, f.symbolic(found))
+	}
+}
+
+func (f *finder) readable(programs []string) []string {
+	return slices.DeleteFunc(programs, func(program string) bool {
+		p, err := f.paths.Resolve(f.lookPath(program))
+		return err != nil || !f.covered(f.profile.Files.Read, p.Real)
+	})
+}
+
+// lookPath returns the absolute path that the caller's shell would run, or "".
+func (f *finder) lookPath(program string) string {
+	candidates := []string{program}
+	if !strings.Contains(program, "/") {
+		candidates = nil
+		for _, dir := range filepath.SplitList(f.host.Getenv("PATH")) {
+			candidates = append(candidates, filepath.Join(dir, program))
+		}
+	}
+	for _, candidate := range candidates {
+		if !filepath.IsAbs(candidate) {
+			candidate = filepath.Join(f.paths.Dir, candidate)
+		}
+		if info, err := os.Stat(candidate); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return filepath.Clean(candidate)
+		}
+	}
+	return ""
+}
+
+// belongings returns the folders that a program loads the rest of itself from.
+func (f *finder) belongings(found, target string) (folders []string) {
+	if before, _, ok := strings.Cut(target, "/node_modules/"); ok { // with its hoisted dependencies
+		return []string{before + "/node_modules"}
+	}
+	for _, program := range []string{found, target} {
+		bin := filepath.Dir(program)
+		prefix := filepath.Dir(bin)
+		switch {
+		case filepath.Base(bin) != "bin" || prefix == f.home || prefix == f.paths.Home || filepath.Base(prefix) == ".local":
+		case exists(filepath.Join(prefix, "pyvenv.cfg")):
+			folders = append(folders, prefix)
+		default: // not the whole prefix, where tools also keep their credentials
+			for _, name := range []string{"lib", "lib64", "libexec"} {
+				if p, err := f.paths.Resolve(filepath.Join(prefix, name)); err == nil && len(p.Links) == 0 && program == target {
+					folders = append(folders, p.Real)
+				}
+			}
+		}
+	}
+	return folders
+}
+
+// interpreters returns the programs that a script's first line names.
+func interpreters(script string) []string {
+	line, _, _ := strings.Cut(readSmall(script, maxShebang), "\n")
+	line, isScript := strings.CutPrefix(line, "#!")
+	words := strings.Fields(line)
+	if !isScript || len(words) == 0 {
+		return nil
+	}
+	if filepath.Base(words[0]) == "env" {
+		for _, word := range words[1:] {
+			if !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") {
+				return []string{words[0], word}
+			}
+		}
+	}
+	return words[:1]
+}

@@ -1,0 +1,5 @@
+//go:build !unix
+
+package discover
+
+func ownedByCaller(string) bool { return false }

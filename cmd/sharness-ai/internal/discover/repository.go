@@ -1,0 +1,119 @@
+package discover
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+const maxGitFile = 1 << 20
+
+// repository returns what git needs outside the workspace, and shields the hooks.
+func (f *finder) repository() (g policy.Grants, err error) {
+	top := f.findTop()
+	if top == "" {
+		return g, nil
+	}
+	earlier, err := f.host.State.Repository(f.workspace)
+	if err != nil {
+		return g, err
+	}
+	dotGit := filepath.Join(top, ".git")
+	if earlier != "" && !policy.Within(top, earlier) {
+		f.warn("the workspace had its own repository and now lies in %q, which is not granted; if that is right, add --read %s --write %s", top, say.Word(top), say.Word(dotGit))
+		return g, nil
+	}
+	f.top = top
+	own, common, ok := f.gitFolders(top)
+	if !ok {
+		f.warn("%q does not lead to a git folder that points back to it, so none is granted", dotGit)
+		return g, nil
+	}
+	inside := policy.Within(common, f.workspace)
+	if !inside && !f.forAgents() {
+		return g, nil
+	}
+	if top != f.workspace { // or git would take every file outside the workspace for deleted
+		g.Files.Read = append(g.Files.Read, f.symbolic(top))
+	}
+	if !inside {
+		g.Files.Read, g.Files.Write = append(g.Files.Read, f.symbolic(common)), []string{f.symbolic(common)}
+		for _, name := range []string{"config", "commondir", "hooks/*"} {
+			g.Files.Watch = append(g.Files.Watch, policy.QuotePattern(f.symbolic(common))+"/"+name)
+		}
+	}
+	for _, pattern := range []string{"worktrees/*/{commondir,config.worktree}", "modules/*/{config,hooks/*}", "config.worktree"} {
+		g.Files.Watch = append(g.Files.Watch, policy.QuotePattern(f.symbolic(common))+"/"+pattern)
+	}
+	shield := []string{filepath.Join(common, "hooks")}
+	if own != dotGit {
+		shield = append(shield, dotGit, filepath.Join(own, "commondir"), filepath.Join(own, "gitdir"))
+	}
+	for _, path := range shield {
+		if exists(path) {
+			g.Files.Shield = append(g.Files.Shield, f.symbolic(path))
+		}
+	}
+	return g, nil
+}
+
+// findTop returns the nearest folder with a .git, short of any that holds the
+// home: a repository of dotfiles is not the workspace's.
+func (f *finder) findTop() string {
+	for dir := f.workspace; !policy.Within(f.home, dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if dotGit := filepath.Join(dir, ".git"); exists(dotGit) && (dir == f.workspace || ownedByCaller(dotGit)) {
+			return dir
+		}
+	}
+	return ""
+}
+
+// gitFolders returns a worktree's own git folder, and the one with the objects.
+// An app can write both .git and commondir, so the first is believed only if it
+// is pointed back to, and the second is never read.
+func (f *finder) gitFolders(top string) (own, common string, ok bool) {
+	dotGit := filepath.Join(top, ".git")
+	info, err := os.Lstat(dotGit)
+	if err == nil && info.IsDir() {
+		return dotGit, dotGit, top == f.workspace || isGitFolder(dotGit)
+	}
+	if err != nil || !info.Mode().IsRegular() {
+		return "", "", false
+	}
+	named, isPointer := strings.CutPrefix(readSmall(dotGit, maxGitFile), "gitdir:")
+	if own = f.follow(top, named); !isPointer || own == "" {
+		return "", "", false
+	}
+	if filepath.Base(filepath.Dir(own)) == "worktrees" {
+		common = filepath.Dir(filepath.Dir(own))
+		ok = f.follow(own, readSmall(filepath.Join(own, "gitdir"), maxGitFile)) == dotGit
+	} else { // a submodule
+		common = own
+		ok = f.follow(own, gitValue(readSmall(filepath.Join(own, "config"), maxGitFile), "core.worktree")) == top
+	}
+	// A pointer back that lies in the workspace is the app's own word.
+	forged := policy.Within(own, f.workspace) && !policy.Within(common, f.workspace)
+	return own, common, ok && !forged && isGitFolder(common) && !policy.Within(f.home, common)
+}
+
+// follow returns the real path that one of git's pointers names, or "".
+func (f *finder) follow(from, pointer string) string {
+	if pointer = strings.TrimSpace(pointer); pointer == "" {
+		return ""
+	}
+	if !filepath.IsAbs(pointer) {
+		pointer = from + "/" + pointer
+	}
+	p, err := f.paths.Resolve(pointer)
+	if err != nil {
+		return ""
+	}
+	return p.Real
+}
+
+func isGitFolder(dir string) bool {
+	return exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects")) && exists(filepath.Join(dir, "refs"))
+}

@@ -1,0 +1,125 @@
+// Package chain compiles a document down to level 1, and checks saved chains and
+// expected hashes. It never looks at the host, so it works on any system.
+package chain
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/level/l2"
+	"github.com/sharness-ai/sharness-go/packages/level/l3"
+	"github.com/sharness-ai/sharness-go/packages/level/l4"
+	"github.com/sharness-ai/sharness-go/packages/level/l5"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// Chain is a document and what it compiles to, down to level 1.
+type Chain []*policy.Document
+
+// Compile returns the chain that starts at doc.
+func Compile(doc *policy.Document) (Chain, error) {
+	c := Chain{doc}
+	for doc.Level() > 1 {
+		body, err := compile(doc)
+		if err != nil {
+			return nil, c.blame(err)
+		}
+		if doc, err = policy.New(body); err != nil {
+			return nil, c.derived(c[0].Level()-len(c), err)
+		}
+		c = append(c, doc)
+	}
+	return c, nil
+}
+
+func compile(doc *policy.Document) (policy.Body, error) {
+	switch body := doc.Body().(type) {
+	case *policy.Intent:
+		return l5.Compile(body)
+	case *policy.Role:
+		return l4.Compile(body)
+	case *policy.Nouns:
+		return l3.Compile(body)
+	default:
+		return l2.Compile(body.(*policy.Manifest), doc.Hash())
+	}
+}
+
+// blame restates an error about the last document in the words of the first.
+func (c Chain) blame(err error) error {
+	top, last := c[0], c[len(c)-1]
+	e, located := errors.AsType[*policy.Error](err)
+	if top == last || !located || strings.HasPrefix(e.Pointer, "/with/") { // fragments pass down unchanged
+		return top.Locate(err)
+	}
+	blanks, budget := "/blanks/", "/blanks/"
+	if top.Level() == 5 {
+		blanks, budget = "/contain/", "/contain/budget/"
+	}
+	switch key := strings.TrimPrefix(e.Pointer, "/blanks"); {
+	case strings.HasPrefix(key, "/network/sites"):
+		return top.Locate(policy.Errorf(blanks+"sites", "%s", e.Reason))
+	case key == "/memory_mb", key == "/pids", key == "/seconds":
+		return top.Locate(policy.Errorf(budget+key[1:], "%s", e.Reason))
+	case last.Level() == 4, key == "/secrets":
+		return top.Locate(policy.Errorf(blanks+key[1:], "%s", e.Reason))
+	}
+	return c.derived(last.Level(), err)
+}
+
+// derived reports a fault in a document that the person did not write.
+func (c Chain) derived(level int, err error) error {
+	return c[0].Locate(&policy.Error{Reason: fmt.Sprintf("at level %d, %v", level, err)})
+}
+
+// Load reads a document of any level, or a saved chain, and compiles it. A saved
+// chain is refused unless every level of it is what compiling gives now.
+func Load(path string) (Chain, error) {
+	docs, saved, err := policy.ReadChain(path)
+	if err != nil {
+		return nil, err
+	}
+	c, err := Compile(docs[0])
+	if err != nil || !saved {
+		return c, err
+	}
+	if len(docs) != len(c) {
+		return nil, &policy.Error{File: path, Reason: fmt.Sprintf("the saved chain has %d levels, but its first compiles to %d", len(docs), len(c))}
+	}
+	for i, doc := range docs {
+		if doc.Hash() != c[i].Hash() {
+			return nil, &policy.Error{File: path, Reason: fmt.Sprintf(
+				"level %d of the saved chain is %s, but the level above compiles to %s; it was altered, or saved by another release", c[i].Level(), doc.Hash(), c[i].Hash())}
+		}
+	}
+	return c, nil
+}
+
+// Expect checks hashes that the person supplied: the written document's, and any
+// of the lower levels'.
+func (c Chain) Expect(hashes []policy.Hash) error {
+	for _, want := range hashes {
+		if !want.Valid() {
+			return fmt.Errorf(`the expected hash %q is not "sha256:" and 64 lower-case hex digits`, want)
+		}
+		if !slices.ContainsFunc(c, func(doc *policy.Document) bool { return doc.Hash() == want }) {
+			return fmt.Errorf("the policy's hash is %s; neither it nor a level below is the expected %s", c[0].Hash(), want)
+		}
+	}
+	if len(hashes) > 0 && !slices.Contains(hashes, c[0].Hash()) {
+		return errors.New("the expected hashes are all of lower levels; give the written document's hash too")
+	}
+	return nil
+}
+
+// Body returns the chain's document of type T, or nil if the chain starts below it.
+func Body[T policy.Body](c Chain) (body T) {
+	for _, doc := range c {
+		if typed, ok := doc.Body().(T); ok {
+			return typed
+		}
+	}
+	return body
+}

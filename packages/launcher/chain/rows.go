@@ -1,0 +1,134 @@
+package chain
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"github.com/sharness-ai/sharness-go/packages/level/l3"
+	"github.com/sharness-ai/sharness-go/packages/level/l4"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// OpCap is the op of a report's row for a cap. Its resource is "memory", "pids"
+// or "seconds".
+const OpCap policy.Op = "cap"
+
+// Row is a row of a report.
+type Row struct {
+	policy.Row
+	// Limit is the number of an [OpCap] row.
+	Limit int64 `json:"limit,omitzero"`
+	// Door names the door whose row this is. The app's own rows have none.
+	Door string `json:"door,omitzero"`
+	// From says where the row came from, and Level at which level it was written.
+	From  string `json:"from"`
+	Level int    `json:"level"`
+	// Stock says that a profile or preset brought the row, not the person.
+	Stock bool `json:"-"`
+	policy.Hold
+}
+
+func (r Row) String() string {
+	if r.Op != OpCap {
+		return r.Row.String()
+	}
+	unit := map[string]string{"memory": "MB of memory", "pids": "processes and threads", "seconds": "seconds"}
+	return fmt.Sprintf("at most %d %s", r.Limit, unit[r.Resource])
+}
+
+// Rows returns every row of the chain with its origin. What holds each is for
+// the launcher to say.
+func (c Chain) Rows() []Row {
+	m := Body[*policy.Manifest](c)
+	if m == nil {
+		m = manifestOf(Body[*policy.Mechanisms](c))
+	}
+	rows, origins := flatten(m), c.origins()
+	rest := Row{From: "the policy", Level: c[0].Level()}
+	if role := Body[*policy.Role](c); role != nil {
+		rest = Row{From: "profile " + role.Profile, Level: 4, Stock: true}
+	}
+	for i, row := range rows {
+		origin, ok := origins[row.String()]
+		if !ok {
+			origin = rest
+		}
+		rows[i].From, rows[i].Level, rows[i].Stock = origin.From, origin.Level, origin.Stock
+	}
+	return rows
+}
+
+func flatten(m *policy.Manifest) (rows []Row) {
+	for _, row := range m.App.Rows {
+		rows = append(rows, Row{Row: row})
+	}
+	limits := m.App.Limits
+	for i, limit := range []int64{limits.MemoryMB, limits.Pids, limits.Seconds} {
+		if limit > 0 {
+			rows = append(rows, Row{Row: policy.Row{Op: OpCap, Resource: []string{"memory", "pids", "seconds"}[i]}, Limit: limit})
+		}
+	}
+	for _, door := range m.Doors {
+		for _, row := range door.Rows {
+			rows = append(rows, Row{Row: row, Door: door.Name})
+		}
+	}
+	return rows
+}
+
+// origins compiles each source of rows alone, to see which rows are its.
+func (c Chain) origins() map[string]Row {
+	origins := map[string]Row{}
+	claim := func(f policy.Fragment, origin Row) {
+		if m, err := l3.Compile(&policy.Nouns{With: []policy.Fragment{f}}); err == nil {
+			for _, row := range flatten(m) {
+				origins[row.String()] = origin
+			}
+		}
+	}
+	if role := Body[*policy.Role](c); role != nil {
+		if preset, ok := l4.PresetFor(role.Profile, role.ID); ok {
+			claim(policy.Fragment{Grants: policy.Grants{Network: &policy.Network{Sites: preset.Sites}}}, Row{From: "preset " + role.ID, Level: 4, Stock: true})
+		}
+		b, from := role.Blanks, map[int]string{5: "the sentence", 4: "the blanks"}[c[0].Level()]
+		claim(policy.Fragment{Grants: policy.Grants{
+			Files:   policy.Files{Read: []string{b.Workspace}, Write: []string{b.Workspace}},
+			Network: &policy.Network{Sites: b.Sites},
+			Process: policy.Process{MaxMemoryMB: b.MemoryMB, MaxPids: b.Pids, MaxSeconds: b.Seconds},
+		}}, Row{From: from, Level: c[0].Level()})
+	}
+	if nouns := Body[*policy.Nouns](c); nouns != nil {
+		for i, f := range nouns.With {
+			claim(f, Row{From: cmp.Or(f.Notes, "with["+strconv.Itoa(i)+"]"), Level: f.Level})
+		}
+	}
+	return origins
+}
+
+// manifestOf reads the rows back from a document that was written at level 1.
+func manifestOf(m *policy.Mechanisms) *policy.Manifest {
+	app := m.Processes[0]
+	manifest := &policy.Manifest{App: policy.App{Limits: app.Limits}}
+	add := func(row policy.Row) { manifest.App.Rows = append(manifest.App.Rows, row) }
+	for _, mount := range app.Mounts {
+		switch mount.Kind {
+		case policy.MountHide, policy.MountReadOnly, policy.MountShield:
+			add(policy.Row{Resource: mount.Path, Op: policy.Op(mount.Kind)})
+		case policy.MountBind:
+			for _, access := range mount.Access {
+				add(policy.Row{Resource: mount.Path, Op: policy.Op(access)})
+			}
+		}
+	}
+	for _, port := range app.Network.ConnectTCP {
+		add(policy.PortRow(policy.OpConnect, port))
+	}
+	for _, port := range app.Network.Publish {
+		add(policy.PortRow(policy.OpPublish, port))
+	}
+	for _, p := range m.Processes[1:] {
+		manifest.Doors = append(manifest.Doors, *p.Door)
+	}
+	return manifest
+}

@@ -1,0 +1,74 @@
+package launcher
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox"
+)
+
+// binding is a chain bound to this host.
+type binding struct {
+	chain chain.Chain
+	host  sandbox.Host
+	app   *sandbox.Plan
+	nodes []*nodePlan
+}
+
+// Inspect binds a chain to this host as [Run] would, and starts nothing.
+func Inspect(c chain.Chain, h Host) (*Report, error) {
+	m := mechanisms(c)
+	stateDir, err := h.Paths.Resolve(string(h.State))
+	if err != nil && !os.IsNotExist(err) {
+		return nil, fmt.Errorf("SHarness's state folder cannot be used: %w", err)
+	}
+	r := &Report{binding: binding{chain: c, host: sandbox.Host{
+		Paths: h.Paths, State: stateDir.Real, Homes: filepath.Join(stateDir.Real, "homes"),
+		ID: m.ID, Env: h.Env, ABI: sandbox.LandlockABI(),
+	}}}
+	if r.app, err = sandbox.Bind(m.Processes[0], r.host); err != nil {
+		return nil, err
+	}
+	for _, link := range stateDir.Links {
+		if r.app.Reach(link.At).Write {
+			return nil, fmt.Errorf("the app could replace %q, a link on the way to SHarness's own state", link.At)
+		}
+	}
+	// A node's paths must not lead through anything that the app could have changed.
+	r.host.Paths.Written = func(dir string) bool { return slices.Contains(r.app.Writable(), dir) || h.State.Written(dir) }
+	r.Unheld, r.Weaknesses = r.app.Unheld(), r.host.Weaknesses()
+	for _, p := range m.Processes[1:] {
+		node, err := r.planNode(p, h)
+		if err != nil {
+			return nil, err
+		}
+		r.nodes = append(r.nodes, node)
+		r.Unheld = append(r.Unheld, node.unheld(r.app)...)
+	}
+	if self, err := os.Readlink(sandbox.Self); err == nil && r.app.Reach(self).Write {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the app can replace this program, %q, and so control your next launch; install it elsewhere", self))
+	}
+	return r, nil
+}
+
+// Reach looks up a real path.
+func (r *Report) Reach(path string) Reach {
+	reach := r.app.Reach(path)
+	return Reach{Read: reach.Read, Write: reach.Write, Exec: reach.Exec, Hidden: reach.Hidden, Private: reach.Private}
+}
+
+func (b *binding) hold(row chain.Row) policy.Hold {
+	if row.Op == chain.OpCap && row.Resource == "seconds" {
+		return policy.Hold{HeldBy: "the launcher's timer", Barrier: policy.Boundary}
+	}
+	for _, node := range b.nodes {
+		if node.written.Name == row.Door {
+			return node.hold(row.Row, b.app)
+		}
+	}
+	return b.app.Hold(row.Row)
+}

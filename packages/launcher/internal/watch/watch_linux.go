@@ -1,0 +1,57 @@
+// Package watch tells which of some files changed while an app ran.
+package watch
+
+import (
+	"maps"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
+)
+
+// Snapshot is the state of the files that match some patterns.
+type Snapshot struct {
+	paths    hostpath.Resolver
+	patterns []string
+	files    map[string]version
+}
+
+// version changes with any change to a file: no process can set its ctime.
+type version struct {
+	inode uint64
+	size  int64
+	ctime unix.Timespec
+}
+
+// Take looks at the files now.
+func Take(paths hostpath.Resolver, patterns []string) Snapshot {
+	s := Snapshot{paths: paths, patterns: patterns, files: map[string]version{}}
+	for _, pattern := range patterns {
+		matches, err := paths.Glob(pattern)
+		if err != nil { // a folder was closed, which is a change worth hearing of
+			s.files[paths.Expand(pattern)] = version{}
+		}
+		for _, match := range matches {
+			var stat unix.Stat_t
+			if unix.Stat(match, &stat) != nil && unix.Lstat(match, &stat) != nil || stat.Mode&unix.S_IFMT == unix.S_IFDIR {
+				continue
+			}
+			s.files[match] = version{inode: stat.Ino, size: stat.Size, ctime: stat.Ctim}
+		}
+	}
+	return s
+}
+
+// Changed returns the files that were made, changed or removed since.
+func (s Snapshot) Changed() []string {
+	now := Take(s.paths, s.patterns).files
+	for path, was := range s.files {
+		if is, exists := now[path]; exists && is == was {
+			delete(now, path)
+		} else {
+			now[path] = is
+		}
+	}
+	return slices.Sorted(maps.Keys(now))
+}

@@ -1,0 +1,100 @@
+// Package launcher runs a command under a chain. It binds level 1 to this host,
+// mints the session's identities, builds the app's sandbox, starts each door in a
+// sandbox of its own, and gathers their audit lines.
+//
+// It imports no door: it starts whatever a manifest's exec names. A program that
+// uses it calls sandbox.Enter first thing in main.
+//
+// [Run] needs Linux. Elsewhere it fails, and [Inspect] reports that nothing is held.
+package launcher
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
+	"github.com/sharness-ai/sharness-go/packages/launcher/state"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
+)
+
+// Host is the caller's surroundings.
+type Host struct {
+	Paths hostpath.Resolver
+	State state.Dir
+	Env   []string
+	// Bundled reports whether this binary is also the node with that exec name.
+	Bundled func(exec string) bool
+}
+
+// CurrentHost describes this process's surroundings. It creates nothing.
+func CurrentHost(bundled func(exec string) bool) (Host, error) {
+	home, err := os.UserHomeDir()
+	if err != nil || !filepath.IsAbs(home) {
+		return Host{}, errors.New("HOME must be set to an absolute path")
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return Host{}, fmt.Errorf("the working directory is gone: %w", err)
+	}
+	stateDir, err := audit.StateDir()
+	if err != nil {
+		return Host{}, err
+	}
+	h := Host{State: state.Dir(stateDir), Env: os.Environ(), Bundled: bundled}
+	h.Paths = hostpath.Resolver{Home: filepath.Clean(home), Dir: dir, Written: h.State.Written}
+	return h, nil
+}
+
+// Launch is one command to run.
+type Launch struct {
+	Host    Host
+	Chain   chain.Chain
+	Command []string
+	// Streams are the command's standard input, output and error.
+	Streams [3]*os.File
+	// BestEffort launches even if nothing holds some rows.
+	BestEffort bool
+	// File is where the chain was read from, if anywhere, and Vouched says that
+	// the person supplied its hash.
+	File    string
+	Vouched bool
+	// Ready, if set, is called when the sandbox is built, just before the command starts.
+	Ready func(*Report)
+	// Tell, if set, is given what the person must hear while the command runs.
+	Tell func(message string)
+}
+
+// Result is how a launch ended.
+type Result struct {
+	Session string
+	// Exit is the command's status, 128 plus a signal, or [ExitTimeout].
+	Exit                  int
+	TimedOut, OutOfMemory bool
+	// Refused has the first refusal for each resource, up to a hundred.
+	Refused []audit.Entry
+	// Changed lists the watched files that changed.
+	Changed []string
+}
+
+// The statuses that are SHarness's own.
+const (
+	ExitNotInstalled  = 69
+	ExitTimeout       = 124
+	ExitRefused       = 125
+	ExitNotExecutable = 126
+	ExitNotFound      = 127
+)
+
+// Error is a failed launch that has a status of its own or a next step. Any
+// other error of [Run] means [ExitRefused].
+type Error struct {
+	Exit int
+	Err  error
+	Hint string
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }

@@ -1,0 +1,208 @@
+package launcher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox"
+)
+
+const (
+	// helloTimeout is generous, because a loaded machine must not look like a broken node.
+	helloTimeout   = 30 * time.Second
+	maxDiagnostics = 2048
+)
+
+// node is a door of a session. One goroutine takes it through its life.
+type node struct {
+	*nodePlan
+	session   *session
+	listeners []sandbox.Listener
+
+	// ctx ends when the session does, and done is closed when the node has.
+	ctx  context.Context
+	stop context.CancelFunc
+	done chan struct{}
+
+	link *startup.Link
+	box  *sandbox.Sandbox
+	// ended gets what the node wrote to standard error, when its process ends.
+	ended chan string
+}
+
+// startDoors starts and checks each node that is not bundled. A bundled one
+// waits for its first use.
+func (s *session) startDoors() error {
+	for _, plan := range s.report.nodes {
+		n := &node{nodePlan: plan, session: s, done: make(chan struct{})}
+		n.ctx, n.stop = context.WithCancel(context.Background())
+		for _, l := range s.box.Listeners() {
+			if l.Door == n.door.Role() {
+				n.listeners = append(n.listeners, l)
+			}
+		}
+		if n.program != sandbox.Self {
+			if err := n.start(); err != nil {
+				n.close()
+				return fmt.Errorf("%s is refused: %w", n.door.Name, err)
+			}
+		}
+		s.nodes = append(s.nodes, n)
+		go n.live()
+	}
+	return nil
+}
+
+// stopDoors returns when every node's last audit line is in the log.
+func (s *session) stopDoors() {
+	for _, n := range s.nodes {
+		n.stop()
+	}
+	for _, n := range s.nodes {
+		<-n.done
+	}
+}
+
+func (n *node) live() {
+	defer close(n.done)
+	err := n.serve()
+	n.close()
+	if n.ctx.Err() != nil {
+		return
+	}
+	for _, l := range n.listeners { // so that the app is refused, and does not wait
+		l.Socket.Close()
+	}
+	n.session.tell(fmt.Sprintf("%s has stopped, so all that goes through it is refused from now on: %v", n.door.Name, err))
+}
+
+func (n *node) serve() error {
+	if n.box == nil {
+		if err := n.awaitUse(); err != nil {
+			return err
+		}
+		if err := n.start(); err != nil {
+			return err
+		}
+	}
+	select {
+	case <-n.ctx.Done():
+		return nil
+	case said := <-n.ended:
+		return errors.New(said)
+	}
+}
+
+// awaitUse returns when the app has connected or sent to one of the listeners.
+func (n *node) awaitUse() error {
+	cancelled, cancel, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer cancelled.Close()
+	context.AfterFunc(n.ctx, func() { cancel.Close() })
+	waiting := []unix.PollFd{{Fd: int32(cancelled.Fd()), Events: unix.POLLIN}}
+	for _, l := range n.listeners {
+		waiting = append(waiting, unix.PollFd{Fd: int32(l.Socket.Fd()), Events: unix.POLLIN})
+	}
+	for {
+		if _, err := unix.Poll(waiting, -1); !errors.Is(err, unix.EINTR) {
+			return errors.Join(err, n.ctx.Err())
+		}
+	}
+}
+
+// start runs the node in its sandbox, and gives it the listeners only once its
+// hello is what the manifest pins.
+func (n *node) start() error {
+	if err := n.spawn(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(n.ctx, helloTimeout)
+	defer cancel()
+	if err := n.link.Check(ctx, n.session.identities[policy.RoleLauncher], n.door); err != nil {
+		select {
+		case said := <-n.ended: // its own last words say more than a broken connection
+			return errors.New(said)
+		case <-time.After(200 * time.Millisecond):
+			return err
+		}
+	}
+	for _, l := range n.listeners {
+		if err := n.link.Give(l.Face, l.Socket); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n *node) spawn() error {
+	s, role := n.session, n.door.Role()
+	config := startup.Config{
+		Session: s.name, Role: role, Manifest: s.mechanisms.Manifest, Identity: s.identities[role], Root: n.door.Root,
+		Policy: policy.DoorPolicy{PBP: policy.Version, ID: s.mechanisms.ID, Rows: n.door.Rows},
+	}
+	for _, e := range s.mechanisms.Edges {
+		if e.To == role {
+			config.Peers = append(config.Peers, e.From)
+		}
+	}
+	link, files, err := startup.NewLink(config, startup.Events{Audit: s.record, Ask: s.ask})
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	n.link = link
+	diagnostics, stderr, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer stderr.Close()
+	n.box, err = n.plan.Build(sandbox.Command{
+		Program: n.program, Args: append([]string{n.door.Exec}, n.door.Args...), Env: []string{startup.Env + "=1"},
+		Files: []*os.File{blocking(files.Stdin), blocking(files.Stdout), blocking(stderr), files.Sockets},
+		Alone: true, UID: n.ownUID(),
+	})
+	if err == nil {
+		err = n.box.Start(nil)
+	}
+	if err != nil {
+		diagnostics.Close()
+		return err
+	}
+	n.ended = make(chan string, 1)
+	go func() { n.ended <- lastWords(diagnostics, n.box) }()
+	return nil
+}
+
+// blocking returns f as programs in other languages expect a standard stream to be.
+func blocking(f *os.File) *os.File {
+	f.Fd()
+	return f
+}
+
+func lastWords(diagnostics *os.File, box *sandbox.Sandbox) string {
+	defer diagnostics.Close()
+	said, _ := io.ReadAll(io.LimitReader(diagnostics, maxDiagnostics)) // what could be read is enough
+	_, _ = io.Copy(io.Discard, diagnostics)
+	exit, _ := box.Wait()
+	return strings.TrimSuffix(fmt.Sprintf("it ended with status %d: %s", exit.Code, strings.TrimSpace(string(said))), ": ")
+}
+
+func (n *node) close() {
+	if n.link != nil {
+		n.link.Close()
+	}
+	if n.box != nil {
+		n.box.Close()
+	}
+}

@@ -1,0 +1,33 @@
+package launcher
+
+import "github.com/sharness-ai/sharness-go/packages/launcher/chain"
+
+// Report says how this host holds a chain.
+type Report struct {
+	// Unheld names each row that nothing would hold, with the reason.
+	Unheld []string
+	// Warnings are what the person should know before the launch.
+	Warnings []string
+	// Weaknesses are what this host leaves open that a newer one would close.
+	Weaknesses []string
+
+	binding
+}
+
+// Rows returns every row with its origin and holder.
+func (r *Report) Rows() []chain.Row {
+	rows := r.chain.Rows()
+	for i, row := range rows {
+		rows[i].Hold = r.hold(row)
+	}
+	return rows
+}
+
+// Reach is what the app can do with one of the host's paths.
+type Reach struct {
+	Read, Write, Exec bool
+	// Hidden says that a mask covers the path.
+	Hidden bool
+	// Private says that the sandbox has a folder or file of its own in that place.
+	Private bool
+}

@@ -1,0 +1,145 @@
+package launcher
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/signal"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
+	"github.com/sharness-ai/sharness-go/packages/launcher/internal/watch"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox"
+)
+
+// grace is how long a command has to end after its time is up.
+const grace = 3 * time.Second
+
+// Run runs a launch to its end. If it returns an error and no session, the
+// command never started.
+func Run(l Launch) (Result, error) {
+	if err := os.MkdirAll(string(l.Host.State), 0o700); err != nil {
+		return Result{}, &Error{Exit: ExitRefused, Err: fmt.Errorf("make SHarness's state folder: %w", err), Hint: "set XDG_STATE_HOME to a folder that you can write"}
+	}
+	report, err := Inspect(l.Chain, l.Host)
+	if err != nil {
+		return Result{}, err
+	}
+	if len(report.Unheld) > 0 && !l.BestEffort {
+		return Result{}, &Error{
+			Exit: ExitRefused, Err: errors.New("this host cannot hold " + strings.Join(report.Unheld, "; nor ")),
+			Hint: "--best-effort runs the command without that",
+		}
+	}
+	if err := l.checkFile(); err != nil {
+		return Result{}, err
+	}
+	s := newSession(l, report)
+	defer s.close()
+	return s.run()
+}
+
+func (s *session) run() (Result, error) {
+	// The session is prepared while the kernel builds the sandbox.
+	app := s.mechanisms.Processes[0]
+	signals := make(chan os.Signal, 16)
+	defer signal.Stop(signals)
+	var watched watch.Snapshot
+	prepared := make(chan error, 1)
+	go func() {
+		catch(signals)
+		watched = watch.Take(s.Host.Paths, app.Watch)
+		prepared <- s.open()
+	}()
+	box, err := s.report.app.Build(sandbox.Command{
+		Program: s.Command[0], Args: s.Command, Files: s.Streams[:],
+		Env: []string{"SHARNESS_AI_POLICY_HASH=" + string(s.Chain[0].Hash()), "SHARNESS_AI_POLICY_ID=" + s.Chain[0].ID()},
+	})
+	s.box = box
+	if err = errors.Join(<-prepared, err); err != nil {
+		return Result{}, explain(err)
+	}
+	if err := s.startDoors(); err != nil {
+		return Result{}, err
+	}
+	if s.Ready != nil {
+		s.Ready(s.report)
+	}
+	if err := box.Start(s.appFiles()); err != nil {
+		return Result{}, explain(err)
+	}
+	result, err := s.wait(signals, app.Limits.Seconds)
+	s.exit = result.Exit
+	s.stopDoors()
+	result.Session, result.Refused, result.Changed = s.name, s.refusals(), watched.Changed()
+	return result, errors.Join(err, s.failure())
+}
+
+// catch takes the signals that are passed on. One that the caller ignores, as
+// nohup does, stays ignored.
+func catch(signals chan<- os.Signal) {
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGTSTP} {
+		if !signal.Ignored(sig) {
+			signal.Notify(signals, sig)
+		}
+	}
+}
+
+func (s *session) wait(signals <-chan os.Signal, seconds int64) (Result, error) {
+	var timedOut atomic.Bool
+	var deadline, kill <-chan time.Time
+	if seconds > 0 {
+		const century = 100 * 365 * 24 * 3600 // more would overflow a duration
+		deadline = time.After(time.Duration(min(seconds, century)) * time.Second)
+	}
+	ended := make(chan struct{})
+	defer close(ended)
+	go func() {
+		for {
+			select {
+			case sig := <-signals:
+				s.box.Signal(sig.(syscall.Signal))
+			case <-deadline:
+				timedOut.Store(true)
+				s.box.Signal(syscall.SIGTERM)
+				kill = time.After(grace)
+			case <-kill:
+				s.box.Kill()
+			case <-ended:
+				return
+			}
+		}
+	}()
+	exit, err := s.box.Wait()
+	result := Result{Exit: exit.Code, OutOfMemory: exit.OutOfMemory, TimedOut: timedOut.Load()}
+	if result.TimedOut {
+		result.Exit = ExitTimeout
+	}
+	return result, err
+}
+
+// explain gives the sandbox's errors their status and next step.
+func explain(err error) error {
+	e, isExec := errors.AsType[*sandbox.ExecError](err)
+	switch {
+	case isExec && errors.Is(err, fs.ErrNotExist):
+		return &Error{
+			Exit: ExitNotFound, Err: fmt.Errorf("%q was not found in the sandbox", e.Program),
+			Hint: "if it exists outside, then it or its interpreter lies outside the grants",
+		}
+	case isExec && errors.Is(err, fs.ErrPermission):
+		return &Error{Exit: ExitNotExecutable, Err: err, Hint: "it needs its execute bit, and an exec row for it and for its interpreter"}
+	case isExec:
+		return &Error{Exit: ExitNotExecutable, Err: err}
+	case errors.Is(err, sandbox.ErrNoNamespaces):
+		return &Error{Exit: ExitRefused, Err: err, Hint: "`sharness-ai doctor` says how to allow them"}
+	}
+	return err
+}
+
+func mechanisms(c chain.Chain) *policy.Mechanisms { return chain.Body[*policy.Mechanisms](c) }

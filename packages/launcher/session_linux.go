@@ -1,0 +1,151 @@
+package launcher
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/sharness-ai/sharness-go/packages/door/approval"
+	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/identity"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox"
+)
+
+// maxRefusals bounds what is kept for the closing lines. The log has them all.
+const maxRefusals = 100
+
+// session is one launch, from its identities to its closing audit line.
+type session struct {
+	Launch
+	name       string
+	report     *Report
+	mechanisms *policy.Mechanisms
+	identities map[string]identity.PEM
+	log        *audit.Log
+	box        *sandbox.Sandbox
+	nodes      []*node
+	exposed    []string // the policy file, if the app can write it
+	exit       int
+
+	mu      sync.Mutex // guards the rest
+	desk    *approval.Desk
+	refused []audit.Entry
+	seen    map[string]bool
+	failed  error
+}
+
+func newSession(l Launch, report *Report) *session {
+	return &session{Launch: l, name: audit.NewSession(), report: report, mechanisms: mechanisms(l.Chain), exit: ExitRefused, seen: map[string]bool{}}
+}
+
+func (s *session) dir() string { return s.Host.State.Session(s.name) }
+
+// open does all that must be done before the app starts. The CA's key does not outlive it.
+func (s *session) open() (err error) {
+	if len(s.report.nodes) > 0 {
+		roles := []string{policy.RoleLauncher}
+		for _, p := range s.mechanisms.Processes {
+			roles = append(roles, p.Role)
+		}
+		if s.identities, err = identity.Mint(s.name, s.mechanisms.Manifest, roles...); err != nil {
+			return err
+		}
+	}
+	for _, path := range s.report.app.Writable() {
+		if err := s.Host.State.MarkWritten(path); err != nil {
+			return err
+		}
+	}
+	if err := s.exposeFile(); err != nil {
+		return err
+	}
+	if err = os.MkdirAll(s.dir(), 0o700); err == nil {
+		s.log, err = audit.Create(filepath.Join(s.dir(), audit.FileName), audit.Header{
+			Session: s.name, ID: s.Chain[0].ID(), Policy: s.Chain[0].Hash(),
+			Command: filepath.Base(s.Command[0]), // the arguments may hold secrets
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("start the audit log: %w", err)
+	}
+	return nil
+}
+
+func (s *session) appFiles() map[string][]byte {
+	id, ok := s.identities[policy.RoleApp]
+	if !ok {
+		return nil
+	}
+	return map[string][]byte{"ca.pem": []byte(id.CA), "cert.pem": []byte(id.Cert), "key.pem": []byte(id.Key)}
+}
+
+// record logs a node's verdict. A session that cannot be logged does not go on.
+func (s *session) record(e audit.Entry) {
+	err := s.log.Append(e)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err != nil && s.failed == nil {
+		s.failed = fmt.Errorf("the command was stopped, because the audit log cannot be written: %w", err)
+		s.box.Kill()
+	}
+	if key := e.Role + " " + e.Resource; !e.Allowed && !s.seen[key] && len(s.refused) < maxRefusals {
+		s.seen[key] = true
+		s.refused = append(s.refused, e)
+	}
+}
+
+// ask puts a question to the person. The desk opens with the first one.
+func (s *session) ask(ctx context.Context, q approval.Question) bool {
+	s.mu.Lock()
+	var err error
+	if s.desk == nil {
+		s.desk, err = approval.Open(s.dir(), func(q approval.Question) {
+			s.tell("waiting for `sharness-ai approve` in another terminal: " + q.String())
+		})
+	}
+	desk := s.desk
+	s.mu.Unlock()
+	if err != nil {
+		s.tell("a request that needs approval is refused: " + err.Error())
+		return false
+	}
+	return desk.Ask(ctx, q)
+}
+
+func (s *session) tell(message string) {
+	if s.Tell != nil {
+		s.Tell(message)
+	}
+}
+
+func (s *session) refusals() []audit.Entry {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.refused
+}
+
+func (s *session) failure() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.failed
+}
+
+func (s *session) close() {
+	s.stopDoors()
+	if s.box != nil {
+		s.box.Close()
+	}
+	if s.desk != nil {
+		s.desk.Close()
+	}
+	s.settleFile()
+	if s.log == nil {
+		return
+	}
+	if err := s.log.Close(s.exit); err != nil && s.failure() == nil {
+		s.tell("the audit log has no closing line: " + err.Error())
+	}
+}

@@ -1,0 +1,75 @@
+// Package state is what SHarness remembers between launches, so that an app
+// cannot widen its next one. No sandbox can see the folder.
+//
+//	sessions/NAME/       a session's audit log and approval socket
+//	homes/NAME/          a lasting private home
+//	v1/written/KEY       an app was given this path to write
+//	v1/repos/KEY         the top of the repository that this workspace was in
+//	v1/policies/KEY/NAME a policy file's hash, while an app could write it
+//
+// A KEY is the SHA-256 of a path, in hex.
+package state
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Dir is the state folder. It need not exist.
+type Dir string
+
+func (d Dir) record(kind, path string) string {
+	key := sha256.Sum256([]byte(path))
+	return filepath.Join(string(d), "v1", kind, hex.EncodeToString(key[:]))
+}
+
+func write(file, text string) error {
+	err := os.MkdirAll(filepath.Dir(file), 0o700)
+	if err == nil {
+		err = os.WriteFile(file, []byte(text), 0o600)
+	}
+	if err != nil {
+		return fmt.Errorf("keep SHarness's state: %w", err)
+	}
+	return nil
+}
+
+// Session returns a session's folder.
+func (d Dir) Session(name string) string { return filepath.Join(string(d), "sessions", name) }
+
+// Written reports whether an app was ever given this very path to write.
+func (d Dir) Written(path string) bool {
+	_, err := os.Lstat(d.record("written", path))
+	return err == nil
+}
+
+// MarkWritten is called before an app is given a path to write.
+func (d Dir) MarkWritten(path string) error {
+	if d.Written(path) {
+		return nil
+	}
+	return write(d.record("written", path), path)
+}
+
+// Repository returns the top folder of the repository that an app last worked in
+// from this workspace, or "".
+func (d Dir) Repository(workspace string) (string, error) {
+	top, err := os.ReadFile(d.record("repos", workspace))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return string(top), err
+}
+
+// SetRepository records what [Dir.Repository] returns.
+func (d Dir) SetRepository(workspace, top string) error {
+	if have, err := d.Repository(workspace); err != nil || have == top {
+		return err
+	}
+	return write(d.record("repos", workspace), top)
+}

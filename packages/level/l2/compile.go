@@ -1,0 +1,36 @@
+// Package l2 compiles a manifest (level 2) to what the kernel is told for each
+// process (level 1). The result is still symbolic, and the same on any host.
+package l2
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// Compile gives the app and each door a sandbox of its own.
+func Compile(m *policy.Manifest, hash policy.Hash) (*policy.Mechanisms, error) {
+	for i, e := range m.Edges {
+		if e.From != policy.RoleApp {
+			return nil, policy.Errorf("/edges/"+strconv.Itoa(i), "no door of this release calls another; an edge starts at the app")
+		}
+	}
+	app := confineApp(m.App)
+	processes := []policy.Confinement{}
+	for i, door := range m.Doors {
+		if slices.ContainsFunc(m.Edges, func(e policy.Edge) bool { return e.To == door.Role() }) {
+			if err := connect(&app, door, "/doors/"+strconv.Itoa(i)); err != nil {
+				return nil, err
+			}
+		}
+		processes = append(processes, confineDoor(door, m.App.Rows))
+	}
+	if err := finishNetwork(&app); err != nil {
+		return nil, err
+	}
+	return &policy.Mechanisms{
+		PBP: policy.Version, Level: 1, ID: m.ID, Manifest: hash,
+		Processes: append([]policy.Confinement{app}, processes...), Edges: m.Edges,
+	}, nil
+}

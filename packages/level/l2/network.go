@@ -1,0 +1,96 @@
+package l2
+
+import (
+	"net/netip"
+	"slices"
+	"strconv"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+const (
+	dnsAddress = "127.0.0.1:53"
+	// proxyPort is outside the ranges that development servers and the kernel pick from.
+	proxyPort = 1021
+	// secondAddress makes getaddrinfo's AI_ADDRCONFIG count IPv4 as configured.
+	secondAddress = "127.0.0.2"
+	maxPorts      = 256
+)
+
+// connect gives the app its end of an edge, and the door's plain faces.
+func connect(app *policy.Confinement, door policy.Door, at string) error {
+	n := &app.Network
+	listen := func(face policy.Face, network, address string) {
+		n.Listeners = append(n.Listeners, policy.Listener{Door: door.Role(), Face: face, Network: network, Address: address})
+	}
+	listen(policy.FaceDoor, "unix", door.Vocabulary()+".sock")
+	if door.Vocabulary() != "net" {
+		return nil
+	}
+	if n.Kind != policy.NetnsPrivate {
+		return policy.Errorf(at, "the app's connect rows put it on the host's network, where it could go around this door")
+	}
+	ports, addresses, err := sitePorts(door.Rows, at)
+	if err != nil {
+		return err
+	}
+	n.Addresses = addresses
+	listen(policy.FaceDNS, "udp", dnsAddress)
+	listen(policy.FaceDNS, "tcp", dnsAddress)
+	listen(policy.FaceProxy, "tcp", "127.0.0.1:"+strconv.Itoa(proxyPort))
+	for _, port := range ports {
+		if slices.Contains(n.Publish, port) {
+			return policy.Errorf(at, "port %d is both published and a site's, and inside it can be only one of them", port)
+		}
+		listen(policy.FaceSites, "tcp", ":"+strconv.Itoa(port))
+	}
+	app.Mounts = append(app.Mounts, policy.Mount{Kind: policy.MountText, Path: "/etc/resolv.conf", Text: "nameserver 127.0.0.1\n"})
+	return nil
+}
+
+// sitePorts returns the ports to listen on, and the sites that are addresses.
+func sitePorts(rows []policy.Row, at string) (ports []int, addresses []string, err error) {
+	for i, row := range rows {
+		if row.Op == policy.OpResolve {
+			continue
+		}
+		site, err := row.Site()
+		if err != nil {
+			return nil, nil, policy.Errorf(at+"/rows/"+strconv.Itoa(i), "%v", err)
+		}
+		if site.Port == 53 || site.Port == proxyPort {
+			return nil, nil, policy.Errorf(at+"/rows/"+strconv.Itoa(i), "port %d is the door's own inside the sandbox, so no site can have it", site.Port)
+		}
+		ports = append(ports, int(site.Port))
+		if addr, err := netip.ParseAddr(site.Host); err == nil && !addr.IsLoopback() {
+			if addr.IsUnspecified() || addr.IsMulticast() {
+				return nil, nil, policy.Errorf(at+"/rows/"+strconv.Itoa(i), "%s is not the address of a host; for this machine write localhost:%d", addr, site.Port)
+			}
+			addresses = append(addresses, site.Host)
+		}
+	}
+	slices.Sort(ports)
+	slices.Sort(addresses)
+	if ports = slices.Compact(ports); len(ports) > maxPorts {
+		return nil, nil, policy.Errorf(at+"/rows", "the sites use more than %d different ports", maxPorts)
+	}
+	return ports, slices.Compact(addresses), nil
+}
+
+// finishNetwork makes names resolve the same way in every private network,
+// whatever the host's own settings are.
+func finishNetwork(app *policy.Confinement) error {
+	if app.Network.Kind == policy.NetnsPorts {
+		if len(app.Network.Publish) > 0 {
+			return policy.Errorf("/app/rows", "a publish row needs a network of the app's own, but connect rows mean the host's")
+		}
+		app.Seccomp = append(app.Seccomp, policy.FilterPortsOnly)
+		return nil
+	}
+	app.Network.Addresses = append(app.Network.Addresses, secondAddress)
+	app.Mounts = append(app.Mounts,
+		policy.Mount{Kind: policy.MountText, Path: "/etc/hosts", Text: "127.0.0.1 localhost\n::1 localhost\n" + secondAddress + " " + policy.Hostname + "\n"},
+		policy.Mount{Kind: policy.MountText, Path: "/etc/nsswitch.conf", Text: "hosts: files dns\npasswd: files\ngroup: files\n"},
+	)
+	return nil
+}

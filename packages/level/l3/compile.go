@@ -1,0 +1,123 @@
+// Package l3 compiles files, sites and limits (level 3, or v0) to a manifest of
+// rows, doors and edges (level 2). It learns of targets from a generated
+// catalogue, and imports no door. It is pure.
+package l3
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// baseEnv is what any program needs to find its tools and to speak the person's
+// language on their terminal. None of it is a secret.
+var baseEnv = []string{
+	"PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "LC_*", "TZ",
+	"TERM", "COLORTERM", "TERM_PROGRAM", "NO_COLOR", "FORCE_COLOR",
+}
+
+// compiler gathers a document's own grants and its fragments'.
+type compiler struct {
+	manifest policy.Manifest
+	network  network
+	guards   []policy.Guard
+	// target is the fs door's, and targetAt where it was named.
+	target, targetAt string
+}
+
+// Compile turns nouns into rows. A fragment adds to the document; where both
+// have a cap, the lower one holds.
+func Compile(nouns *policy.Nouns) (*policy.Manifest, error) {
+	c := compiler{manifest: policy.Manifest{
+		PBP: policy.Version, Level: 2, ID: nouns.ID,
+		App: policy.App{Workspace: nouns.Workspace, Rows: []policy.Row{}, Env: slices.Clone(baseEnv)},
+	}}
+	if err := c.add("", nouns.Grants); err != nil {
+		return nil, err
+	}
+	for i, f := range nouns.With {
+		if err := c.add("/with/"+strconv.Itoa(i), f.Grants); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.addNetwork(); err != nil {
+		return nil, err
+	}
+	if err := c.addGuards(); err != nil {
+		return nil, err
+	}
+	m := &c.manifest
+	for _, f := range nouns.With {
+		m.App.Rows, m.Edges = append(m.App.Rows, f.Rows...), append(m.Edges, f.Edges...)
+		m.Doors = append(m.Doors, f.Doors...)
+	}
+	m.App.Rows, m.App.Env = distinct(m.App.Rows), distinct(m.App.Env)
+	return m, nil
+}
+
+func (c *compiler) add(at string, g policy.Grants) error {
+	if len(g.Secrets) > 0 {
+		return policy.Errorf(at+"/secrets", "a secret needs sharness.kms, which this release does not have; --env NAME passes a variable in the clear")
+	}
+	app, f := &c.manifest.App, g.Files
+	for _, list := range []struct {
+		op    policy.Op
+		paths []string
+	}{
+		{policy.OpRead, f.Read}, {policy.OpWrite, f.Write}, {policy.OpExec, f.Exec},
+		{policy.OpSocket, f.Sockets}, {policy.OpDevice, f.Devices},
+		{policy.OpHide, f.Hide}, {policy.OpReadOnly, f.ReadOnly}, {policy.OpShield, f.Shield}, {policy.OpWatch, f.Watch},
+	} {
+		for _, path := range list.paths {
+			app.Rows = append(app.Rows, policy.Row{Resource: path, Op: list.op})
+		}
+	}
+	app.ExecReadable = app.ExecReadable || f.ExecReadable
+	app.Env = append(app.Env, g.Env...)
+	lower(&app.Limits.MemoryMB, g.Process.MaxMemoryMB)
+	lower(&app.Limits.Pids, g.Process.MaxPids)
+	lower(&app.Limits.Seconds, g.Process.MaxSeconds)
+	c.addHome(g.Home)
+	c.guards = append(c.guards, f.Guard...)
+	if f.Target != "" {
+		c.target, c.targetAt = f.Target, at+"/files/target"
+	}
+	return c.network.add(at+"/network", g.Network)
+}
+
+func (c *compiler) addHome(home *policy.Home) {
+	if home == nil {
+		return
+	}
+	app := &c.manifest.App
+	if app.Home == nil {
+		app.Home = &policy.Home{}
+	}
+	if home.Name != "" {
+		app.Home.Name = home.Name
+	}
+	app.Home.Files = append(app.Home.Files, home.Files...)
+}
+
+// addDoor adds a target of the catalogue, with the app's edge to it.
+func (c *compiler) addDoor(door policy.Door) {
+	c.manifest.Doors = append(c.manifest.Doors, door)
+	c.manifest.Edges = append(c.manifest.Edges, policy.Edge{From: policy.RoleApp, To: door.Role(), Accepts: door.Accepts})
+}
+
+func lower(limit *int64, to *int64) {
+	if to != nil && *to > 0 && (*limit == 0 || *to < *limit) {
+		*limit = *to
+	}
+}
+
+// distinct drops repeats, and keeps the order.
+func distinct[T comparable](list []T) []T {
+	seen := make(map[T]bool, len(list))
+	return slices.DeleteFunc(list, func(item T) bool {
+		repeat := seen[item]
+		seen[item] = true
+		return repeat
+	})
+}

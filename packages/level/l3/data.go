@@ -1,0 +1,70 @@
+package l3
+
+import (
+	_ "embed"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+var (
+	//go:embed catalogue.json
+	catalogue []byte
+	//go:embed groups.json
+	groups []byte
+)
+
+// Targets returns the catalogue: each target that level 3 can name, without rows.
+func Targets() ([]policy.Door, error) {
+	var file struct {
+		Targets []policy.Door `json:"targets"`
+	}
+	if err := json.Unmarshal(catalogue, &file); err != nil {
+		return nil, fmt.Errorf("the catalogue: %w", err)
+	}
+	return file.Targets, nil
+}
+
+func target(name string) (policy.Door, error) {
+	targets, err := Targets()
+	if err != nil {
+		return policy.Door{}, err
+	}
+	var names []string
+	for _, t := range targets {
+		if t.Name == name {
+			t.Rows = []policy.Row{}
+			return t, nil
+		}
+		names = append(names, t.Name)
+	}
+	return policy.Door{}, fmt.Errorf("the catalogue has no %s; the nearest is %s", name, policy.Nearest(name, names))
+}
+
+// Sites returns the site that text names, or the sites of the group "@name".
+func Sites(text string) ([]policy.Site, error) {
+	members := []string{text}
+	if name, isGroup := strings.CutPrefix(strings.ToLower(text), "@"); isGroup {
+		var all map[string][]string
+		if err := json.Unmarshal(groups, &all); err != nil {
+			return nil, fmt.Errorf("the site groups: %w", err)
+		}
+		if members = all[name]; members == nil {
+			names := slices.Sorted(maps.Keys(all))
+			return nil, fmt.Errorf("there is no group %q; the nearest is @%s, of @%s", text, policy.Nearest(name, names), strings.Join(names, ", @"))
+		}
+	}
+	sites := make([]policy.Site, len(members))
+	for i, member := range members {
+		var err error
+		if sites[i], err = policy.ParseSite(member); err != nil {
+			return nil, err
+		}
+	}
+	return sites, nil
+}

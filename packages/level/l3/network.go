@@ -1,0 +1,83 @@
+package l3
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// network is every network key of a document, together.
+type network struct {
+	// door is set by any sites key, even an empty one: then the net door is
+	// there to say what it refused.
+	door    bool
+	sites   []policy.Row
+	ports   []int
+	publish []int
+	pins    map[string]string
+	// publishAt is where a published port was named.
+	publishAt string
+}
+
+func (n *network) add(at string, keys *policy.Network) error {
+	if keys == nil {
+		return nil
+	}
+	n.door = n.door || keys.Sites != nil || keys.Resolve != nil
+	n.ports = append(n.ports, keys.ConnectTCPPorts...)
+	if len(keys.Publish) > 0 {
+		n.publish, n.publishAt = append(n.publish, keys.Publish...), at+"/publish"
+	}
+	for i, text := range keys.Sites {
+		sites, err := Sites(text)
+		if err != nil {
+			return policy.Errorf(at+"/sites/"+strconv.Itoa(i), "%v", err)
+		}
+		for _, site := range sites {
+			n.sites = append(n.sites, site.Row())
+		}
+	}
+	for _, written := range slices.Sorted(maps.Keys(keys.Resolve)) {
+		host, address := strings.TrimSuffix(strings.ToLower(written), "."), keys.Resolve[written]
+		if earlier, ok := n.pins[host]; ok && earlier != address {
+			return policy.Errorf(at+"/resolve", "%s is pinned to both %s and %s", host, earlier, address)
+		}
+		if n.pins == nil {
+			n.pins = map[string]string{}
+		}
+		n.pins[host] = address
+	}
+	return nil
+}
+
+func (c *compiler) addNetwork() error {
+	n, app := &c.network, &c.manifest.App
+	for _, port := range n.publish {
+		app.Rows = append(app.Rows, policy.PortRow(policy.OpPublish, port))
+	}
+	if !n.door {
+		if len(n.ports) > 0 && len(n.publish) > 0 {
+			return policy.Errorf(n.publishAt, `needs a network of the app's own, but connect_tcp_ports alone means the host's; add "sites": []`)
+		}
+		for _, port := range n.ports {
+			app.Rows = append(app.Rows, policy.PortRow(policy.OpConnect, port))
+		}
+		return nil
+	}
+	door, err := target("sharness.net.direct")
+	if err != nil {
+		return err
+	}
+	for _, port := range n.ports {
+		n.sites = append(n.sites, policy.Site{Host: "*", Port: uint16(port), Op: policy.OpTCP}.Row())
+	}
+	door.Rows = append(door.Rows, distinct(n.sites)...)
+	for _, host := range slices.Sorted(maps.Keys(n.pins)) {
+		door.Rows = append(door.Rows, policy.Row{Resource: host, Op: policy.OpResolve, Where: &policy.Where{Address: n.pins[host]}})
+	}
+	c.addDoor(door)
+	return nil
+}

@@ -1,0 +1,14 @@
+module github.com/sharness-ai/sharness-go/packages/level/l5
+
+go 1.26.0
+
+require github.com/sharness-ai/sharness-go/packages/policy v0.0.0
+
+require (
+	github.com/agnivade/levenshtein v1.2.2 // indirect
+	github.com/go-json-experiment/json v1.27.2 // indirect
+	go.yaml.in/yaml/v4 v4.0.0 // indirect
+	golang.org/x/text v0.44.0 // indirect
+)
+
+replace github.com/sharness-ai/sharness-go/packages/policy => ../../policy
