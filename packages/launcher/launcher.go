@@ -53,8 +53,8 @@ type Launch struct {
 	Host    Host
 	Chain   chain.Chain
 	Command []string
-	// Streams are the command's standard input, output and error.
-	Streams [3]*os.File
+	// Stage has the command's standard streams.
+	Stage *Stage
 	// BestEffort launches even if nothing holds some rows.
 	BestEffort bool
 	// File is where the chain was read from, if anywhere, and Vouched says that

@@ -20,6 +20,22 @@ import (
 // grace is how long a command has to end after its time is up.
 const grace = 3 * time.Second
 
+// Stage is the start of a launch, made before its policy is read, since the
+// kernel needs time to make namespaces. It serves one [Run].
+type Stage struct {
+	streams []*os.File
+	early   *sandbox.HeadStart
+}
+
+// NewStage returns a stage for a command with these standard streams.
+func NewStage(stdin, stdout, stderr *os.File) *Stage {
+	streams := []*os.File{stdin, stdout, stderr}
+	return &Stage{streams: streams, early: sandbox.StartEarly(streams)}
+}
+
+// Close frees what no launch has used.
+func (s *Stage) Close() { s.early.Close() }
+
 // Run runs a launch to its end. If it returns an error and no session, the
 // command never started.
 func Run(l Launch) (Result, error) {
@@ -57,7 +73,7 @@ func (s *session) run() (Result, error) {
 		prepared <- s.open()
 	}()
 	box, err := s.report.app.Build(sandbox.Command{
-		Program: s.Command[0], Args: s.Command, Files: s.Streams[:],
+		Program: s.Command[0], Args: s.Command, Files: s.Stage.streams, HeadStart: s.Stage.early,
 		Env: []string{"SHARNESS_AI_POLICY_HASH=" + string(s.Chain[0].Hash()), "SHARNESS_AI_POLICY_ID=" + s.Chain[0].ID()},
 	})
 	s.box = box

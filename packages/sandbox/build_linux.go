@@ -38,6 +38,8 @@ type Command struct {
 	Alone bool
 	// UID, unless it is 0, is the user that an Alone command runs as. Only root can set it.
 	UID int
+	// HeadStart, if set, is used if it suits the plan.
+	HeadStart *HeadStart
 }
 
 // Build makes the sandbox, up to the moment before the command starts. The
@@ -67,13 +69,14 @@ func (p *Plan) Build(c Command) (_ *Sandbox, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := box.spawn(&s); err != nil {
-		return nil, err
-	}
+	box.pid1 = c.HeadStart.take(shapeOf(&s), c.Files)
 	if p.home != "" {
 		if err := os.MkdirAll(p.home, 0o700); err != nil {
 			return nil, fmt.Errorf("make the private home: %w", err)
 		}
+	}
+	if <-box.started; box.err != nil {
+		return nil, box.err
 	}
 	_ = box.conn.Send(wire.Message{Kind: wire.Build, Spec: &s}, cgroupFDs...) // the answer has the cause
 	if err := box.collect(s.Network.Listeners); err != nil {

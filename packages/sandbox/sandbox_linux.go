@@ -14,16 +14,12 @@ import (
 
 // Sandbox is a built sandbox. Only Signal and Kill may be called while Wait runs.
 type Sandbox struct {
+	*pid1
 	command    Command
 	isTerminal [3]bool
-	conn       *wire.Conn
 	cgroups    *cgroup.Set
 	listeners  []Listener
 	relay      *terminal.Relay
-
-	process *os.Process      // pid 1
-	ended   chan struct{}    // closed when pid 1 has been reaped
-	state   *os.ProcessState // set before ended is closed
 }
 
 // Listener is a socket inside the sandbox, for a door to serve.
@@ -74,11 +70,7 @@ func (b *Sandbox) Signal(sig syscall.Signal) {
 }
 
 // Kill ends every process of the sandbox.
-func (b *Sandbox) Kill() {
-	if b.process != nil {
-		_ = b.process.Kill() // fails only once it has ended
-	}
-}
+func (b *Sandbox) Kill() { b.kill() }
 
 // Wait returns when the command and everything it started have ended. When a
 // command with a terminal is suspended, the calling process is suspended with it.
@@ -115,12 +107,8 @@ func (b *Sandbox) exit(status syscall.WaitStatus) Exit {
 
 // Close ends whatever still runs, restores the terminal and frees everything.
 func (b *Sandbox) Close() {
-	b.Kill()
-	if b.conn != nil {
-		b.conn.Close()
-	}
-	if b.ended != nil {
-		<-b.ended
+	if b.pid1 != nil {
+		b.close()
 	}
 	if b.relay != nil {
 		b.relay.Close()

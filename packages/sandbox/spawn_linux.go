@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"syscall"
 
@@ -16,66 +17,161 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
 
-// spawn starts this binary again, as pid 1 of new namespaces.
-func (b *Sandbox) spawn(s *spec.Spec) error {
+// shape is the part of a spec that must be known before pid 1 starts.
+type shape struct {
+	hostNetwork bool
+	// outlive keeps pid 1 alive when its owner is killed, to remove the cgroups.
+	// It ends the sandbox all the same, when the control socket closes.
+	outlive bool
+	uid     int
+}
+
+func shapeOf(s *spec.Spec) shape {
+	return shape{hostNetwork: s.Network.Kind != policy.NetnsPrivate, outlive: len(s.Cgroups) > 0, uid: s.UID}
+}
+
+// pid1 is this binary, started again as the first process of new namespaces.
+type pid1 struct {
+	shape shape
+	files []*os.File
+
+	started chan struct{} // closed when the next three are set
+	conn    *wire.Conn
+	process *os.Process
+	err     error
+
+	ended chan struct{} // closed when it has been reaped, and state is set
+	state *os.ProcessState
+}
+
+// spawn returns at once, while the kernel makes the namespaces.
+func spawn(sh shape, files []*os.File) *pid1 {
+	p := &pid1{shape: sh, files: files, started: make(chan struct{}), ended: make(chan struct{})}
+	go func() {
+		// The death signal is sent when the thread that forked ends, not the process.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		defer close(p.ended)
+		p.err = p.fork()
+		close(p.started)
+		if p.err == nil {
+			p.state, _ = p.process.Wait() // nil only if someone else reaped it
+		}
+	}()
+	return p
+}
+
+func (p *pid1) fork() error {
 	conn, theirs, err := wire.Pair()
 	if err != nil {
 		return err
 	}
 	defer theirs.Close()
-	b.conn = conn
+	p.conn = conn
 	var files []uintptr
-	for _, f := range b.command.Files {
+	for _, f := range p.files {
 		files = append(files, uintptr(descriptor(f)))
 	}
 	args := []string{stage.InitName, strconv.Itoa(len(files))}
-	attr := &syscall.ProcAttr{Files: append(files, theirs.Fd()), Sys: namespaces(s)}
-	failed := make(chan error)
-	b.ended = make(chan struct{})
-	go func() {
-		// The death signal is sent when the thread that forked ends, not the process.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		defer close(b.ended)
-		pid, err := syscall.ForkExec(spec.SelfExe, args, attr)
-		if err == nil {
-			b.process, err = os.FindProcess(pid)
-		}
-		if failed <- err; err == nil {
-			b.state, _ = b.process.Wait() // nil only if someone else reaped it
-		}
-	}()
-	switch err := <-failed; {
+	// Two threads are all that pid 1 can use, and on a large machine the runtime would start more.
+	attr := &syscall.ProcAttr{Env: []string{"GOMAXPROCS=2"}, Files: append(files, theirs.Fd()), Sys: p.shape.namespaces()}
+	pid, err := syscall.ForkExec(spec.SelfExe, args, attr)
+	switch {
 	case errors.Is(err, unix.EPERM), errors.Is(err, unix.EACCES), errors.Is(err, unix.ENOSPC), errors.Is(err, unix.EINVAL), errors.Is(err, unix.EUSERS):
 		return fmt.Errorf("%w: making one is refused: %w", ErrNoNamespaces, err)
 	case err != nil:
 		return fmt.Errorf("start the sandbox: %w", err)
 	}
-	return nil
+	if p.process, err = os.FindProcess(pid); err != nil {
+		return err
+	}
+	if err := mapUsers(pid, p.shape.uid); err != nil {
+		_ = p.process.Kill()
+		_, _ = p.process.Wait()
+		return fmt.Errorf("%w: mapping the user is refused: %w", ErrNoNamespaces, err)
+	}
+	return conn.Send(wire.Message{Kind: wire.Mapped})
 }
 
-func namespaces(s *spec.Spec) *syscall.SysProcAttr {
-	same := func(id int) syscall.SysProcIDMap { return syscall.SysProcIDMap{ContainerID: id, HostID: id, Size: 1} }
+func (sh shape) namespaces() *syscall.SysProcAttr {
 	sys := &syscall.SysProcAttr{
-		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP,
-		UidMappings: []syscall.SysProcIDMap{same(os.Geteuid())},
-		GidMappings: []syscall.SysProcIDMap{same(os.Getegid())},
-		// Pid 1 keeps the caller's uid, so only these survive its execve.
+		// With user mappings to write, Go would copy this process's memory. So they
+		// are written afterwards, and the fork is a vfork like Go's usual one.
+		Cloneflags: unix.CLONE_VM | unix.CLONE_VFORK |
+			unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP,
+		// Only these survive pid 1's execve.
 		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE, unix.CAP_SETPCAP},
 		Setsid:      true,
 	}
-	if s.Network.Kind == policy.NetnsPrivate {
+	if !sh.hostNetwork {
 		sys.Cloneflags |= unix.CLONE_NEWNET
 	}
-	if s.UID != 0 {
-		sys.UidMappings = append(sys.UidMappings, same(s.UID))
-		sys.GidMappings = append(sys.GidMappings, same(s.UID))
-		sys.GidMappingsEnableSetgroups = true
+	if sh.uid != 0 {
+		sys.AmbientCaps = append(sys.AmbientCaps, unix.CAP_SETUID, unix.CAP_SETGID)
 	}
-	// The end of the control socket ends the sandbox too. With cgroups that alone
-	// does, because pid 1 has to outlive the owner to remove them.
-	if len(s.Cgroups) == 0 {
+	if !sh.outlive {
 		sys.Pdeathsig = unix.SIGKILL
 	}
 	return sys
+}
+
+// mapUsers gives a process's user namespace the caller's ids, and other unless it is 0.
+func mapUsers(pid, other int) error {
+	same := func(id int) string { return fmt.Sprintf("%d %d 1\n", id, id) }
+	setgroups, more := "deny", ""
+	if other != 0 {
+		setgroups, more = "allow", same(other)
+	}
+	for _, file := range [][2]string{{"uid_map", same(os.Geteuid()) + more}, {"setgroups", setgroups}, {"gid_map", same(os.Getegid()) + more}} {
+		fd, err := unix.Open("/proc/"+strconv.Itoa(pid)+"/"+file[0], unix.O_WRONLY|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return err
+		}
+		_, err = unix.Write(fd, []byte(file[1]))
+		if unix.Close(fd); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// kill ends every process of the sandbox.
+func (p *pid1) kill() {
+	if <-p.started; p.err == nil {
+		_ = p.process.Kill() // fails only once it has ended
+	}
+}
+
+func (p *pid1) close() {
+	if p.kill(); p.conn != nil {
+		p.conn.Close()
+	}
+	<-p.ended
+}
+
+// HeadStart is a sandbox's first process, started before its plan is known.
+// Making the namespaces takes the kernel about as long as compiling and binding
+// a policy takes, so a caller that cares for speed does both at once.
+type HeadStart struct{ pid1 *pid1 }
+
+// StartEarly returns a head start for a [Command] with these files. Close it in any case.
+func StartEarly(files []*os.File) *HeadStart { return &HeadStart{spawn(shape{}, files)} }
+
+// Close ends the process, unless a sandbox has taken it.
+func (h *HeadStart) Close() {
+	if h != nil && h.pid1 != nil {
+		h.pid1.close()
+		h.pid1 = nil
+	}
+}
+
+// take returns the process if it suits, and else a new one.
+func (h *HeadStart) take(sh shape, files []*os.File) *pid1 {
+	if h == nil || h.pid1 == nil || h.pid1.shape != sh || !slices.Equal(h.pid1.files, files) {
+		defer h.Close()
+		return spawn(sh, files)
+	}
+	p := h.pid1
+	h.pid1 = nil
+	return p
 }

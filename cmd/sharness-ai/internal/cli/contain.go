@@ -23,6 +23,11 @@ func (a app) contain() *cobra.Command {
 		Example: "  sharness-ai contain --sites github.com -- claude\n" +
 			"  sharness-ai contain --sites @npm --publish 3000 --hide .env -- npm run dev",
 		RunE: func(_ *cobra.Command, command []string) error {
+			var stage *launcher.Stage
+			if !printOnly {
+				stage = launcher.NewStage(os.Stdin, os.Stdout, os.Stderr)
+				defer stage.Close()
+			}
 			host, err := a.host()
 			if err != nil {
 				return err
@@ -52,7 +57,7 @@ func (a app) contain() *cobra.Command {
 			if err := found.Remember(host.State); err != nil {
 				return err
 			}
-			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command})
+			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Stage: stage})
 		},
 	}
 	flags.register(cmd)

@@ -44,7 +44,6 @@ func (f *launchFlags) launch(l launcher.Launch) error {
 		return err
 	}
 	l.Vouched, l.BestEffort = len(hashes) > 0, f.bestEffort
-	l.Streams = [3]*os.File{os.Stdin, os.Stdout, os.Stderr}
 	l.Tell = func(message string) { say.Aside(os.Stderr, message) }
 	l.Ready = func(r *launcher.Report) { f.opening(os.Stderr, l, r) }
 	result, err := launcher.Run(l)

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/packages/launcher"
@@ -14,6 +16,8 @@ func (a app) run() *cobra.Command {
 		Use:   "run --policy FILE [flags] -- COMMAND [ARG...]",
 		Short: "Run a command under a policy of any level, or a saved chain",
 		RunE: func(_ *cobra.Command, command []string) error {
+			stage := launcher.NewStage(os.Stdin, os.Stdout, os.Stderr)
+			defer stage.Close()
 			c, err := chain.Load(file)
 			if err != nil {
 				return err
@@ -22,7 +26,7 @@ func (a app) run() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, File: file})
+			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Stage: stage, File: file})
 		},
 	}
 	flags.register(cmd)

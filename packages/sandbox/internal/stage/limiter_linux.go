@@ -34,6 +34,9 @@ func startLimiter() (*limiter, error) {
 	})
 	theirs.Close()
 	if err == nil {
+		err = conn.Send(wire.Message{Kind: wire.Mapped})
+	}
+	if err == nil {
 		_, _, err = conn.Receive()
 	}
 	if err != nil {

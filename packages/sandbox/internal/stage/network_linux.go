@@ -15,17 +15,20 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
 
-// buildNetwork sets up loopback, and hands the owner each listener. They exist
-// before the command does, so its first connection waits and is never refused.
-func buildNetwork(conn *wire.Conn, s *spec.Spec) error {
+// setUpNames gives the sandbox its host name and its addresses.
+func setUpNames(s *spec.Spec) error {
 	if err := unix.Sethostname([]byte(policy.Hostname)); err != nil {
 		return namespaceError{fmt.Errorf("naming the sandbox is refused: %w", err)}
 	}
-	if s.Network.Kind == policy.NetnsPrivate {
-		if err := setUpLoopback(s.Network.Addresses); err != nil {
-			return err
-		}
+	if s.Network.Kind != policy.NetnsPrivate {
+		return nil
 	}
+	return setUpLoopback(s.Network.Addresses)
+}
+
+// sendListeners hands the owner each listener. They exist before the command
+// does, so its first connection waits and is never refused.
+func sendListeners(conn *wire.Conn, s *spec.Spec) error {
 	for _, l := range s.Network.Listeners {
 		fd, err := listen(l, sessionPath(s))
 		if err != nil {

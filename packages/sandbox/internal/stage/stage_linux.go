@@ -4,6 +4,7 @@
 package stage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -35,7 +36,11 @@ func Enter() {
 		os.Exit(2)
 	}
 	conn := wire.Open(fd)
-	switch err = seal(fd); {
+	// The owner cannot write the mappings of a process that is sealed.
+	if _, _, err = conn.Receive(); err == nil {
+		err = seal(fd)
+	}
+	switch {
 	case err != nil:
 	case os.Args[0] == limiterName:
 		err = runLimiter(conn)
@@ -93,11 +98,13 @@ func runInit(conn *wire.Conn) error {
 			return err
 		}
 	}
+	loopback := make(chan error, 1)
+	go func() { loopback <- setUpNames(s) }()
 	root, err := buildRoot(s)
-	if err != nil {
+	if err = cmp.Or(err, <-loopback); err != nil {
 		return err
 	}
-	if err := buildNetwork(conn, s); err != nil {
+	if err := sendListeners(conn, s); err != nil {
 		return err
 	}
 	c, err := newCommand(s)

@@ -22,7 +22,8 @@ type Kind uint8
 
 // From the owner.
 const (
-	Build    Kind = iota // Spec, with its cgroups' descriptors
+	Mapped   Kind = iota // the user namespace has its ids
+	Build                // Spec, with its cgroups' descriptors
 	Publish              // a listener of the host, to be relayed to the port Number
 	Start                // Files for the session folder
 	Signal               // Number, for the command
