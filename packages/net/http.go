@@ -39,6 +39,9 @@ func (v *visit) carryHTTP(proxy bool) {
 			return
 		}
 		if switched, err := v.link.Send(r); err != nil {
+			if errors.Is(err, relay.ErrMalformed) { // the server has the head, so the answer is its to give
+				v.record(v.malformed(err))
+			}
 			v.link.Finish(err)
 			return
 		} else if switched {
@@ -60,10 +63,14 @@ func (v *visit) checkHost(r *relay.Request) *refusal {
 	return nil
 }
 
+func (v *visit) malformed(err error) *refusal {
+	return &refusal{status: http.StatusBadRequest, reason: err.Error(), row: v.grant.Row()}
+}
+
 func (v *visit) endHTTP(err error) {
 	switch {
 	case errors.Is(err, relay.ErrMalformed):
-		v.refuse(&refusal{status: http.StatusBadRequest, reason: err.Error(), row: v.grant.Row()})
+		v.refuse(v.malformed(err))
 	case v.link == nil, errors.Is(err, stream.ErrTooLong), errors.Is(err, os.ErrDeadlineExceeded):
 		v.refuse(v.unreadable("the request's head", err))
 	case errors.Is(err, io.EOF):

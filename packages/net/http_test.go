@@ -93,6 +93,15 @@ func TestAmbiguousRequestsAreRefused(t *testing.T) {
 	})
 }
 
+func TestABrokenChunkEndsTheConnection(t *testing.T) {
+	const head = "POST / HTTP/1.1\r\nHost: a.test\r\nTransfer-Encoding: chunked\r\n\r\n"
+	s := open(t, serve(t, echo), "http://a.test:PORT")
+	c := s.site("a.test").send(head + "0\n\r\n" + get("b.test"))
+	c.expect(head)
+	c.expectEnd(nil)
+	s.expectAudit("200 http a.test:PORT", "400 http a.test:PORT")
+}
+
 func TestSizeOfAHead(t *testing.T) {
 	const start, end = "GET / HTTP/1.1\r\nHost: a.test\r\nX: ", "\r\n\r\n"
 	fill := strings.Repeat("x", 64<<10-len(start+end))
@@ -183,7 +192,7 @@ func TestAnUnaskedFor101OpensNothing(t *testing.T) {
 }
 
 func TestAStreamIsNotHeldBack(t *testing.T) {
-	const first = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nevent\r\n"
+	const first = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nevent\r\nff\r\nhalf a chunk"
 	eachHTTPSite(t, scripted(first, "never asked for"), func(_ *testing.T, connect func() client) {
 		connect().send(get("a.test")).expect(first)
 	})

@@ -81,8 +81,7 @@ func (v *visit) leave() bool {
 	return more
 }
 
-// refuse records a verdict, and ends the visit in words that the client understands.
-func (v *visit) refuse(no *refusal) {
+func (v *visit) record(no *refusal) {
 	verdict := no.verdict()
 	entry := audit.Entry{
 		Subject: policy.RoleApp, Op: cmp.Or(v.speaks, policy.OpTCP), Resource: v.client.LocalAddr().String(),
@@ -92,6 +91,11 @@ func (v *visit) refuse(no *refusal) {
 		entry.Resource = v.grant.Resource()
 	}
 	v.audit(entry)
+}
+
+// refuse records a verdict, and ends the visit in words that the client understands.
+func (v *visit) refuse(no *refusal) {
+	v.record(no)
 	switch more := v.leave(); {
 	case more && v.speaks == policy.OpHTTP:
 		v.client.Farewell(no.response())

@@ -23,8 +23,8 @@ type Request struct {
 	upgrade bool
 }
 
-// ErrMalformed is the fault of a head that cannot be passed on safely. It never
-// quotes the head, which may hold a secret.
+// ErrMalformed is the fault of a message that cannot be passed on safely. It never
+// quotes the message, which may hold a secret.
 var ErrMalformed = errors.New("the request is malformed")
 
 // ReadRequest reads the next head. It returns [io.EOF] if the client ends first.

@@ -53,7 +53,7 @@ func (l *Link) followResponses() error {
 // copyResponse reports whether another response can follow this one.
 func (l *Link) copyResponse(e *exchange) (framed bool, err error) {
 	for {
-		response, size, err := l.peekResponse()
+		response, size, err := l.peekResponse() //nolint:bodyclose // only the head was parsed
 		if response == nil {
 			return false, err
 		}

@@ -26,15 +26,14 @@ var ErrTooLong = errors.New("longer than 64 KiB")
 
 var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, MaxPeek) }}
 
-// Conn has one reading and one writing goroutine at a time. Read through
-// [Conn.Reader], never the embedded connection.
+// Conn has one reading and one writing goroutine at a time. Its Read method
+// passes over what [Conn.Peek] holds, so only this package mixes the two.
 type Conn struct {
 	net.Conn
 	reader *bufio.Reader
 }
 
-// Reader returns the buffered reader, which is valid until [Conn.Release].
-func (c *Conn) Reader() *bufio.Reader {
+func (c *Conn) buffered() *bufio.Reader {
 	if c.reader == nil {
 		c.reader = readers.Get().(*bufio.Reader)
 		c.reader.Reset(c.Conn)
@@ -57,15 +56,23 @@ func (c *Conn) Peek(n int) ([]byte, error) {
 	if n >= MaxPeek {
 		return nil, ErrTooLong
 	}
-	r := c.Reader()
-	if _, err := r.Peek(n + 1); err != nil {
+	if _, err := c.buffered().Peek(n + 1); err != nil {
 		return nil, err
 	}
-	return r.Peek(r.Buffered())
+	return c.Held(), nil
+}
+
+// Held returns the unread bytes without waiting, valid until the next read.
+func (c *Conn) Held() []byte {
+	if c.reader == nil {
+		return nil
+	}
+	held, _ := c.reader.Peek(c.reader.Buffered())
+	return held
 }
 
 // Discard drops n bytes that Peek has returned.
-func (c *Conn) Discard(n int) { _, _ = c.Reader().Discard(n) }
+func (c *Conn) Discard(n int) { _, _ = c.buffered().Discard(n) }
 
 // Hurry gives reads [Patience] from now, until [Conn.Relax]. Only a closed
 // connection refuses a deadline, and its next read says so.

@@ -17,12 +17,10 @@ var buffers = sync.Pool{New: func() any { return new([bulk]byte) }}
 // and a user has room for few large pipes. So Copy reads and writes until a read
 // fills its buffer, and idle or chatty connections never take one.
 func Copy(dst, src *Conn) error {
-	if src.reader != nil {
-		if _, err := flush(dst, src, MaxPeek); err != nil {
-			return err
-		}
-		src.Release()
+	if _, err := flush(dst, src, MaxPeek); err != nil {
+		return err
 	}
+	src.Release()
 	if more, err := copySmall(dst, src); !more {
 		return err
 	}
@@ -34,7 +32,7 @@ func copySmall(dst, src *Conn) (more bool, err error) {
 	buffer := buffers.Get().(*[bulk]byte)
 	defer buffers.Put(buffer)
 	for {
-		n, err := src.Conn.Read(buffer[:])
+		n, err := src.Read(buffer[:])
 		if n > 0 {
 			if _, err := dst.Write(buffer[:n]); err != nil {
 				return false, err
@@ -61,9 +59,8 @@ func CopyN(dst, src *Conn, n int64) error {
 }
 
 func flush(dst, src *Conn, most int64) (int64, error) {
-	r := src.Reader()
-	held, _ := r.Peek(int(min(most, int64(r.Buffered()))))
-	if len(held) == 0 {
+	held := src.Held()
+	if held = held[:min(most, int64(len(held)))]; len(held) == 0 {
 		return 0, nil
 	}
 	n, err := dst.Write(held)
