@@ -46,7 +46,7 @@ func (d Door) open(ctx context.Context, h host) (*server, error) {
 	}
 	s := &server{
 		hello: hello, contract: contract, role: h.config.Role, tls: id.Server(h.config.Peers...),
-		audit: h.audit, routes: map[policy.Op]Handler{}, patience: patience,
+		audit: h.audit, routes: map[policy.Op]Handler{},
 	}
 	s.ctx, s.stop = context.WithCancelCause(ctx)
 	setup := Setup{Root: h.config.Root, Policy: h.config.Policy, Ask: h.ask, Audit: func(e audit.Entry) { _ = s.record(e) }}

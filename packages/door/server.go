@@ -38,7 +38,6 @@ type server struct {
 	routes   map[policy.Op]Handler
 	faces    map[policy.Face]Face
 	audit    func(audit.Entry) error
-	patience time.Duration
 	ctx      context.Context
 	stop     context.CancelCauseFunc
 
@@ -53,7 +52,7 @@ func (s *server) newHTTPServer() *http.Server {
 		Handler:                      s,
 		BaseContext:                  func(net.Listener) context.Context { return s.ctx },
 		ConnState:                    s.track,
-		ReadHeaderTimeout:            s.patience,
+		ReadHeaderTimeout:            patience,
 		IdleTimeout:                  idleTimeout,
 		MaxHeaderBytes:               maxHeaderBytes,
 		DisableGeneralOptionsHandler: true,

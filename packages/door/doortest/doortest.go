@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -58,9 +57,6 @@ func Start(t testing.TB, d door.Door, o Options) *Node {
 // Try is like [Start], but returns the error of a node that refuses to start.
 func Try(t testing.TB, d door.Door, o Options) (*Node, error) {
 	t.Helper()
-	if runtime.GOOS != "linux" {
-		t.Skip("the start-up protocol needs Linux")
-	}
 	hello, err := d.Hello()
 	must(t, err)
 	n := &Node{t: t, role: policy.RoleOf(d.Name)}
@@ -72,19 +68,9 @@ func Try(t testing.TB, d door.Door, o Options) (*Node, error) {
 	n.Identities, err = identity.Mint(cfg.Session, cfg.Manifest, append([]string{n.role}, cfg.Peers...)...)
 	must(t, err)
 	cfg.Identity = n.Identities[n.role]
-	link, given, err := startup.NewLink(cfg, startup.Events{Audit: n.record, Ask: o.Ask})
-	must(t, err)
-	files, err := inherit(given)
-	must(t, err)
-	n.Link = link
-	served := make(chan error, 1)
-	go func() {
-		served <- d.Serve(files)
-		_ = files.Close()
-	}()
-	n.stop = sync.OnceValue(func() error { return errors.Join(link.Close(), <-served) })
+	n.Link, n.stop = Launch(t, d, cfg, startup.Events{Audit: n.record, Ask: o.Ask})
 	want := policy.Door{Name: d.Name, Accepts: hello.Accepts, Emits: hello.Emits, Mode: d.Mode}
-	if err := link.Check(t.Context(), n.Identities[policy.RoleLauncher], want); err != nil {
+	if err := n.Link.Check(t.Context(), n.Identities[policy.RoleLauncher], want); err != nil {
 		return nil, errors.Join(err, n.stop())
 	}
 	t.Cleanup(func() { must(t, n.stop()) })

@@ -46,7 +46,7 @@ func newRule(row policy.Row, ops map[policy.Op]Op) (*rule, error) {
 		r.where = *row.Where
 	}
 	for name, op := range ops {
-		if row.Op == policy.OpAny || row.Op == name || row.Op == op.PartOf {
+		if row.Op == policy.OpAny || row.Op == name || row.Op == op.PartOf && row.Op != "" {
 			r.ops, r.judged = append(r.ops, name), r.judged|op.Effect
 		}
 	}

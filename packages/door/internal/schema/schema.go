@@ -19,6 +19,11 @@ import (
 // MaxDepth is how deeply checked JSON may nest.
 const MaxDepth = 64
 
+const (
+	draft2020 = "https://json-schema.org/draft/2020-12/schema"
+	draft7    = "://json-schema.org/draft-07/schema#"
+)
+
 // Schema is a compiled JSON Schema. It is safe for concurrent use.
 type Schema struct{ resolved *jsonschema.Resolved }
 
@@ -28,6 +33,9 @@ func Compile(text []byte) (*Schema, error) {
 	var s jsonschema.Schema
 	if err := s.UnmarshalJSON(text); err != nil {
 		return nil, err
+	}
+	if !slices.Contains([]string{"", draft2020, "http" + draft7, "https" + draft7}, s.Schema) {
+		return nil, fmt.Errorf("%q is neither draft 2020-12 nor draft 7", s.Schema)
 	}
 	if err := knownKeywords(&s); err != nil {
 		return nil, err
