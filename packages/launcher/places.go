@@ -21,6 +21,21 @@ func (h Host) Places(exec string) []string {
 	return places
 }
 
+// Installed returns the program to start for a node, under the node's name, or
+// "". It passes over any that an app could have written.
+func (h Host) Installed(exec string) string {
+	if h.Bundled(exec) {
+		self, _ := os.Executable() // "" if it cannot be found
+		return self
+	}
+	for _, place := range h.Places(exec) {
+		if p, err := h.Paths.Resolve(place); err == nil && p.Mode.IsRegular() && !h.Paths.Tainted(p.Real) {
+			return p.Real
+		}
+	}
+	return ""
+}
+
 // Getenv returns one of the caller's variables.
 func (h Host) Getenv(name string) string {
 	for _, entry := range h.Env {

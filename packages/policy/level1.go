@@ -16,6 +16,9 @@ type Mechanisms struct {
 	Edges     []Edge        `json:"edges,omitzero"`
 }
 
+// Hostname is the name that every sandbox has for itself.
+const Hostname = "sharness"
+
 // Confinement is one process's sandbox. Every process also gets new user, mount,
 // pid, ipc, uts and cgroup namespaces, no capabilities and no_new_privs: no
 // document can turn those off.

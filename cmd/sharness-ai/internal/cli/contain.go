@@ -16,7 +16,6 @@ import (
 func (a app) contain() *cobra.Command {
 	var flags launchFlags
 	var words sentenceFlags
-	var printOnly bool
 	cmd := &cobra.Command{
 		Use:   "contain [flags] -- COMMAND [ARG...]",
 		Short: "Run a command held to one workspace and a list of sites",
@@ -24,7 +23,7 @@ func (a app) contain() *cobra.Command {
 			"  sharness-ai contain --sites @npm --publish 3000 --hide .env -- npm run dev",
 		RunE: func(_ *cobra.Command, command []string) error {
 			var stage *launcher.Stage
-			if !printOnly {
+			if !words.printOnly {
 				stage = launcher.NewStage(os.Stdin, os.Stdout, os.Stderr)
 				defer stage.Close()
 			}
@@ -32,27 +31,12 @@ func (a app) contain() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			intent, err := words.intent(host.Paths, command[0])
+			c, found, err := words.compile(host, command[0])
 			if err != nil {
 				return err
 			}
-			found, err := discover.Complete(intent, host, command[0])
-			if err != nil {
-				return err
-			}
-			for _, warning := range found.Warnings {
-				say.Line(os.Stderr, "warning: %s", warning)
-			}
-			doc, err := policy.New(intent)
-			if err != nil {
-				return err
-			}
-			if printOnly {
-				return writeJSON(os.Stdout, jsontext.Value(doc.Canonical()))
-			}
-			c, err := chain.Compile(doc)
-			if err != nil {
-				return err
+			if words.printOnly {
+				return writeJSON(os.Stdout, jsontext.Value(c[0].Canonical()))
 			}
 			if err := found.Remember(host.State); err != nil {
 				return err
@@ -62,6 +46,27 @@ func (a app) contain() *cobra.Command {
 	}
 	flags.register(cmd)
 	words.register(cmd.Flags())
-	cmd.Flags().BoolVar(&printOnly, "print", false, "write the level-5 document to standard output, and run nothing")
+	cmd.Flags().BoolVar(&words.printOnly, "print", false, "write the level-5 document to standard output, and run nothing")
 	return cmd
+}
+
+// compile turns the flags, and what the host says that program needs, into a chain.
+func (f *sentenceFlags) compile(host launcher.Host, program string) (chain.Chain, *discover.Found, error) {
+	intent, err := f.intent(host.Paths, program)
+	if err != nil {
+		return nil, nil, err
+	}
+	found, err := discover.Complete(intent, host, program)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, warning := range found.Warnings {
+		say.Line(os.Stderr, "warning: %s", warning)
+	}
+	doc, err := policy.New(intent)
+	if err != nil || f.printOnly {
+		return chain.Chain{doc}, found, err
+	}
+	c, err := chain.Compile(doc)
+	return c, found, err
 }

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -56,7 +57,7 @@ func Main(args []string, bundled func(exec string) bool) int {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
-		a.contain(), a.run(), a.explain(), a.policy(),
+		a.contain(), a.run(), a.explain(), a.policy(), a.why(),
 	)
 	root.SetArgs(args)
 	parsed := false
@@ -82,8 +83,8 @@ func report(cmd *cobra.Command, err error) int {
 	status, hint := exitFailed, ""
 	if _, ok := errors.AsType[usageError](err); ok {
 		status, hint = exitUsage, "see `"+cmd.CommandPath()+" --help`"
-		if suggestions := cmd.SuggestionsFor(firstArgument()); len(suggestions) > 0 && !cmd.HasParent() {
-			err, hint = errors.New("unknown verb "+firstArgument()), "did you mean `sharness-ai "+suggestions[0]+"`?"
+		if unknown, nearest, ok := strings.Cut(err.Error(), "\n\nDid you mean this?"); ok { // cobra's words, on one line
+			err, hint = errors.New(unknown), "did you mean "+strings.Join(strings.Fields(nearest), " or ")+"?"
 		}
 	}
 	launching := cmd.Annotations["launches"] != ""
@@ -101,8 +102,6 @@ func report(cmd *cobra.Command, err error) int {
 	}
 	return status
 }
-
-func firstArgument() string { return os.Args[min(1, len(os.Args)-1)] }
 
 // group returns a verb that only has verbs beneath it.
 func group(use, short string, verbs ...*cobra.Command) *cobra.Command {

@@ -25,6 +25,8 @@ type sentenceFlags struct {
 	read, write, hide, sockets, devices, env []string
 	publish                                  []int
 	memory, pids                             int64
+	// printOnly stops at level 5.
+	printOnly bool
 }
 
 func (f *sentenceFlags) register(flags *pflag.FlagSet) {
