@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,17 +20,39 @@ type binding struct {
 	nodes []*nodePlan
 }
 
-// Inspect binds a chain to this host as [Run] would, and starts nothing.
+// Inspect binds a chain to this host as [Run] would, and runs no command. It
+// builds a throw-away sandbox to learn the mode.
 func Inspect(c chain.Chain, h Host) (*Report, error) {
+	if !h.Bare {
+		if err := sandbox.TryNamespaces(); errors.Is(err, sandbox.ErrNoNamespaces) {
+			return bindBare(c, h, err)
+		}
+	}
+	return bind(c, h)
+}
+
+func bindBare(c chain.Chain, h Host, cause error) (*Report, error) {
+	h.Bare = true
+	r, err := bind(c, h)
+	if err == nil {
+		r.Cause = cause.Error()
+	}
+	return r, err
+}
+
+func bind(c chain.Chain, h Host) (*Report, error) {
 	m := mechanisms(c)
 	stateDir, err := h.Paths.Resolve(string(h.State))
 	if err != nil && !os.IsNotExist(err) {
 		return nil, fmt.Errorf("SHarness's state folder cannot be used: %w", err)
 	}
-	r := &Report{binding: binding{chain: c, host: sandbox.Host{
+	r := &Report{Mode: ModeFull, binding: binding{chain: c, host: sandbox.Host{
 		Paths: h.Paths, State: stateDir.Real, Homes: filepath.Join(stateDir.Real, "homes"),
-		ID: m.ID, Env: h.Env, ABI: sandbox.LandlockABI(),
+		ID: m.ID, Env: h.Env, ABI: sandbox.LandlockABI(), Bare: h.Bare,
 	}}}
+	if h.Bare {
+		r.Mode = ModeBare
+	}
 	if r.app, err = sandbox.Bind(m.Processes[0], r.host); err != nil {
 		return nil, err
 	}

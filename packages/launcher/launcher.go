@@ -27,6 +27,8 @@ type Host struct {
 	Env   []string
 	// Bundled reports whether this binary is also the node with that exec name.
 	Bundled func(exec string) bool
+	// Bare does without namespaces, and does not try them first.
+	Bare bool
 }
 
 // CurrentHost describes this process's surroundings. It creates nothing.

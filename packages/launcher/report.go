@@ -2,8 +2,21 @@ package launcher
 
 import "github.com/sharness-ai/sharness-go/packages/launcher/chain"
 
+// Mode is the set of mechanisms that a launch uses.
+type Mode string
+
+// The modes.
+const (
+	ModeFull Mode = "full" // namespaces, Landlock and seccomp
+	ModeBare Mode = "bare" // Landlock and seccomp alone
+)
+
 // Report says how this host holds a chain.
 type Report struct {
+	// Mode is empty on a system that launches nothing.
+	Mode Mode
+	// Cause says why the mode is bare, unless [Host.Bare] asked for that.
+	Cause string
 	// Unheld names each row that nothing would hold, with the reason.
 	Unheld []string
 	// Warnings are what the person should know before the launch.

@@ -42,7 +42,7 @@ func Run(l Launch) (Result, error) {
 	if err := os.MkdirAll(string(l.Host.State), 0o700); err != nil {
 		return Result{}, &Error{Exit: ExitRefused, Err: fmt.Errorf("make SHarness's state folder: %w", err), Hint: "set XDG_STATE_HOME to a folder that you can write"}
 	}
-	report, err := Inspect(l.Chain, l.Host)
+	report, err := bind(l.Chain, l.Host)
 	if err != nil {
 		return Result{}, err
 	}

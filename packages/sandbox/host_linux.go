@@ -27,6 +27,8 @@ type Host struct {
 	Env []string
 	// ABI is the version of Landlock to use: [LandlockABI] or lower.
 	ABI int
+	// Bare does without namespaces, for a host that gives [ErrNoNamespaces].
+	Bare bool
 }
 
 // LandlockABI returns the kernel's version of Landlock, or 0 if it has none.
