@@ -30,6 +30,7 @@ bench: build
 
 generate: ## needs a C compiler and libseccomp
 	$(GO) -C tools/seccomp run . ../../packages/sandbox/internal/seccomp
+	$(GO) run ./tools/schemas packages/level
 	$(GO) run ./tools/repo sync
 
 clean:

@@ -1,0 +1,15 @@
+// Sharness-ai-level-l2 serves the compiler from level 2 to level 1.
+package main
+
+import (
+	"github.com/sharness-ai/sharness-go/packages/door/level"
+	"github.com/sharness-ai/sharness-go/packages/level/l2"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+var compiler = level.Compiler[*policy.Manifest, *policy.Mechanisms]{
+	Level: 2, Files: l2.Contract,
+	Compile: l2.Compile,
+}
+
+func main() { compiler.Main() }

@@ -1,0 +1,15 @@
+// Sharness-ai-level-l5 serves the compiler from level 5 to level 4.
+package main
+
+import (
+	"github.com/sharness-ai/sharness-go/packages/door/level"
+	"github.com/sharness-ai/sharness-go/packages/level/l5"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+var compiler = level.Compiler[*policy.Intent, *policy.Role]{
+	Level: 5, Files: l5.Contract,
+	Compile: func(from *policy.Intent, _ policy.Hash) (*policy.Role, error) { return l5.Compile(from) },
+}
+
+func main() { compiler.Main() }
