@@ -6,6 +6,7 @@ require (
 	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/go-git/gcfg/v2 v2.0.3
 	github.com/go-json-experiment/json v1.27.2
+	github.com/rogpeppe/go-internal v1.16.0
 	github.com/sharness-ai/sharness-go/packages/door v0.0.0
 	github.com/sharness-ai/sharness-go/packages/fs/disk v0.0.0
 	github.com/sharness-ai/sharness-go/packages/fs/disk/twin v0.0.0
@@ -27,6 +28,7 @@ require (
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/landlock-lsm/go-landlock v0.11.2 // indirect
 	github.com/sharness-ai/sharness-go/packages/fs v0.0.0 // indirect
+	github.com/sharness-ai/sharness-go/packages/level/l0 v0.0.0
 	github.com/sharness-ai/sharness-go/packages/level/l2 v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/net v0.0.0 // indirect
 	github.com/spiffe/go-spiffe/v2 v2.9.0 // indirect
@@ -34,6 +36,7 @@ require (
 	golang.org/x/net v0.64.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
+	golang.org/x/tools v0.52.0 // indirect
 	kernel.org/pub/linux/libs/security/libcap/psx v1.2.78 // indirect
 )
 
@@ -43,6 +46,7 @@ replace (
 	github.com/sharness-ai/sharness-go/packages/fs/disk => ../../packages/fs/disk
 	github.com/sharness-ai/sharness-go/packages/fs/disk/twin => ../../packages/fs/disk/twin
 	github.com/sharness-ai/sharness-go/packages/launcher => ../../packages/launcher
+	github.com/sharness-ai/sharness-go/packages/level/l0 => ../../packages/level/l0
 	github.com/sharness-ai/sharness-go/packages/level/l2 => ../../packages/level/l2
 	github.com/sharness-ai/sharness-go/packages/level/l3 => ../../packages/level/l3
 	github.com/sharness-ai/sharness-go/packages/level/l4 => ../../packages/level/l4

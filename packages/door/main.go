@@ -54,6 +54,9 @@ func (d Door) Main() {
 	if startup.Launched() {
 		os.Exit(c.report(d.Serve(startup.Inherited())))
 	}
+	if len(os.Args) > 1 && os.Args[1] == "call" {
+		c.Name = "sharness." + c.vocabulary() // any target's program calls the door, whichever target answers
+	}
 	os.Exit(c.report(c.run(context.Background(), os.Args[1:])))
 }
 

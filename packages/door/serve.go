@@ -64,8 +64,12 @@ func (c command) serveAlone(ctx context.Context, f serveFlags) (err error) {
 	if path, ok := strings.CutPrefix(url, "unix:"); ok {
 		defer os.Remove(path)
 	}
+	where := ""
+	if f.session != "" {
+		where = " --session " + f.session
+	}
 	alone, err := c.openSession(f, rows, hash, func(q approval.Question) {
-		fmt.Fprintf(c.stderr, "%s: request %d waits for `sharness-ai approve`: %v\n", ExecName(c.Name), q.ID, q)
+		fmt.Fprintf(c.stderr, "%s: request %d waits for `sharness-ai approve%s`: %v\n", ExecName(c.Name), q.ID, where, q)
 	})
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -34,6 +35,30 @@ func Sessions(state string) ([]string, error) {
 		}
 	}
 	return dirs, nil
+}
+
+// Find returns the path of a log. The session is given by the path of its folder
+// or its log, by its name or the start of that, or as "last".
+func Find(state, session string) (string, error) {
+	dirs, err := Sessions(state)
+	named := slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return !strings.HasPrefix(filepath.Base(dir), session) })
+	if session == "last" {
+		named = dirs[max(0, len(dirs)-1):]
+	}
+	info, missing := os.Stat(session)
+	switch {
+	case len(named) == 1:
+		return filepath.Join(named[0], FileName), nil
+	case len(named) > 1:
+		return "", fmt.Errorf("%d sessions have a name that starts with %q", len(named), session)
+	case missing != nil && session == "last":
+		return "", errors.Join(errors.New("there is no session yet"), err)
+	case missing != nil:
+		return "", errors.Join(fmt.Errorf("there is no session or file %q", session), err)
+	case info.IsDir():
+		return filepath.Abs(filepath.Join(session, FileName))
+	}
+	return filepath.Abs(session)
 }
 
 // StateDir returns the folder where SHarness keeps the user's state.

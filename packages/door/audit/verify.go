@@ -18,6 +18,8 @@ const (
 	// writer: the session was killed, or the log and its head were cut together.
 	Unfinished State = "unfinished"
 	Tampered   State = "tampered"
+	// Unreadable is the state that goes with an error of [Verify].
+	Unreadable State = "unreadable"
 )
 
 // Report is the result of [Verify].
@@ -39,6 +41,14 @@ func (r Report) Intact() bool { return r.State == Closed || r.State == Running }
 
 // Verify checks a whole log. The error is for a file that cannot be read.
 func Verify(path string) (Report, error) {
+	r, err := verify(path)
+	if err != nil {
+		return r.is(Unreadable, err.Error()), err
+	}
+	return r, nil
+}
+
+func verify(path string) (Report, error) {
 	// In this order a live writer can only be ahead of what was seen.
 	alive := running(path)
 	mark, err := readHead(path)

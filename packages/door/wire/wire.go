@@ -16,7 +16,7 @@ type Hello struct {
 	Name    string      `json:"name"`
 	Door    string      `json:"door"`
 	Accepts policy.Hash `json:"accepts"`
-	Emits   policy.Hash `json:"emits"`
+	Emits   policy.Hash `json:"emits,omitzero"`
 	Mode    policy.Mode `json:"mode,omitzero"`
 	Targets []Target    `json:"targets"`
 }

@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/nodes"
+	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	"github.com/sharness-ai/sharness-go/packages/launcher"
+)
+
+// doorVerbs are the verbs of one vocabulary. The work is done by a target's program.
+type doorVerbs struct {
+	nodes.Finder
+	vocabulary string
+}
+
+func (a app) door(vocabulary, short string) *cobra.Command {
+	d := doorVerbs{nodes.Finder{Bundled: a.bundled}, vocabulary}
+	return group(vocabulary, short, d.serve(), d.hello(), d.call())
+}
+
+func (d doorVerbs) serve() *cobra.Command {
+	var target string
+	cmd := &cobra.Command{
+		Use:   "serve --target T",
+		Short: "Run the door alone, and print its URL and the app's PEM files",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if target == "" {
+				installed, err := d.installed()
+				return cmp.Or[error](err, usageError{errors.New("name a target with --target: " + nodes.Names(installed))})
+			}
+			node, err := d.Find(door.TargetName(d.vocabulary, target))
+			if err != nil {
+				return err
+			}
+			return node.Become(forward(cmd)...)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&target, "target", "", "where the door sends, such as a twin")
+	flags.String("policy", "", "the door's rows, in a JSON or YAML `FILE`")
+	flags.String("root", "", "the `DIR` that resources are rooted at")
+	flags.String("listen", "127.0.0.1:0", "an `ADDRESS` on loopback, or unix:PATH")
+	flags.String("session", "", "the `DIR` of the session's identities and log; one is minted if it has none")
+	return cmd
+}
+
+func (d doorVerbs) call() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "call METHOD PATH [BODY | @FILE | -]",
+		Short:   "Send one request to a session's door, as the app",
+		Example: "  sharness-ai " + d.vocabulary + " call GET /v0/policy",
+		Args:    cobra.MinimumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			installed, err := d.installed()
+			if err != nil {
+				return err
+			}
+			return installed[0].Become(append(forward(cmd), args...)...)
+		},
+	}
+	cmd.Flags().SetInterspersed(false) // a body may start with a dash
+	cmd.Flags().String("session", "", sessionUsage)
+	return cmd
+}
+
+const sessionUsage = "the session's `DIR` (default $" + wire.SessionEnv + ", which a sandbox sets)"
+
+func (d doorVerbs) hello() *cobra.Command {
+	var f format
+	var session, target string
+	cmd := &cobra.Command{
+		Use:   "hello",
+		Short: "Show a session's door or, outside one, the targets that are installed",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			hello, err := d.helloOf(cmd, cmp.Or(session, os.Getenv(wire.SessionEnv)), target)
+			if err != nil {
+				return err
+			} else if f == formatJSON {
+				return writeJSON(cmd.OutOrStdout(), hello)
+			}
+			table := [][]string{{"name", hello.Name}, {"accepts", string(hello.Accepts)}}
+			if hello.Emits != "" {
+				table = append(table, []string{"emits", string(hello.Emits)})
+			}
+			for _, t := range hello.Targets {
+				table = append(table, []string{"target", fmt.Sprintf("%s (%s)", t.Name, t.Mode)})
+			}
+			return writeTable(cmd.OutOrStdout(), table)
+		},
+	}
+	f.register(cmd)
+	cmd.Flags().StringVar(&session, "session", "", sessionUsage)
+	cmd.Flags().StringVar(&target, "target", "", "ask this target's program")
+	cmd.MarkFlagsMutuallyExclusive("session", "target")
+	return cmd
+}
+
+func (d doorVerbs) helloOf(cmd *cobra.Command, session, target string) (wire.Hello, error) {
+	if target != "" {
+		node, err := d.Find(door.TargetName(d.vocabulary, target))
+		if err != nil {
+			return wire.Hello{}, err
+		}
+		return node.Hello(cmd.Context())
+	}
+	if session == "" {
+		return d.Overview(cmd.Context(), d.vocabulary)
+	}
+	client, err := wire.Open(session, d.vocabulary)
+	if err != nil {
+		return wire.Hello{}, err
+	}
+	defer client.Close()
+	return client.Hello(cmd.Context())
+}
+
+func (d doorVerbs) installed() ([]nodes.Node, error) {
+	installed, err := d.Installed(d.vocabulary)
+	if err == nil && len(installed) == 0 {
+		err = &launcher.Error{Exit: launcher.ExitNotInstalled, Err: fmt.Errorf("no target of the %s door is installed", d.vocabulary)}
+	}
+	return installed, err
+}
+
+// forward returns the verb and the flags that were given, for the node's program.
+func forward(cmd *cobra.Command) []string {
+	args := []string{cmd.Name()}
+	cmd.Flags().Visit(func(f *pflag.Flag) { args = append(args, "--"+f.Name+"="+f.Value.String()) })
+	return args
+}
