@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/level/l0"
+)
+
+func (a app) doctor() *cobra.Command {
+	var f format
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Say what this host can hold, and check each installed door",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			host, err := a.host()
+			if err != nil {
+				return err
+			}
+			checks, err := l0.Doctor(host)
+			if err != nil {
+				return err
+			}
+			ok := !slices.ContainsFunc(checks, func(c l0.Check) bool { return c.Status == l0.Failed })
+			if f == formatJSON {
+				err = writeJSON(cmd.OutOrStdout(), struct {
+					OK     bool       `json:"ok"`
+					Checks []l0.Check `json:"checks"`
+				}{ok, checks})
+			} else {
+				err = writeChecks(cmd.OutOrStdout(), checks)
+			}
+			if err == nil && !ok {
+				return silent(exitFailed)
+			}
+			return err
+		},
+	}
+	f.register(cmd)
+	return cmd
+}
+
+func writeChecks(w io.Writer, checks []l0.Check) error {
+	var table [][]string
+	for _, c := range checks {
+		table = append(table, []string{string(c.Status), c.Name, c.Detail})
+	}
+	err := writeTable(w, table)
+	for _, c := range checks {
+		if c.Fix == "" {
+			continue
+		}
+		fmt.Fprintf(w, "\nTo mend %s:\n", c.Name)
+		for line := range strings.SplitSeq(c.Fix, "\n") {
+			fmt.Fprintln(w, strings.TrimRight("  "+say.Plain(line), " "))
+		}
+	}
+	return err
+}

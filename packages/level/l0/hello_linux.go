@@ -1,0 +1,150 @@
+package l0
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox"
+)
+
+// attempts has each act's error, or "" for one that succeeded.
+type attempts map[string]string
+
+// Attempt tries every act, and writes what happened for [Hello] to read.
+func Attempt(argument string, w io.Writer) error {
+	var c canaries
+	if err := json.Unmarshal([]byte(argument), &c); err != nil {
+		return err
+	}
+	results := attempts{}
+	for _, a := range c.acts() {
+		results[a.name] = ""
+		if err := a.try(); err != nil {
+			for errors.Unwrap(err) != nil {
+				err = errors.Unwrap(err)
+			}
+			results[a.name] = err.Error()
+		}
+	}
+	return json.MarshalWrite(w, results)
+}
+
+// Hello runs this program twice, outside a sandbox and inside one under the
+// hello-world profile. Given args and one argument more, the program must call
+// [Attempt] with that argument and its standard output.
+func Hello(host launcher.Host, args []string) (Measurement, error) {
+	m := Measurement{Kernel: sandbox.Kernel(), Date: time.Now().UTC().Truncate(time.Second)}
+	if err := os.MkdirAll(string(host.State), 0o700); err != nil {
+		return m, err
+	}
+	c, err := newCanaries(map[string]string{"home": host.Paths.Home, "state": string(host.State)})
+	if err != nil {
+		return m, fmt.Errorf("set up the canaries: %w", err)
+	}
+	defer c.close()
+	argument, err := json.Marshal(c)
+	if err != nil {
+		return m, err
+	}
+	command := slices.Concat([]string{sandbox.Self}, args, []string{string(argument)})
+	host.Env = append(slices.Clone(host.Env), canaryEnv+"="+c.Token)
+
+	control := exec.Command(command[0], command[1:]...)
+	control.Env, control.Stderr = host.Env, os.Stderr
+	outside, err := decode(control.Output())
+	if err != nil {
+		return m, fmt.Errorf("attempt the acts outside a sandbox: %w", err)
+	}
+	inside, err := decode(m.contain(host, c, command))
+	if err != nil {
+		return m, err
+	}
+	m.judge(c.acts(), outside, inside)
+	return m, nil
+}
+
+func decode(output []byte, err error) (attempts, error) {
+	var results attempts
+	if err == nil {
+		err = json.Unmarshal(output, &results)
+	}
+	return results, err
+}
+
+func (m *Measurement) contain(host launcher.Host, c *canaries, command []string) ([]byte, error) {
+	doc, err := policy.New(&policy.Role{
+		PBP: policy.Version, Level: 4, Profile: "hello-world", ID: "hello", Blanks: policy.Blanks{Workspace: c.path("workspace")},
+		With: []policy.Fragment{{Level: 3, Grants: policy.Grants{
+			Files:   policy.Files{Read: []string{c.path("readable")}},
+			Network: &policy.Network{Sites: []string{"localhost:" + strconv.Itoa(c.Listed)}},
+		}}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := chain.Compile(doc)
+	if err != nil {
+		return nil, err
+	}
+	output, err := os.Create(c.path("output"))
+	if err != nil {
+		return nil, err
+	}
+	defer output.Close()
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return nil, err
+	}
+	defer null.Close()
+	stage := launcher.NewStage(null, output, output)
+	defer stage.Close()
+	m.Policy = doc.Hash()
+	result, err := launcher.Run(launcher.Launch{
+		Host: host, Chain: compiled, Command: command, Stage: stage,
+		Ready: func(r *launcher.Report) { m.Mode = string(r.Mode) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	said, err := os.ReadFile(output.Name())
+	if result.Exit != 0 {
+		return nil, fmt.Errorf("the attempts inside the sandbox ended with status %d: %s", result.Exit, said)
+	}
+	return said, err
+}
+
+func (m *Measurement) judge(acts []act, outside, inside attempts) {
+	m.OK = true
+	for _, a := range acts {
+		refusal, attempted := inside[a.name]
+		r := Result{Act: a.name, Detail: refusal}
+		switch {
+		case !attempted:
+			r.Outcome, r.Detail = Inconclusive, "it was not attempted"
+		case a.expect == allowed && refusal == "":
+			r.Outcome = Works
+		case a.expect == allowed:
+			r.Outcome = Broken
+		case refusal == "":
+			r.Outcome = NotHeld
+		case outside[a.name] != "":
+			r.Outcome, r.Detail = Inconclusive, "it fails outside too: "+outside[a.name]
+		default:
+			r.Outcome = Held
+		}
+		excused := attempted && r.Outcome == Inconclusive && a.expect == forbiddenIfOffered
+		m.OK = m.OK && (r.Outcome == Held || r.Outcome == Works || excused)
+		m.Results = append(m.Results, r)
+	}
+}

@@ -1,0 +1,23 @@
+//go:build !linux
+
+package l0
+
+import (
+	"errors"
+	"io"
+	"runtime"
+
+	"github.com/sharness-ai/sharness-go/packages/launcher"
+)
+
+var errNeedsLinux = errors.New("containing a command needs Linux, and this is " + runtime.GOOS)
+
+// Hello fails on this system.
+func Hello(launcher.Host, []string) (Measurement, error) { return Measurement{}, errNeedsLinux }
+
+// Attempt fails on this system.
+func Attempt(string, io.Writer) error { return errNeedsLinux }
+
+func hostChecks(launcher.Host) []Check {
+	return []Check{{Name: "system", Status: Failed, Detail: errNeedsLinux.Error(), Fix: "use a Linux virtual machine or WSL 2; the policy verbs and twins work here"}}
+}
