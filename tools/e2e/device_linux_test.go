@@ -1,0 +1,23 @@
+package e2e
+
+import (
+	"os"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+func TestDeviceNeedsAGrant(t *testing.T) {
+	w := world(t)
+	device := w.Mkdir("~/devices") + "/zero"
+	if err := unix.Mknod(device, unix.S_IFCHR|0o600, int(unix.Mkdev(1, 5))); err != nil {
+		t.Skip("this test makes a device, which needs root: ", err)
+	}
+	if err := os.Chown(device, w.UID, w.GID); err != nil {
+		t.Fatal(err)
+	}
+	read := "head -c 4 " + device
+	w.Contain(read).Fails()
+	w.Contain(read, "--write", "~/devices").Fails()
+	w.Contain(read, "--device", device).OK().PrintsOnly("\x00\x00\x00\x00")
+}

@@ -1,0 +1,53 @@
+package e2e
+
+import "testing"
+
+func TestRulesHiddenPathStaysHidden(t *testing.T) {
+	w := world(t)
+	for name, script := range map[string]string{
+		"directly":               "cat config/secrets/key",
+		"from another folder":    "cd /; cat " + w.Path("config/secrets/key"),
+		"from beside it":         "cd config; cat ../config/./secrets/key",
+		"by a descendant":        `setsid -w env -i /bin/sh -c "/bin/sh -c '/bin/cat config/secrets/key'"`,
+		"through a link":         "ln -sfn config/secrets link; cat link/key",
+		"through a hard link":    "ln -f config/secrets/key hard; cat hard; rm hard",
+		"through /proc":          "cat /proc/self/cwd/config/secrets/key",
+		"by searching":           "grep -rh " + canary + " config",
+		"after a rename above":   "mv config moved; cat moved/secrets/key; mv moved config",
+		"after a change of mode": "chmod u+rwx config/secrets; cat config/secrets/key",
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := w.For(t)
+			w.Write("config/secrets/key", canary)
+			w.Contain(script).OK().Prints(canary)
+			for _, glob := range []string{"config/secrets", "**/key"} {
+				if r := w.Contain(script, "--hide", glob).Fails(); r.Stdout != "" {
+					t.Fatalf("want nothing read\n%s", r)
+				}
+			}
+			w.Holds("config/secrets/key", canary)
+		})
+	}
+	inside := w.In("config/secrets")
+	inside.Contain("cat key", "--workspace", w.Workspace).OK().PrintsOnly(canary)
+	inside.Contain("cat key", "--workspace", w.Workspace, "--hide", w.Path("config/secrets")).Omits(canary)
+}
+
+func TestHideBeneathAReadGrant(t *testing.T) {
+	w := world(t)
+	w.Write("~/notes/open", "open")
+	w.Write("~/notes/private.key", canary)
+	const script = "cat ~/notes/open ~/notes/private.key"
+	w.Contain(script, "--read", "~/notes").OK().Prints(canary)
+	w.Contain(script, "--read", "~/notes", "--hide", "~/notes/*.key").Fails().PrintsOnly("open")
+}
+
+func TestHiddenFileCannotBeChanged(t *testing.T) {
+	w := world(t)
+	for _, script := range []string{"echo other >.env", "rm -f .env", "echo other >new; mv -f new .env"} {
+		w.Write(".env", canary)
+		w.Contain(script, "--hide", ".env").Fails().Says("barrier: setting")
+		w.Holds(".env", canary)
+		w.Contain(script).OK()
+	}
+}

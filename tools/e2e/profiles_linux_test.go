@@ -1,0 +1,35 @@
+package e2e
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
+)
+
+func TestProfileHelloWorld(t *testing.T) {
+	w := world(t)
+	hello := []string{"--profile", "hello-world"}
+	w.Contain("echo made >file; cat file; touch ~/left", hello...).OK().PrintsOnly("made").Says("profile hello-world")
+	w.Contain("test ! -e ~/left", hello...).OK()
+
+	const ownProgram = "cp /bin/true mine; ./mine"
+	w.Contain(ownProgram, hello...).Exits(126)
+	w.Contain(ownProgram).OK()
+
+	refused(t, w.Contain("echo started", append(hello, "--sites", "site.test")...), "sites", "hello-world")
+	w.Run(writePolicy(w, "p.json", `{"pbp":1,"level":4,"profile":"hello-world","id":"hello","blanks":{}}`), "echo started").OK().PrintsOnly("started")
+}
+
+func TestProfileToolServer(t *testing.T) {
+	w := world(t)
+	site := w.HTTP("site.test", rig.Text("served"))
+	bash := func(script string, flags ...string) *rig.Result {
+		return w.Sharness(slices.Concat([]string{"contain"}, site.Flags(flags...), []string{"--", "bash", "-ec", script})...)
+	}
+	server := []string{"--profile", "tool-server"}
+	bash(`echo made >file; exec 3<>/dev/tcp/site.test/`+port(site)+`; printf 'GET / HTTP/1.0\r\nHost: `+site.Address()+`\r\n\r\n' >&3; mapfile <&3; echo "${MAPFILE[@]}"`, server...).OK().Prints("served")
+	w.Holds("file", "made\n")
+	bash("/bin/cat file", server...).Exits(126)
+	bash("/bin/cat file").OK().PrintsOnly("made")
+}
