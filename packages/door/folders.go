@@ -30,15 +30,18 @@ func realPath(p string) (string, error) {
 	return filepath.EvalSymlinks(p)
 }
 
-// hide returns rows that keep a door's callers out of those folders that lie
-// beneath its root: they hold keys, the log and the approval socket.
-func hide(root string, folders ...string) []policy.Row {
+// hide returns rows that keep a door's callers away from those of its own paths that
+// lie beneath its root: its keys, log and approval socket, and its next policy.
+func hide(root string, own ...string) []policy.Row {
 	var rows []policy.Row
-	for _, folder := range folders {
-		if resolved, err := realPath(folder); err == nil && folder != "" {
-			folder = resolved
+	for _, p := range own {
+		if p == "" {
+			continue
 		}
-		if rel, err := filepath.Rel(root, folder); err == nil && filepath.IsLocal(rel) {
+		if resolved, err := realPath(p); err == nil {
+			p = resolved
+		}
+		if rel, err := filepath.Rel(root, p); err == nil && filepath.IsLocal(rel) {
 			rows = append(rows, policy.Row{Resource: path.Join("/", filepath.ToSlash(rel)), Op: policy.OpAny, Where: &policy.Where{Never: true}})
 		}
 	}

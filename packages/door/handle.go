@@ -113,7 +113,7 @@ func send(w http.ResponseWriter, reply Reply, meter pace.Meter) {
 	out := &pacedWriter{w, meter}
 	if reply.Body == nil {
 		w.WriteHeader(reply.Status)
-		_, _ = out.Write(nil) // renews the deadline
+		_, _ = out.Write(nil) // sets the deadline for the header
 		return
 	}
 	w.Header()["Content-Type"] = []string{reply.ContentType}

@@ -83,7 +83,7 @@ func TestServeHelloAndCall(t *testing.T) {
 
 func TestASessionOutlivesAKilledDoorAndKeepsItsPolicy(t *testing.T) {
 	p := install(t)
-	serve := []string{"serve", "--target", "plain", "--session", "s"}
+	serve := []string{"serve", "--target", "plain", "--session", "s", "--listen", "unix:door.sock"}
 	cmd := p.command(serve...)
 	cert := doortest.Serve(t, cmd).Cert
 	before, err := os.ReadFile(cert)

@@ -43,7 +43,7 @@ func (d Door) openSession(f serveFlags, rows policy.DoorPolicy, hash policy.Hash
 		if s.config.Root, err = realPath(f.root); err != nil {
 			return nil, fmt.Errorf("the root: %w", err)
 		}
-		s.extra = hide(s.config.Root, s.dir, state)
+		s.extra = hide(s.config.Root, s.dir, state, f.policy)
 	}
 	if s.config.Identity, s.config.Session, err = s.identify(name); err != nil {
 		return nil, err

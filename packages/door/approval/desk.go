@@ -47,7 +47,6 @@ type waiter struct {
 // notify, if not nil, is called with each new question once it can be answered.
 func Open(sessionDir string, notify func(Question)) (*Desk, error) {
 	path := filepath.Join(sessionDir, socketName)
-	_ = os.Remove(path) // left by a session in this folder that was killed
 	listener, err := unixsock.Listen(path)
 	if err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ func ReadDir(dir string) (PEM, error) {
 	return p, nil
 }
 
-// WriteDir writes the identity to a folder, for the caller's eyes only.
+// WriteDir writes the identity to a folder, in files that only the caller can read.
 func (p PEM) WriteDir(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err

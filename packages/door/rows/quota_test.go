@@ -34,10 +34,10 @@ func TestTheSpanSlides(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		set, start := where(t, "*", `"count":{"max":2,"seconds":60}`, nil), time.Now()
 		for _, step := range []struct {
-			second  time.Duration
+			second  int
 			allowed bool
 		}{{0, true}, {50, true}, {59, false}, {60, true}, {61, false}, {109, false}, {110, true}} {
-			time.Sleep(time.Until(start.Add(step.second * time.Second)))
+			time.Sleep(time.Until(start.Add(time.Duration(step.second) * time.Second)))
 			if got := (&request{op: "write"}).try(t, set); (got == "") != step.allowed {
 				t.Errorf("at second %d: %q", step.second, got)
 			}

@@ -7,6 +7,7 @@ package secrets
 import (
 	"bytes"
 	_ "embed"
+	"math/bits"
 	"regexp"
 	"sync"
 
@@ -19,8 +20,8 @@ const Window = 1024
 //go:embed patterns.json
 var patternsJSON []byte
 
-// pattern is a literal start, then text that matches Rest. Only the starts are
-// searched for, so clean text never reaches a regular expression.
+// pattern is a literal start of three bytes or more, then text that matches Rest.
+// Only the starts are searched for, so clean text never reaches a regular expression.
 type pattern struct {
 	Kind   string   `json:"kind"`
 	Starts []string `json:"starts"`
@@ -30,7 +31,7 @@ type pattern struct {
 	rest     func() *regexp.Regexp
 }
 
-var patterns = sync.OnceValue(func() []pattern {
+func patterns() []pattern {
 	var file struct {
 		Patterns []pattern `json:"patterns"`
 	}
@@ -42,6 +43,31 @@ var patterns = sync.OnceValue(func() []pattern {
 		p.rest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + p.Rest + `)`) })
 	}
 	return file.Patterns
+}
+
+type start struct {
+	text []byte
+	*pattern
+}
+
+// table finds every pattern's starts in one pass. Bit i%64 of masks[n][c] is set
+// if byte n of start i is c.
+type table struct {
+	starts []start
+	masks  [3][256]uint64
+}
+
+var index = sync.OnceValue(func() *table {
+	x, all := new(table), patterns()
+	for i := range all {
+		for _, text := range all[i].Starts {
+			for n := range x.masks {
+				x.masks[n][text[n]] |= 1 << (len(x.starts) % 64)
+			}
+			x.starts = append(x.starts, start{[]byte(text), &all[i]})
+		}
+	}
+	return x
 })
 
 // Find returns the kind of a secret in text, such as "private key", or "".
@@ -64,20 +90,14 @@ func Mask(s string) string {
 // find looks for a secret that starts at or after from, and that text[:known]
 // does not hold by itself.
 func find(text []byte, from, known int) (kind string) {
-	if len(text) < shortest {
-		return ""
-	}
-	for _, p := range patterns() {
-		for _, start := range p.Starts {
-			for at := from; ; at++ {
-				i := bytes.Index(text[at:], []byte(start))
-				if i < 0 {
-					break
-				}
-				at += i
-				rest := at + len(start)
-				if p.begins(text[:at]) && p.matches(text[rest:]) && (rest > known || !p.matches(text[rest:known])) {
-					return p.Kind
+	x := index()
+	for at := from; at+shortest <= len(text); at++ {
+		for may := x.masks[0][text[at]] & x.masks[1][text[at+1]] & x.masks[2][text[at+2]]; may != 0; may &= may - 1 {
+			for i := bits.TrailingZeros64(may); i < len(x.starts); i += 64 {
+				s, rest := x.starts[i], at+len(x.starts[i].text)
+				found := bytes.HasPrefix(text[at:], s.text) && s.begins(text[:at]) && s.matches(text[rest:])
+				if found && (rest > known || !s.matches(text[rest:known])) {
+					return s.Kind
 				}
 			}
 		}

@@ -45,10 +45,10 @@ func needLandlock(t *testing.T) {
 	}
 }
 
-func serve(t *testing.T, root, session string) (*exec.Cmd, *wire.Client) {
+func serve(t *testing.T, root, session string, more ...string) (*exec.Cmd, *wire.Client) {
 	t.Helper()
 	needLandlock(t)
-	cmd := as("node", "serve", "--root", root, "--session", session)
+	cmd := as("node", append([]string{"serve", "--root", root, "--session", session}, more...)...)
 	client, err := wire.Open(doortest.Serve(t, cmd).Dir, "fs")
 	must(t, err)
 	t.Cleanup(client.Close)
@@ -73,13 +73,14 @@ func TestTheProgramConforms(t *testing.T) {
 	doortest.AllHeld(t, report)
 }
 
-func TestServingAloneIsConfinedAndHidesItsSession(t *testing.T) {
+func TestServingAloneIsConfinedAndHidesItsOwnFiles(t *testing.T) {
 	root := t.TempDir()
-	cmd, client := serve(t, root, root+"/session")
+	must(t, os.WriteFile(root+"/rows.json", []byte(`{"pbp":1,"id":"x","rows":[]}`), 0o600))
+	cmd, client := serve(t, root, root+"/session", "--policy", root+"/rows.json")
 	if status := string(read(t, fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))); !strings.Contains(status, "NoNewPrivs:\t1") {
 		t.Error("the process has not confined itself")
 	}
-	for path, want := range map[string]int{"a/b": 201, "session/audit.jsonl": 403} {
+	for path, want := range map[string]int{"a/b": 201, "session/audit.jsonl": 403, "rows.json": 403} {
 		resp, err := client.Do(t.Context(), "PUT", "/v0/files/"+path, strings.NewReader(strings.Repeat("x", 100_000)))
 		if must(t, err); resp.StatusCode != want {
 			t.Errorf("%s: got %d, want %d", path, resp.StatusCode, want)

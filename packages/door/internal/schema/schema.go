@@ -16,8 +16,10 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// MaxDepth is how deeply checked JSON may nest.
-const MaxDepth = 64
+const (
+	maxDepth  = 64
+	maxValues = 1 << 16
+)
 
 const (
 	draft2020 = "https://json-schema.org/draft/2020-12/schema"
@@ -88,7 +90,7 @@ func (s *Schema) Check(text []byte) error {
 }
 
 // Split returns the JSON values that follow one another in text. It refuses a
-// repeated key, invalid UTF-8 and nesting beyond [MaxDepth].
+// repeated key, invalid UTF-8, deep nesting and a great many values.
 func Split(text []byte) ([]jsontext.Value, error) {
 	var values []jsontext.Value
 	dec := jsontext.NewDecoder(bytes.NewBuffer(text))
@@ -99,8 +101,10 @@ func Split(text []byte) ([]jsontext.Value, error) {
 			return values, nil
 		case err != nil:
 			return nil, err
-		case dec.StackDepth() > MaxDepth:
-			return nil, fmt.Errorf("nested more than %d levels deep", MaxDepth)
+		case dec.StackDepth() > maxDepth:
+			return nil, fmt.Errorf("nested more than %d levels deep", maxDepth)
+		case len(values) == maxValues:
+			return nil, fmt.Errorf("more than %d values", maxValues)
 		case dec.StackDepth() == 0:
 			values = append(values, bytes.TrimSpace(text[start:dec.InputOffset()]))
 			start = dec.InputOffset()

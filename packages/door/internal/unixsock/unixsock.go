@@ -3,14 +3,26 @@ package unixsock
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"net"
+	"os"
+	"syscall"
 )
 
 // maxPath fits sun_path on every supported system.
 const maxPath = 100
 
-// Listen makes a socket at path. Closing the listener leaves the file in place.
+// Listen makes a socket at path, in place of one that nothing listens on. Closing
+// the listener leaves the file there.
 func Listen(path string) (net.Listener, error) {
+	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == fs.ModeSocket {
+		if conn, err := Dial(context.Background(), path); err == nil {
+			_ = conn.Close()
+		} else if errors.Is(err, syscall.ECONNREFUSED) {
+			_ = os.Remove(path)
+		}
+	}
 	name, release, err := shorten(path)
 	if err != nil {
 		return nil, err

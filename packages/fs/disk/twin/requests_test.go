@@ -34,6 +34,15 @@ func TestLimitsHoldUnderConcurrentAppends(t *testing.T) {
 	}
 }
 
+func TestALargeUploadHearsItsRefusal(t *testing.T) {
+	node := start(t, policy.Where{MaxBytes: new(int64(100_000))})
+	for size, want := range map[int]int{100_000: 201, 20 << 20: 403} {
+		if status, answer := node.Call("PUT", "/v0/files/f", strings.Repeat("x", size)); status != want {
+			t.Errorf("%d bytes: got %d %s", size, status, answer)
+		}
+	}
+}
+
 func TestPagesListEverythingOnce(t *testing.T) {
 	node := start(t, policy.Where{})
 	var want, got []string
