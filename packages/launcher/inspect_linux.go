@@ -42,6 +42,7 @@ func bindBare(c chain.Chain, h Host, cause error) (*Report, error) {
 
 func bind(c chain.Chain, h Host) (*Report, error) {
 	m := mechanisms(c)
+	h.Paths = h.Paths.Remembering()
 	stateDir, err := h.Paths.Resolve(string(h.State))
 	if err != nil && !os.IsNotExist(err) {
 		return nil, fmt.Errorf("SHarness's state folder cannot be used: %w", err)
@@ -62,7 +63,7 @@ func bind(c chain.Chain, h Host) (*Report, error) {
 		}
 	}
 	// A node's paths must not lead through anything that the app could have changed.
-	r.host.Paths.Written = func(dir string) bool { return slices.Contains(r.app.Writable(), dir) || h.State.Written(dir) }
+	r.host.Paths.Written = func(dir string) bool { return slices.Contains(r.app.Writable(), dir) || h.Paths.Written(dir) }
 	r.Unheld, r.Weaknesses = r.app.Unheld(), r.host.Weaknesses()
 	for _, p := range m.Processes[1:] {
 		node, err := r.planNode(p, h)

@@ -22,6 +22,48 @@ type Resolver struct {
 	// Written reports whether an app has ever been given this very folder to
 	// write in. It may be nil.
 	Written func(dir string) bool
+
+	seen map[string]entry // nil unless it remembers
+}
+
+// entry is what is at a path: its mode, and if it is a link its target.
+type entry struct {
+	mode   fs.FileMode
+	target string
+	err    error
+}
+
+// Remembering returns a resolver that looks at each path once, for one goroutine
+// that resolves many paths at one moment.
+func (r Resolver) Remembering() Resolver {
+	r.seen = map[string]entry{}
+	if written := r.Written; written != nil {
+		answers := map[string]bool{}
+		r.Written = func(dir string) bool {
+			if _, asked := answers[dir]; !asked {
+				answers[dir] = written(dir)
+			}
+			return answers[dir]
+		}
+	}
+	return r
+}
+
+func (r Resolver) look(path string) entry {
+	e, ok := r.seen[path]
+	if ok {
+		return e
+	}
+	var info fs.FileInfo
+	if info, e.err = os.Lstat(path); e.err == nil {
+		if e.mode = info.Mode(); e.mode.Type() == fs.ModeSymlink {
+			e.target, e.err = os.Readlink(path)
+		}
+	}
+	if r.seen != nil {
+		r.seen[path] = e
+	}
+	return e
 }
 
 // Path is a path without links.
@@ -57,7 +99,7 @@ func (r Resolver) Expand(path string) string {
 // is where it would be. A link that an app could have made gives a [*LinkError],
 // and the result is still filled in.
 func (r Resolver) Resolve(path string) (Path, error) {
-	p, err := follow(r.Expand(path))
+	p, err := r.follow(r.Expand(path))
 	for _, link := range p.Links {
 		if r.Tainted(link.At) {
 			return p, &LinkError{link}
@@ -84,7 +126,7 @@ func Missing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
-func follow(path string) (Path, error) {
+func (r Resolver) follow(path string) (Path, error) {
 	p := Path{Real: "/", Mode: fs.ModeDir}
 	for rest := path; rest != ""; {
 		var name string
@@ -92,24 +134,20 @@ func follow(path string) (Path, error) {
 			continue
 		}
 		next := filepath.Join(p.Real, name)
-		info, err := os.Lstat(next)
-		if err != nil {
+		e := r.look(next)
+		if e.err != nil {
 			p.Real, p.Mode = filepath.Join(next, rest), 0
-			return p, err
+			return p, e.err
 		}
-		if info.Mode().Type() != fs.ModeSymlink {
-			p.Real, p.Mode = next, info.Mode()
+		if e.mode.Type() != fs.ModeSymlink {
+			p.Real, p.Mode = next, e.mode
 			continue
 		}
-		target, err := os.Readlink(next)
-		if err == nil && len(p.Links) == maxLinks {
-			err = &fs.PathError{Op: "follow", Path: path, Err: syscall.ELOOP}
+		if len(p.Links) == maxLinks {
+			return p, &fs.PathError{Op: "follow", Path: path, Err: syscall.ELOOP}
 		}
-		if err != nil {
-			return p, err
-		}
-		p.Links = append(p.Links, Link{At: next, Target: target})
-		if rest = target + "/" + rest; filepath.IsAbs(target) {
+		p.Links = append(p.Links, Link{At: next, Target: e.target})
+		if rest = e.target + "/" + rest; filepath.IsAbs(e.target) {
 			p.Real = "/"
 		}
 	}

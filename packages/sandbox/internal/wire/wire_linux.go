@@ -1,14 +1,14 @@
 // Package wire carries messages and descriptors between a sandbox's owner and
 // the processes that build it. Both ends are the same binary, so the format is
-// private. It is gob because arguments and file names need not be UTF-8.
+// private.
 package wire
 
 import (
-	"bytes"
-	"encoding/gob"
+	"encoding/binary"
 	"errors"
 	"io"
 	"os"
+	"reflect"
 	"sync"
 	"syscall"
 
@@ -53,17 +53,17 @@ type Message struct {
 	Count int
 }
 
+// lengthBytes is the size of the length that precedes a message.
+const lengthBytes = 4
+
 // Conn is one end of a socket pair. Any goroutine may send; one receives.
 type Conn struct {
 	file *os.File
 	raw  syscall.RawConn
 
-	dec      *gob.Decoder
 	received []int
 
-	mu      sync.Mutex // guards enc and pending
-	enc     *gob.Encoder
-	pending bytes.Buffer
+	sending sync.Mutex
 }
 
 // Pair returns a connection, and its other end for a child process.
@@ -79,38 +79,45 @@ func Pair() (*Conn, *os.File, error) {
 func Open(fd int) *Conn {
 	c := &Conn{file: os.NewFile(uintptr(fd), "control")}
 	c.raw, _ = c.file.SyscallConn() // fails only for a nil file
-	c.enc, c.dec = gob.NewEncoder(&c.pending), gob.NewDecoder(reader{c})
 	return c
 }
 
 // Send sends a message with copies of some descriptors.
 func (c *Conn) Send(m Message, fds ...int) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	defer c.pending.Reset()
 	m.Count = len(fds)
-	if err := c.enc.Encode(m); err != nil {
-		return err
-	}
+	data := encode(make([]byte, lengthBytes, 512), reflect.ValueOf(&m).Elem())
+	binary.NativeEndian.PutUint32(data, uint32(len(data)-lengthBytes))
+	c.sending.Lock()
+	defer c.sending.Unlock()
 	var rights []byte
 	if len(fds) > 0 {
 		rights = unix.UnixRights(fds...)
 	}
 	return c.use(func(fd int) error {
-		n, err := unix.SendmsgN(fd, c.pending.Bytes(), rights, nil, unix.MSG_NOSIGNAL)
-		for ; err == nil && n < c.pending.Len(); n, err = unix.SendmsgN(fd, c.pending.Bytes(), nil, nil, unix.MSG_NOSIGNAL) {
-			c.pending.Next(n)
-			rights = nil
+		for len(data) > 0 {
+			n, err := unix.SendmsgN(fd, data, rights, nil, unix.MSG_NOSIGNAL)
+			if err != nil {
+				return err
+			}
+			data, rights = data[n:], nil
 		}
-		return err
+		return nil
 	})
 }
 
 // Receive returns the next message and its descriptors, or [io.EOF].
 func (c *Conn) Receive() (Message, []int, error) {
 	var m Message
-	if err := c.dec.Decode(&m); err != nil {
+	var length [lengthBytes]byte
+	if _, err := io.ReadFull(reader{c}, length[:]); err != nil {
 		return m, nil, err
+	}
+	d := decoder{data: make([]byte, binary.NativeEndian.Uint32(length[:]))}
+	if _, err := io.ReadFull(reader{c}, d.data); err != nil {
+		return m, nil, err
+	}
+	if d.decode(reflect.ValueOf(&m).Elem()); d.err != nil {
+		return m, nil, d.err
 	}
 	if m.Count > len(c.received) {
 		return m, nil, errors.New("descriptors were lost; too many files are open")
