@@ -146,7 +146,7 @@ func explain(err error) error {
 	case isExec && errors.Is(err, fs.ErrNotExist):
 		return &Error{
 			Exit: ExitNotFound, Err: fmt.Errorf("%q was not found in the sandbox", e.Program),
-			Hint: "if it exists outside, then it or its interpreter lies outside the grants",
+			Hint: "if it exists outside, then it or its interpreter lies outside the grants; `sharness-ai why PATH` tells",
 		}
 	case isExec && errors.Is(err, fs.ErrPermission):
 		return &Error{Exit: ExitNotExecutable, Err: err, Hint: "it needs its execute bit, and an exec row for it and for its interpreter"}

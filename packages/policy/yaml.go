@@ -19,14 +19,14 @@ func yamlToJSON(text []byte) ([]byte, error) {
 	if err := dec.Decode(&root); errors.Is(err, io.EOF) {
 		return nil, nil
 	} else if err != nil {
-		return nil, yamlError(err)
+		return nil, yamlError(text, err)
 	}
 	for {
 		var next yaml.Node
 		if err := dec.Decode(&next); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, yamlError(err)
+			return nil, yamlError(text, err)
 		}
 		if len(next.Content) > 0 && next.Content[0].ShortTag() != "!!null" {
 			return nil, &Error{Line: next.Line, Reason: "a second YAML document starts here; a file holds one"}
@@ -37,11 +37,18 @@ func yamlToJSON(text []byte) ([]byte, error) {
 	return w.out, err
 }
 
-func yamlError(err error) error {
-	if load, ok := errors.AsType[*yaml.LoadError](err); ok {
-		return &Error{Line: load.Mark.Line, Reason: "invalid YAML: " + load.Message}
+// yamlError quotes the line, since the cause is often invisible: a tab, or a
+// no-break space.
+func yamlError(text []byte, err error) error {
+	load, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return &Error{Reason: "invalid YAML: " + err.Error()}
 	}
-	return &Error{Reason: "invalid YAML: " + err.Error()}
+	e := &Error{Line: load.Mark.Line, Reason: "invalid YAML: " + load.Message}
+	if lines := bytes.Split(text, []byte("\n")); e.Line >= 1 && e.Line <= len(lines) {
+		e.Reason += ", in " + strconv.Quote(clip(string(bytes.TrimRight(lines[e.Line-1], "\r"))))
+	}
+	return e
 }
 
 type jsonWriter struct {
