@@ -49,6 +49,11 @@ type Setup struct {
 	Audit func(audit.Entry)
 	// Ask waits for the person, and reports whether they said yes in time.
 	Ask func(context.Context, approval.Question) bool
+	// StandIns has, by a secret's name, the text that the app holds in its place.
+	StandIns map[string]string
+	// Secret asks the kms for a secret's value, under a one-time key. Every call is
+	// one unwrap, and a refusal is a [Verdict]. It is nil without an edge to the kms.
+	Secret func(ctx context.Context, name string) ([]byte, error)
 }
 
 // Service is an open node. It has a handler for each route and face of its contract.

@@ -50,6 +50,7 @@ func (d Door) open(ctx context.Context, h host) (*server, error) {
 	}
 	s.ctx, s.stop = context.WithCancelCause(ctx)
 	setup := Setup{Root: h.config.Root, Policy: h.config.Policy, Ask: h.ask, Audit: func(e audit.Entry) { _ = s.record(e) }}
+	setup.StandIns = h.config.StandIns
 	setup.Policy.Rows = slices.Concat(h.extra, setup.Policy.Rows)
 	service, err := d.Open(setup)
 	if err == nil {

@@ -89,6 +89,9 @@ type Where struct {
 	Executable bool `json:"executable,omitzero"`
 	// Address is the IP address of an [OpResolve] row.
 	Address string `json:"address,omitzero"`
+	// Secret names a secret that the door gets from the kms. On a site's row the
+	// net door swaps the secret's stand-in for its value, on that site alone.
+	Secret string `json:"secret,omitzero"`
 }
 
 // Section is the only part of a text that may change: what lies between the
@@ -146,6 +149,9 @@ func (w *Where) check(c *checker, at string) {
 	}
 	if w.Address != "" {
 		c.add(at+"/address", checkAddress(w.Address))
+	}
+	if w.Secret != "" {
+		c.add(at+"/secret", CheckSecretName(w.Secret))
 	}
 	if s := w.Section; s != nil {
 		markers := s.Begin != "" && s.End != "" && s.FirstLine == 0 && s.LastLine == 0

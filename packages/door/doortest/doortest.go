@@ -29,6 +29,9 @@ type Options struct {
 	// Peers have an edge to the node, as the app and the launcher always do.
 	Peers []string
 	Ask   func(context.Context, approval.Question) bool
+	// Secrets, by name, are what [door.Setup.Secret] answers in place of a kms. It
+	// refuses any other name.
+	Secrets map[string]string
 }
 
 // Node is a running node. It stops when the test ends.
@@ -36,6 +39,8 @@ type Node struct {
 	Link *startup.Link
 	// Identities has the node's own, the app's, the launcher's and each peer's.
 	Identities map[string]identity.PEM
+	// StandIns has the stand-in of each of [Options.Secrets].
+	StandIns map[string]string
 	// App calls the node as the app.
 	App  *wire.Client
 	t    testing.TB
@@ -68,6 +73,8 @@ func Try(t testing.TB, d door.Door, o Options) (*Node, error) {
 	n.Identities, err = identity.Mint(cfg.Session, cfg.Manifest, append([]string{n.role}, cfg.Peers...)...)
 	must(t, err)
 	cfg.Identity = n.Identities[n.role]
+	d, n.StandIns = withSecrets(d, o.Secrets)
+	cfg.StandIns = n.StandIns
 	n.Link, n.stop = Launch(t, d, cfg, startup.Events{Audit: n.record, Ask: o.Ask})
 	want := policy.Door{Name: d.Name, Accepts: hello.Accepts, Emits: hello.Emits, Mode: d.Mode}
 	if err := n.Link.Check(t.Context(), n.Identities[policy.RoleLauncher], want); err != nil {

@@ -76,6 +76,7 @@ func (r *rule) checkScope() error {
 		needs Effect
 	}{
 		{"address", w.Address != "", 0},
+		{"secret", w.Secret != "", 0},
 		{"append_only", w.AppendOnly, Replaces | Removes},
 		{"max_bytes", w.MaxBytes != nil, stores | Reads},
 		{"refuse_secrets", w.RefuseSecrets, stores | Reads},

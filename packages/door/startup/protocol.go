@@ -46,6 +46,8 @@ type Config struct {
 	Peers  []string          `json:"peers"`
 	Root   string            `json:"root,omitzero"`
 	Policy policy.DoorPolicy `json:"policy"`
+	// StandIns has what the app holds in place of each secret that the rows name.
+	StandIns map[string]string `json:"stand_ins,omitzero"`
 }
 
 // Socket is one socket for a node to serve. Exactly one of Listener, Packets and
