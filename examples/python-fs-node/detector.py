@@ -6,7 +6,7 @@ import re
 from wire import HERE
 
 _BOUNDARY = {"": "", "line": r"(?:^|(?<=\n))", "word": r"(?:(?<![A-Za-z0-9])|(?<=\\.)|(?<=%..))"}
-_PATTERNS = [
+_PATTERNS: list[tuple[str, bytes, re.Pattern[bytes]]] = [
     (p["kind"], start.encode(), re.compile(f"{_BOUNDARY[p.get('boundary', '')]}{re.escape(start)}(?:{p['rest']})".encode()))
     for p in json.loads((HERE / "patterns.json").read_bytes())["patterns"]
     for start in p["starts"]

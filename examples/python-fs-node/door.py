@@ -6,11 +6,10 @@ import re
 import stat
 import threading
 from collections.abc import Iterator
-from fractions import Fraction
 
 import detector
-from launcher import Launcher
-from rows import STORES, Request, Rule, within
+from launcher import Launcher, Report
+from rows import STORES, Costs, Request, Rule, within
 from storage import TEMP_PREFIX, Folder
 from wire import JSON, Verdict
 
@@ -52,8 +51,11 @@ class Door:
         for rule in (r for r in rules if r.where.get("approval") and op in r.judged):
             with self.lock:
                 self.judge(rules, op, path, body, executable)
-            question = {"subject": subject, "op": op, "resource": "/" + path, "row": rule.name, "detail": f"{len(body)} bytes, {body[:200]!r}"}
-            if not self.launcher.ask({**question, "seconds": rule.where.get("approval_seconds", 0)}):
+            question: Report = {
+                "subject": subject, "op": op, "resource": "/" + path, "row": rule.name,
+                "detail": f"{len(body)} bytes, {body[:200]!r}", "seconds": rule.where.get("approval_seconds", 0),
+            }  # fmt: skip
+            if not self.launcher.ask(question):
                 rule.deny("the person did not approve this")
         with self.lock:
             request, mode, costs = self.judge(rules, op, path, body, executable)
@@ -69,7 +71,7 @@ class Door:
                 rule.charge(cost)
         return request.body if op == "read" else b""
 
-    def judge(self, rules: list[Rule], op: str, path: str, body: bytes, executable: bool) -> tuple[Request, int, list[dict[str, Fraction]]]:
+    def judge(self, rules: list[Rule], op: str, path: str, body: bytes, executable: bool) -> tuple[Request, int, list[Costs]]:
         try:
             old, mode = self.folder.read(path)
         except FileNotFoundError:
@@ -78,7 +80,7 @@ class Door:
             old, mode = None, 0o666
         if stat.S_ISDIR(mode) and op not in ("delete", "mkdir"):
             raise IsADirectoryError
-        body = old if op == "read" else body
+        body = (old or b"") if op == "read" else body
         tail = (old or b"")[-detector.WINDOW :] if op == "append" else b""
         secret = detector.find(body) or detector.find(tail + body[: detector.WINDOW], len(tail))
         request = Request(op, old, body, secret, self.folder.exists)
@@ -92,9 +94,9 @@ class Door:
     def listing(self, subject: str, folder: str, after: str) -> dict[str, JSON]:
         if folder:
             check_path(folder)
-        later = (entry for entry in self.walk(subject, folder) if entry["path"].split("/") > after.split("/"))
+        later = (entry for entry in self.walk(subject, folder) if str(entry["path"]).split("/") > after.split("/"))
         files = list(itertools.islice(later, PAGE + 1))
-        return {"files": files[:PAGE], **({"next": files[PAGE - 1]["path"]} if len(files) > PAGE else {})}
+        return {"files": [*files[:PAGE]], **({"next": files[PAGE - 1]["path"]} if len(files) > PAGE else {})}
 
     def walk(self, subject: str, folder: str) -> Iterator[dict[str, JSON]]:
         self.admit(subject, "read", "/" + folder, or_beneath=True)

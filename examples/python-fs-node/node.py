@@ -7,14 +7,20 @@ import ssl
 import sys
 import tempfile
 import threading
+from typing import TypedDict, cast
 
 from door import Door
 from launcher import Config, Launcher
 from server import Handler
 from storage import Folder
 
-DN_QUALIFIER = "dnQualifier"
 PATIENCE = 5
+Pairs = tuple[tuple[str, str], ...]
+
+
+class Certificate(TypedDict, total=False):
+    subject: tuple[Pairs, ...]
+    subjectAltName: Pairs
 
 
 def tls_context(config: Config) -> ssl.SSLContext:
@@ -33,9 +39,9 @@ def tls_context(config: Config) -> ssl.SSLContext:
 
 def peer_role(conn: ssl.SSLSocket, config: Config) -> str:
     """Return the peer's role if it has an edge and is bound to this manifest."""
-    cert = conn.getpeercert() or {}
+    cert = cast(Certificate, conn.getpeercert())
     uris = [value for kind, value in cert.get("subjectAltName", ()) if kind == "URI"]
-    hashes = [value for rdn in cert.get("subject", ()) for key, value in rdn if key == DN_QUALIFIER]
+    hashes = [value for rdn in cert.get("subject", ()) for key, value in rdn if key == "dnQualifier"]
     for role in config["peers"]:
         if uris == [f"spiffe://{config['session']}/{role}"] and hashes == [config["manifest"]]:
             return role

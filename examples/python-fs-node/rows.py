@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import NoReturn, TypedDict
+from typing import Literal, NoReturn, TypedDict
 
 import schema
 from wire import JSON, Verdict, split_json
@@ -25,11 +25,48 @@ BEARS_ON = {
 }
 
 
+class Section(TypedDict, total=False):
+    begin: str
+    end: str
+    first_line: int
+    last_line: int
+
+
+class Bound(TypedDict, total=False):
+    """A range, a count or a total."""
+
+    field: str
+    min: int
+    max: int
+    seconds: int
+
+
+class Where(TypedDict, total=False):
+    never: bool
+    within: list[str]
+    append_only: bool
+    max_bytes: int
+    refuse_secrets: bool
+    section: Section
+    schema: schema.Schema
+    range: Bound
+    count: Bound
+    total: Bound
+    after: str
+    approval: bool
+    approval_seconds: int
+    executable: bool
+
+
+Quota = Literal["count", "total"]
+Costs = dict[Quota, Fraction]
+
+
 class Row(TypedDict, total=False):
     subject: str
     resource: str
     op: str
-    where: dict[str, JSON]
+    where: Where
 
 
 def within(path: str, tree: str) -> bool:
@@ -51,11 +88,12 @@ class Request:
 
 class Rule:
     def __init__(self, row: Row) -> None:
-        self.subject, self.resource, self.where = row.get("subject", "app"), row["resource"], row.get("where", {})
+        self.subject, self.resource = row.get("subject", "app"), row["resource"]
+        self.where = row.get("where", Where())
         self.name = f"{row['op']} {self.resource} where {json.dumps(self.where, separators=(',', ':'))}"
         self.ops = COVERS.get(row["op"], set())
         self.judged = self.ops & CHANGES or self.ops
-        self.spent: dict[str, list[tuple[float, Fraction]]] = {"count": [], "total": []}
+        self.spent: dict[Quota, list[tuple[float, Fraction]]] = {"count": [], "total": []}
         paths = [self.resource, self.where.get("after", "/"), *self.where.get("within", ())]
         plain = all(p == "/" + posixpath.normpath(p).lstrip("/") for p in paths)
         if not (self.ops and plain and all(BEARS_ON.get(key, set()) & self.judged for key in self.where)):
@@ -69,7 +107,7 @@ class Rule:
         trees = self.where.get("within", ["/"])
         return not self.where.get("never") and any(within(resource, t) or or_beneath and within(t, resource) for t in trees)
 
-    def check(self, r: Request) -> dict[str, Fraction]:
+    def check(self, r: Request) -> Costs:
         """Raise a Verdict, or return what the request adds to this row's quotas."""
         w = self.where
         if r.secret and w.get("refuse_secrets"):
@@ -91,7 +129,7 @@ class Rule:
                 self.deny(f"{bounds['field']} is out of range")
         return {kind: self.cost(kind, r) for kind in self.spent if kind in w}
 
-    def cost(self, kind: str, r: Request) -> Fraction:
+    def cost(self, kind: Quota, r: Request) -> Fraction:
         quota = self.where[kind]
         amounts = self.numbers(r, quota["field"]) if "field" in quota else [Fraction(1 if kind == "count" else len(r.body))]
         if seconds := quota.get("seconds"):
@@ -100,7 +138,7 @@ class Rule:
             self.deny(f"this is negative, or would pass the {kind} of {quota['max']}")
         return sum(amounts, Fraction())
 
-    def charge(self, costs: dict[str, Fraction]) -> None:
+    def charge(self, costs: Costs) -> None:
         for kind, amount in costs.items():
             self.spent[kind].append((time.monotonic(), amount))
 
@@ -109,7 +147,7 @@ class Rule:
         section, lines = self.where["section"], io.BytesIO(text).readlines()
         if "begin" not in section:
             return lines[: section["first_line"] - 1], lines[section["last_line"] :]
-        markers = [section[key].encode().strip(b" \t\r\n") for key in ("begin", "end")]
+        markers = [marker.encode().strip(b" \t\r\n") for marker in (section["begin"], section["end"])]
         found = [(i, bare) for i, line in enumerate(lines) if (bare := line.strip(b" \t\r\n")) in markers]
         if [bare for _, bare in found] != markers:
             self.deny("the text does not have exactly one such section")
@@ -130,9 +168,9 @@ class Rule:
         numbers = []
         for value in self.records(r):
             for key in keys:
-                alone = isinstance(value, dict) and [k for k in value if k.casefold() == key.casefold()] == [key]
-                value = value[key] if alone else None
-            if type(value) not in (int, Decimal) or abs(Decimal(value).adjusted()) > 64:
+                members = value if isinstance(value, dict) else {}
+                value = members[key] if [k for k in members if k.casefold() == key.casefold()] == [key] else None
+            if isinstance(value, bool) or not isinstance(value, (int, Decimal)) or abs(Decimal(value).adjusted()) > 64:
                 self.deny(f"each record needs one plain number in {field}")
             numbers.append(Fraction(value))
         return numbers

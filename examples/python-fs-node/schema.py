@@ -1,12 +1,31 @@
 """The part of JSON Schema that this node holds. A row that needs more stops it."""
 
 from decimal import Decimal
+from typing import TypedDict
 
 from wire import JSON
 
-Schema = dict[str, JSON] | bool
-_TYPES = {"object": (dict,), "array": (list,), "string": (str,), "boolean": (bool,), "null": (type(None),), "integer": (int,), "number": (int, Decimal)}
-_KEYWORDS = {"type", "properties", "required", "additionalProperties", "items", "minLength", "maxLength", "minimum", "maximum", "title", "description"}
+
+class Keywords(TypedDict, total=False):
+    type: str
+    properties: dict[str, "Schema"]
+    required: list[str]
+    additionalProperties: "Schema"
+    items: "Schema"
+    minLength: int
+    maxLength: int
+    minimum: int
+    maximum: int
+    title: str
+    description: str
+
+
+Schema = Keywords | bool
+_KEYWORDS = Keywords.__annotations__.keys()
+_TYPES: dict[str, tuple[type, ...]] = {
+    "object": (dict,), "array": (list,), "string": (str,), "boolean": (bool,),
+    "null": (type(None),), "integer": (int,), "number": (int, Decimal),
+}  # fmt: skip
 
 
 def check(schema: Schema) -> None:
@@ -31,6 +50,6 @@ def fits(schema: Schema, value: JSON) -> bool:
         return all(fits(schema.get("items", True), item) for item in value)
     if isinstance(value, str):
         return schema.get("minLength", 0) <= len(value) <= schema.get("maxLength", len(value))
-    if type(value) in _TYPES["number"]:
+    if isinstance(value, (int, Decimal)) and not isinstance(value, bool):
         return schema.get("minimum", value) <= value <= schema.get("maximum", value)
     return True

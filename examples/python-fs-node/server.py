@@ -4,15 +4,17 @@ import errno
 import json
 import re
 import ssl
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from http.server import BaseHTTPRequestHandler
+from socketserver import BaseServer
 from urllib.parse import parse_qsl, unquote
 
 import detector
 import schema
 from door import Door
+from launcher import Report
 from storage import MAX_BYTES
-from wire import HERE, JSON, Verdict, hash_of, split_json
+from wire import HERE, Verdict, hash_of, split_json
 
 NAME = "sharness.fs.python"
 ACCEPTS = json.loads((HERE / "ACCEPTS.json").read_bytes())
@@ -22,6 +24,7 @@ HELLO = {
     "accepts": hash_of("ACCEPTS.json"), "emits": hash_of("EMITS.json"),
 }  # fmt: skip
 IDLE_SECONDS = 120
+Content = bytes | Mapping[str, object]
 
 
 def verdict_of(error: OSError, op: str) -> Verdict:
@@ -38,7 +41,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def __init__(self, conn: ssl.SSLSocket, subject: str, door: Door) -> None:
         self.subject, self.door = subject, door
-        super().__init__(conn, (subject, 0), None)
+        super().__init__(conn, (subject, 0), BaseServer((subject, 0), BaseHTTPRequestHandler))
 
     def __getattr__(self, name: str) -> Callable[[], None]:
         """Take every method, so that the contract decides about each."""
@@ -56,7 +59,7 @@ class Handler(BaseHTTPRequestHandler):
                 status, content = self.dispatch(self.receive())
             except OSError as error:
                 raise verdict_of(error, self.op) from None
-            entry = {"allowed": True, "status": status}
+            entry: Report = {"allowed": True, "status": status}
         except Verdict as verdict:
             status, content, entry = verdict.status, verdict.fields, verdict.fields
         self.door.launcher.audit({**entry, "subject": self.subject, "op": detector.mask(self.op), "resource": detector.mask(self.resource)})
@@ -93,7 +96,7 @@ class Handler(BaseHTTPRequestHandler):
         self.close_connection = not keep_open
         return bytes(body)
 
-    def dispatch(self, body: bytes) -> tuple[int, bytes | JSON]:
+    def dispatch(self, body: bytes) -> tuple[int, Content]:
         raw_path, _, raw_query = self.path.partition("?")
         self.resource = unquote(raw_path, errors="surrogateescape")
         for route in ROUTES:
@@ -110,12 +113,12 @@ class Handler(BaseHTTPRequestHandler):
             raise Verdict(413, "the body is larger than this route takes")
         if "schema" in limits:
             values = split_json(body)
-            if len(values) != 1 or not schema.fits(limits["schema"], values[0]):
+            if len(values) != 1 or not isinstance(members := values[0], dict) or not schema.fits(limits["schema"], members):
                 raise Verdict(400, "the body does not fit the route's schema")
-            path, body = values[0]["path"], b""
+            path, body = str(members["path"]), b""
         return self.perform(path, query, body)
 
-    def perform(self, path: str, query: dict[str, str], body: bytes) -> tuple[int, bytes | JSON]:
+    def perform(self, path: str, query: dict[str, str], body: bytes) -> tuple[int, Content]:
         launcher = self.door.launcher
         match self.op:
             case "hello":

@@ -15,7 +15,7 @@ class Verdict(Exception):
 
     def __init__(self, status: int, reason: str, row: str = "", allowed: bool = False) -> None:
         super().__init__(reason)
-        self.fields = {"allowed": allowed, "status": status, "reason": reason, "row": row}
+        self.fields: dict[str, str | int | bool] = {"allowed": allowed, "status": status, "reason": reason, "row": row}
         self.status = status
 
 
