@@ -46,11 +46,8 @@ func Run(l Launch) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if len(report.Unheld) > 0 && !l.BestEffort {
-		return Result{}, &Error{
-			Exit: ExitRefused, Err: errors.New("this host cannot hold " + strings.Join(report.Unheld, "; nor ")),
-			Hint: "--best-effort runs the command without that",
-		}
+	if err := l.checkHeld(report); err != nil {
+		return Result{}, err
 	}
 	if err := l.checkFile(); err != nil {
 		return Result{}, err
@@ -58,6 +55,38 @@ func Run(l Launch) (Result, error) {
 	s := newSession(l, report)
 	defer s.close()
 	return s.run()
+}
+
+func (l Launch) checkHeld(r *Report) error {
+	if len(r.Unheld) == 0 || l.BestEffort {
+		return nil
+	}
+	hint := "--best-effort runs the command without that"
+	if r.Mode == ModeBare {
+		hint += "; `sharness-ai doctor` says how to allow namespaces"
+	}
+	return &Error{Exit: ExitRefused, Err: errors.New("this host cannot hold " + strings.Join(r.Unheld, "; nor ")), Hint: hint}
+}
+
+func (s *session) build() (err error) {
+	s.box, err = s.report.app.Build(sandbox.Command{
+		Program: s.Command[0], Args: s.Command, Files: s.Stage.streams, HeadStart: s.Stage.early,
+		Env: []string{"SHARNESS_AI_POLICY_HASH=" + string(s.Chain[0].Hash()), "SHARNESS_AI_POLICY_ID=" + s.Chain[0].ID()},
+	})
+	return err
+}
+
+// buildBare binds the chain again, since less can be held without namespaces.
+func (s *session) buildBare(cause error) error {
+	report, err := bindBare(s.Chain, s.Host, cause)
+	if err == nil {
+		err = s.checkHeld(report)
+	}
+	if err != nil {
+		return err
+	}
+	s.report = report
+	return s.build()
 }
 
 func (s *session) run() (Result, error) {
@@ -72,12 +101,14 @@ func (s *session) run() (Result, error) {
 		watched = watch.Take(s.Host.Paths, app.Watch)
 		prepared <- s.open()
 	}()
-	box, err := s.report.app.Build(sandbox.Command{
-		Program: s.Command[0], Args: s.Command, Files: s.Stage.streams, HeadStart: s.Stage.early,
-		Env: []string{"SHARNESS_AI_POLICY_HASH=" + string(s.Chain[0].Hash()), "SHARNESS_AI_POLICY_ID=" + s.Chain[0].ID()},
-	})
-	s.box = box
-	if err = errors.Join(<-prepared, err); err != nil {
+	err := s.build()
+	if failure := <-prepared; failure != nil {
+		return Result{}, failure
+	}
+	if errors.Is(err, sandbox.ErrNoNamespaces) {
+		err = s.buildBare(err)
+	}
+	if err != nil {
 		return Result{}, explain(err)
 	}
 	if err := s.startDoors(); err != nil {
@@ -86,7 +117,7 @@ func (s *session) run() (Result, error) {
 	if s.Ready != nil {
 		s.Ready(s.report)
 	}
-	if err := box.Start(s.appFiles()); err != nil {
+	if err := s.box.Start(s.appFiles()); err != nil {
 		return Result{}, explain(err)
 	}
 	result, err := s.wait(signals, app.Limits.Seconds)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stubdns"
@@ -40,7 +41,10 @@ func (g *gate) face(serve func(*visit)) door.Face {
 	return func(ctx context.Context, socket door.Socket) error {
 		var visits sync.WaitGroup
 		start := func(conn net.Conn) {
-			v := &visit{gate: g, ctx: ctx, client: &stream.Conn{Conn: conn}}
+			v := &visit{gate: g, ctx: ctx, local: conn.LocalAddr(), client: &stream.Conn{Conn: conn}}
+			if redirected, ok := conn.(startup.Redirected); ok {
+				v.client.Conn = redirected.Conn // splicing and half-close need the connection itself
+			}
 			select {
 			case g.slots <- struct{}{}:
 				visits.Go(func() {

@@ -14,7 +14,7 @@ import (
 
 // site serves a connection whose local address says which site was meant.
 func (v *visit) site() {
-	local, err := netip.ParseAddrPort(v.client.LocalAddr().String())
+	local, err := netip.ParseAddrPort(v.local.String())
 	if err != nil {
 		v.refuse(&refusal{status: http.StatusForbidden, reason: "the connection has no IP address", row: defaultDeny})
 		return

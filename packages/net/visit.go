@@ -3,6 +3,7 @@ package netdoor
 import (
 	"cmp"
 	"context"
+	"net"
 	"net/http"
 
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
@@ -18,6 +19,8 @@ type visit struct {
 	*gate
 	ctx    context.Context
 	client *stream.Conn
+	// local is the address that the app connected to.
+	local net.Addr
 	// speaks is the client's protocol, once it is known.
 	speaks policy.Op
 
@@ -84,7 +87,7 @@ func (v *visit) leave() bool {
 func (v *visit) record(no *refusal) {
 	verdict := no.verdict()
 	entry := audit.Entry{
-		Subject: policy.RoleApp, Op: cmp.Or(v.speaks, policy.OpTCP), Resource: v.client.LocalAddr().String(),
+		Subject: policy.RoleApp, Op: cmp.Or(v.speaks, policy.OpTCP), Resource: v.local.String(),
 		Allowed: verdict.Allowed, Status: verdict.Status, Reason: verdict.Reason, Row: verdict.Row, Hint: verdict.Hint,
 	}
 	if v.grant.Port != 0 {

@@ -34,9 +34,10 @@ type Command struct {
 	// Files are the three standard streams, then any that only an Alone command gets.
 	Files []*os.File
 	// Alone runs the command as pid 1, with no supervisor and no terminal. It
-	// suits a node, which starts no other process.
+	// suits a node, which starts no other process. Without namespaces it still has a supervisor.
 	Alone bool
-	// UID, unless it is 0, is the user that an Alone command runs as. Only root can set it.
+	// UID, unless it is 0, is the user that an Alone command runs as. Only root can
+	// set it, and only with namespaces.
 	UID int
 	// HeadStart, if set, is used if it suits the plan.
 	HeadStart *HeadStart
@@ -50,7 +51,10 @@ func (p *Plan) Build(c Command) (_ *Sandbox, err error) {
 	for i := range s.Terminal {
 		s.Terminal[i] = !c.Alone && term.IsTerminal(descriptor(c.Files[i]))
 	}
-	box := &Sandbox{command: c, isTerminal: s.Terminal}
+	box := &Sandbox{command: c, isTerminal: s.Terminal, bare: s.Bare}
+	if s.Bare != nil {
+		s.UID = 0
+	}
 	defer func() {
 		if err != nil {
 			box.Close()
@@ -59,16 +63,7 @@ func (p *Plan) Build(c Command) (_ *Sandbox, err error) {
 	if box.cgroups, err = p.cgroups.Create(p.cgroupCaps()); err != nil {
 		return nil, err
 	}
-	var cgroupFDs []int
-	s.Cgroups, cgroupFDs, err = box.cgroups.Open()
-	defer func() {
-		for _, fd := range cgroupFDs {
-			unix.Close(fd)
-		}
-	}()
-	if err != nil {
-		return nil, err
-	}
+	s.Cgroups = box.cgroups.Layout
 	box.pid1 = c.HeadStart.take(shapeOf(&s), c.Files)
 	if p.home != "" {
 		if err := os.MkdirAll(p.home, 0o700); err != nil {
@@ -78,7 +73,7 @@ func (p *Plan) Build(c Command) (_ *Sandbox, err error) {
 	if <-box.started; box.err != nil {
 		return nil, box.err
 	}
-	_ = box.conn.Send(wire.Message{Kind: wire.Build, Spec: &s}, cgroupFDs...) // the answer has the cause
+	_ = box.conn.Send(wire.Message{Kind: wire.Build, Spec: &s}, box.cgroups.Descriptors()...) // the answer has the cause
 	if err := box.collect(s.Network.Listeners); err != nil {
 		return nil, err
 	}
@@ -112,7 +107,7 @@ func (b *Sandbox) collect(listeners []policy.Listener) error {
 
 func (b *Sandbox) expect(kind wire.Kind) ([]int, error) {
 	switch m, fds, err := b.conn.Receive(); {
-	case errors.Is(err, io.EOF) && kind == wire.Started && b.command.Alone: // closed by execve
+	case errors.Is(err, io.EOF) && kind == wire.Started && b.command.Alone && b.bare == nil: // closed by execve
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("the sandbox ended while it was being built: %w", err)
@@ -133,6 +128,10 @@ func (b *Sandbox) publish(ports []int) error {
 		l, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
 		if err != nil {
 			return fmt.Errorf("port %d cannot be published: %w", port, errors.Unwrap(err))
+		}
+		if b.bare != nil { // the app will listen there itself
+			l.Close()
+			continue
 		}
 		f, err := l.File()
 		l.Close()

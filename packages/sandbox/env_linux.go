@@ -37,9 +37,15 @@ func (p *Plan) environment(extra []string) []string {
 	}
 	for _, m := range p.spec.Mounts {
 		if m.Kind == spec.Session {
+			if p.spec.Bare != nil {
+				m.Path = p.spec.Bare.Session
+			}
 			env[SessionEnv] = m.Path
 			env["PATH"] = cmp.Or(env["PATH"], defaultPath) + ":" + path.Join(m.Path, "bin")
 		}
+	}
+	if p.spec.Bare != nil {
+		bareEnvironment(p.spec.Bare, env)
 	}
 	for _, entry := range extra {
 		take(entry)

@@ -33,15 +33,20 @@ func (p *Plan) bindFiles() error {
 		}
 	}
 	f.addLinks()
-	f.tree.pin()
+	if !f.host.Bare {
+		f.tree.pin()
+	}
 	p.spec.Mounts = f.tree.mounts()
 	if home := f.tree[f.spec.Home]; home.Kind == spec.Home {
 		f.home = home.Source
 	} else if home.Kind != spec.Scratch {
 		f.spec.Home = "" // a grant or a mask took its place
 	}
-	f.keepReadSeparate()
 	p.spec.Dir = f.workingDirectory()
+	if f.host.Bare {
+		return f.bindBare()
+	}
+	f.keepReadSeparate()
 	return nil
 }
 

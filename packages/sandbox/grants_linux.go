@@ -69,7 +69,7 @@ func (f *files) addGrants() error {
 			continue
 		}
 		s, rights := subject{m.Kind, m.Path}, rightsOf(m.Access)
-		f.holds[s] = policy.Hold{HeldBy: "landlock, mounts", Barrier: policy.Boundary}
+		f.holds[s] = policy.Hold{HeldBy: f.heldBy("landlock, mounts", "landlock, seccomp"), Barrier: policy.Boundary}
 		if f.provided(f.paths.Expand(m.Path)) {
 			continue
 		}

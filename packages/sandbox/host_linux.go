@@ -6,7 +6,6 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
-	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/stage"
 )
 
@@ -45,16 +44,4 @@ func Kernel() string {
 	var name unix.Utsname
 	_ = unix.Uname(&name) // fails only for a bad pointer
 	return unix.ByteSliceToString(name.Sysname[:]) + " " + unix.ByteSliceToString(name.Release[:]) + " " + unix.ByteSliceToString(name.Machine[:])
-}
-
-// Weaknesses names what this host leaves open that a newer one would close.
-func (h Host) Weaknesses() []string {
-	var open []string
-	if h.ABI < spec.ABIRefer {
-		open = append(open, "Landlock ABI 1 refuses every rename between folders, so some tools fail; Linux 5.19 mends that")
-	}
-	if h.ABI < spec.ABISockets {
-		open = append(open, "below Landlock ABI 9, a Unix socket of the host that lies in a granted folder can be connected to")
-	}
-	return open
 }

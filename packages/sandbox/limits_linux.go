@@ -21,7 +21,7 @@ func (p *Plan) bindLimits() {
 	if limits.MemoryMB == 0 && limits.Pids == 0 {
 		return
 	}
-	p.cgroups = cgroup.Find()
+	p.cgroups = cgroup.Find(getenv(p.host.Env, "XDG_RUNTIME_DIR"))
 	if s := (subject{policy.MountBind, ResourceMemory}); limits.MemoryMB > 0 {
 		if parent, ok := p.cgroups[cgroup.Memory]; ok {
 			p.holds[s] = policy.Hold{HeldBy: parent.String(), Barrier: policy.Boundary}
@@ -41,6 +41,12 @@ func (p *Plan) bindLimits() {
 		} else {
 			p.spec.Rlimits.Tasks = uint64(min(limits.Pids, maxPids))
 			p.holds[s] = policy.Hold{HeldBy: "RLIMIT_NPROC", Barrier: policy.Boundary}
+			if p.host.Bare {
+				p.holds[s] = policy.Hold{
+					HeldBy: "RLIMIT_NPROC", Barrier: policy.Setting,
+					Note: "no cgroup is writable, so the cap is counted on top of your processes at launch, and moves as those start and end",
+				}
+			}
 		}
 	}
 }

@@ -16,13 +16,14 @@ import (
 // maxMasks bounds the paths that one sandbox hides.
 const maxMasks = 10000
 
-var (
-	heldOutright = policy.Hold{HeldBy: "mounts", Barrier: policy.Boundary}
-	heldByMask   = policy.Hold{
-		HeldBy: "mounts", Barrier: policy.Setting,
-		Note: "a mount inside a writable folder: it is lost if the host replaces the path, and does not cover a hard link or a copy",
-	}
-)
+var heldByMask = policy.Hold{
+	HeldBy: "mounts", Barrier: policy.Setting,
+	Note: "a mount inside a writable folder: it is lost if the host replaces the path, and does not cover a hard link or a copy",
+}
+
+func (f *files) heldOutright() policy.Hold {
+	return policy.Hold{HeldBy: f.heldBy("mounts", "landlock"), Barrier: policy.Boundary}
+}
 
 // addMasks takes rights away beneath the grants.
 func (f *files) addMasks() error {
@@ -39,7 +40,10 @@ func (f *files) addMasks() error {
 			if hidden += len(matches); hidden > maxMasks {
 				return fmt.Errorf("%q cannot be hidden: more than %d paths match; hide their folder instead", m.Path, maxMasks)
 			}
-			f.holds[subject{m.Kind, m.Path}] = f.hideAll(matches)
+			s := subject{m.Kind, m.Path}
+			if f.holds[s] = f.hideAll(matches); f.host.Bare && f.holds[s] == heldByMask {
+				f.cannotHold(s, policy.Row{Op: policy.OpHide, Resource: m.Path}.String(), needsNamespaces)
+			}
 		}
 	}
 	f.hide(f.host.State)
@@ -55,7 +59,7 @@ func (f *files) hideAll(matches []string) policy.Hold {
 			continue
 		}
 		if f.hide(target); hold != heldByMask {
-			hold = heldOutright
+			hold = f.heldOutright()
 		}
 		if f.tree.inWritable(target) {
 			hold = heldByMask
@@ -67,7 +71,7 @@ func (f *files) hideAll(matches []string) policy.Hold {
 // hide masks a real path, and with it every grant beneath it.
 func (f *files) hide(p string) {
 	var stat unix.Stat_t
-	if unix.Stat(p, &stat) != nil {
+	if unix.Stat(p, &stat) != nil || f.host.Bare && f.tree.inWritable(p) {
 		return
 	}
 	isDir := stat.Mode&unix.S_IFMT == unix.S_IFDIR
@@ -76,7 +80,8 @@ func (f *files) hide(p string) {
 			return m.Kind == spec.Bind && at != p && m.Source == at && policy.Within(at, p)
 		})
 	}
-	closedAlready := !isDir && int(stat.Uid) != os.Getuid() && unix.Access(p, unix.R_OK) != nil && unix.Access(p, unix.W_OK) != nil
+	closed := func(mode uint32) bool { return unix.Access(p, mode) != nil }
+	closedAlready := int(stat.Uid) != os.Getuid() && closed(unix.R_OK) && closed(unix.W_OK) && (!isDir || f.host.Bare && closed(unix.X_OK))
 	if _, shown := f.tree.shows(p); shown && !closedAlready {
 		f.tree[p] = spec.Mount{Kind: spec.Mask, Path: p, Dir: isDir}
 	}
@@ -86,9 +91,11 @@ func (f *files) makeReadOnly(m policy.Mount) {
 	s := subject{m.Kind, m.Path}
 	p, err := f.paths.Resolve(m.Path)
 	inWritable := f.tree.inWritable(p.Real)
-	if isLinkError(err) || err != nil && inWritable {
-		why := err.Error()
-		if hostpath.Missing(err) && !isLinkError(err) {
+	if isLinkError(err) || inWritable && (err != nil || f.host.Bare) {
+		why := needsNamespaces
+		if isLinkError(err) || !f.host.Bare && !hostpath.Missing(err) {
+			why = err.Error()
+		} else if !f.host.Bare {
 			why = "it does not exist, and the app can make it; create it first"
 		}
 		if m.Kind == policy.MountShield {
@@ -107,7 +114,7 @@ func (f *files) makeReadOnly(m policy.Mount) {
 			f.tree[at] = mount
 		}
 	}
-	f.holds[s] = heldOutright
+	f.holds[s] = f.heldOutright()
 	if inWritable {
 		f.holds[s] = heldByMask
 	}

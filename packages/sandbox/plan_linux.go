@@ -79,12 +79,22 @@ func (p *Plan) Hold(row policy.Row) policy.Hold {
 	case policy.OpWatch:
 		return policy.Hold{HeldBy: "nothing", Barrier: policy.NoBarrier, Note: "a change is reported at exit, not prevented"}
 	case policy.OpPublish:
+		if p.host.Bare {
+			return nothingToHold("without namespaces, every port that the app listens on is on the host's loopback")
+		}
 		return policy.Hold{HeldBy: "network namespace", Barrier: policy.Boundary}
 	}
 	if hold, ok := p.holds[subject{kind, row.Resource}]; ok {
 		return hold
 	}
 	return nothingToHold("not part of this plan")
+}
+
+func (p *Plan) heldBy(full, bare string) string {
+	if p.host.Bare {
+		return bare
+	}
+	return full
 }
 
 func nothingToHold(note string) policy.Hold {
@@ -102,7 +112,9 @@ func (p *Plan) bindPorts() {
 		return
 	}
 	open := "any address on this port is open, the host's loopback included, and so are UDP and listening on a port the kernel picks"
-	if p.host.ABI < spec.ABIScopes {
+	if p.host.Bare {
+		open = "any address on this port is open, the host's loopback included, and so is UDP"
+	} else if p.host.ABI < spec.ABIScopes {
 		open += ", and the host's abstract Unix sockets"
 	}
 	for _, port := range p.spec.Network.ConnectTCP {

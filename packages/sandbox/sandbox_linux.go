@@ -7,7 +7,9 @@ import (
 	"syscall"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/beneath"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/cgroup"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/terminal"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
@@ -20,9 +22,13 @@ type Sandbox struct {
 	cgroups    *cgroup.Set
 	listeners  []Listener
 	relay      *terminal.Relay
+	bare       *spec.Bare
 }
 
 // Listener is a socket inside the sandbox, for a door to serve.
+//
+// Without namespaces a TCP listener is a SOCK_SEQPACKET socket. Each message on it
+// is the address that the command connected to, as text, with the connection.
 type Listener struct {
 	policy.Listener
 	Socket *os.File
@@ -109,6 +115,9 @@ func (b *Sandbox) exit(status syscall.WaitStatus) Exit {
 func (b *Sandbox) Close() {
 	if b.pid1 != nil {
 		b.close()
+		if b.bare != nil && b.state != nil && !b.state.Exited() { // killed before it could clear up
+			beneath.RemoveAll(b.bare.Folder)
+		}
 	}
 	if b.relay != nil {
 		b.relay.Close()

@@ -24,10 +24,15 @@ type shape struct {
 	// It ends the sandbox all the same, when the control socket closes.
 	outlive bool
 	uid     int
+	// bare means no namespaces at all. Then it supervises from the host.
+	bare bool
 }
 
 func shapeOf(s *spec.Spec) shape {
-	return shape{hostNetwork: s.Network.Kind != policy.NetnsPrivate, outlive: len(s.Cgroups) > 0, uid: s.UID}
+	if s.Bare != nil {
+		return shape{bare: true}
+	}
+	return shape{hostNetwork: s.Network.Kind != policy.NetnsPrivate, outlive: len(s.Cgroups.Names) > 0, uid: s.UID}
 }
 
 // pid1 is this binary, started again as the first process of new namespaces.
@@ -75,15 +80,23 @@ func (p *pid1) fork() error {
 	args := []string{stage.InitName, strconv.Itoa(len(files))}
 	// Two threads are all that pid 1 can use, and on a large machine the runtime would start more.
 	attr := &syscall.ProcAttr{Env: []string{"GOMAXPROCS=2"}, Files: append(files, theirs.Fd()), Sys: p.shape.namespaces()}
+	if p.shape.bare {
+		args[0], attr.Sys = stage.BareName, &syscall.SysProcAttr{Setsid: true}
+	}
 	pid, err := syscall.ForkExec(spec.SelfExe, args, attr)
 	switch {
-	case errors.Is(err, unix.EPERM), errors.Is(err, unix.EACCES), errors.Is(err, unix.ENOSPC), errors.Is(err, unix.EINVAL), errors.Is(err, unix.EUSERS):
+	case err != nil && p.shape.bare:
+		return fmt.Errorf("start the sandbox: %w", err)
+	case errors.Is(err, unix.EPERM), errors.Is(err, unix.EACCES), errors.Is(err, unix.ENOSPC), errors.Is(err, unix.EINVAL), errors.Is(err, unix.EUSERS), errors.Is(err, unix.ENOSYS):
 		return fmt.Errorf("%w: making one is refused: %w", ErrNoNamespaces, err)
 	case err != nil:
 		return fmt.Errorf("start the sandbox: %w", err)
 	}
 	if p.process, err = os.FindProcess(pid); err != nil {
 		return err
+	}
+	if p.shape.bare {
+		return conn.Send(wire.Message{Kind: wire.Mapped})
 	}
 	if err := mapUsers(pid, p.shape.uid); err != nil {
 		_ = p.process.Kill()
@@ -137,8 +150,12 @@ func mapUsers(pid, other int) error {
 
 // kill ends every process of the sandbox.
 func (p *pid1) kill() {
-	if <-p.started; p.err == nil {
-		_ = p.process.Kill() // fails only once it has ended
+	switch <-p.started; { // either way fails only once it has ended
+	case p.err != nil:
+	case p.shape.bare: // no kernel would clear up after the supervisor, so it must live
+		_ = p.conn.Send(wire.Message{Kind: wire.Signal, Number: int(unix.SIGKILL)})
+	default:
+		_ = p.process.Kill()
 	}
 }
 

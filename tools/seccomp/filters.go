@@ -16,7 +16,7 @@ var (
 )
 
 func filters() []filter {
-	return []filter{allowlist(), terminal(), noMemfd(), portsOnly()}
+	return []filter{allowlist(), terminal(), noMemfd(), portsOnly(), bare(), bareSignals(), bareTruncate()}
 }
 
 func names(list string) []string {

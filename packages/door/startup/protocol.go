@@ -15,6 +15,7 @@ import (
 	"bufio"
 	"io"
 	"net"
+	"net/netip"
 
 	"github.com/go-json-experiment/json"
 
@@ -70,6 +71,16 @@ func (s Socket) Close() error {
 	return s.Conn.Close()
 }
 
+// Redirected is a connection that the app made to one address, and that came to
+// the node by another way. A [Socket.Listener] may return one.
+type Redirected struct {
+	net.Conn
+	To netip.AddrPort
+}
+
+// LocalAddr returns the address that the app meant.
+func (r Redirected) LocalAddr() net.Addr { return net.TCPAddrFromAddrPort(r.To) }
+
 // offer is the message that comes with a socket.
 type offer struct {
 	Face policy.Face `json:"face"`
@@ -82,6 +93,9 @@ const (
 	kindListener   socketKind = "listener"
 	kindDatagram   socketKind = "datagram"
 	kindConnection socketKind = "connection"
+	// kindArrivals stands in for a TCP listener where the app has no network
+	// namespace. Each message on it is an address, as text, and one connection.
+	kindArrivals socketKind = "arrivals"
 )
 
 // report is a line from the node. One field is set.

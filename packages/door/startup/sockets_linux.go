@@ -76,6 +76,8 @@ func send(channel *os.File, face policy.Face, socket *os.File) error {
 func kindOf(fd int) (socketKind, error) {
 	if kind, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE); err != nil || kind == unix.SOCK_DGRAM {
 		return kindDatagram, err
+	} else if kind == unix.SOCK_SEQPACKET {
+		return kindArrivals, nil
 	}
 	if listening, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_ACCEPTCONN); err != nil || listening != 0 {
 		return kindListener, err
@@ -83,32 +85,43 @@ func kindOf(fd int) (socketKind, error) {
 	return kindConnection, nil
 }
 
-// receive returns io.EOF when the launcher has closed the channel.
-func receive(channel *net.UnixConn) (Socket, error) {
+var errNoSocket = errors.New("a message from the launcher did not carry one socket")
+
+// receiveFile returns io.EOF when the other end has closed the channel.
+func receiveFile(channel *net.UnixConn) ([]byte, *os.File, error) {
 	message, rights := make([]byte, 1024), make([]byte, unix.CmsgSpace(4))
 	n, rightsLen, _, _, err := channel.ReadMsgUnix(message, rights)
 	if err != nil {
-		return Socket{}, err
+		return nil, nil, err
 	} else if n == 0 {
-		return Socket{}, io.EOF
+		return nil, nil, io.EOF
 	}
 	var fds []int
 	if headers, _ := unix.ParseSocketControlMessage(rights[:rightsLen]); len(headers) == 1 {
 		fds, _ = unix.ParseUnixRights(&headers[0])
 	}
 	if len(fds) != 1 {
-		return Socket{}, errors.New("a message from the launcher did not carry one socket")
+		return nil, nil, errNoSocket
 	}
-	file := os.NewFile(uintptr(fds[0]), "socket")
+	return message[:n], os.NewFile(uintptr(fds[0]), "socket"), nil
+}
+
+func receive(channel *net.UnixConn) (Socket, error) {
+	message, file, err := receiveFile(channel)
+	if err != nil {
+		return Socket{}, err
+	}
 	defer file.Close()
 	var o offer
-	if err := json.Unmarshal(message[:n], &o); err != nil {
+	if err := json.Unmarshal(message, &o); err != nil {
 		return Socket{}, err
 	}
 	s := Socket{Face: o.Face}
 	switch o.Kind {
 	case kindListener:
 		s.Listener, err = net.FileListener(file)
+	case kindArrivals:
+		s.Listener, err = fileArrivals(file)
 	case kindDatagram:
 		s.Packets, err = net.FilePacketConn(file)
 	case kindConnection:

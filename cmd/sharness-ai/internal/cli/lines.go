@@ -27,9 +27,7 @@ func (f *launchFlags) opening(w io.Writer, l launcher.Launch, r *launcher.Report
 		} else {
 			caveats(w, rows)
 		}
-		for _, weakness := range r.Weaknesses {
-			say.Line(w, "note: %s", weakness)
-		}
+		f.mode(w, r)
 		mentionDotEnv(w, l, r)
 	}
 	for _, row := range r.Unheld {
@@ -37,6 +35,21 @@ func (f *launchFlags) opening(w io.Writer, l launcher.Launch, r *launcher.Report
 	}
 	for _, warning := range r.Warnings {
 		say.Line(w, "warning: %s", warning)
+	}
+}
+
+// mode says what the host leaves open. Without namespaces that is too much to
+// list at every launch.
+func (f *launchFlags) mode(w io.Writer, r *launcher.Report) {
+	if r.Mode == launcher.ModeBare {
+		say.Line(w, "mode bare, on Landlock and seccomp alone: %s", cmp.Or(r.Cause, "no namespaces were asked for"))
+		if !f.verbose {
+			say.Line(w, "note: %d guarantees are weaker; --verbose names them, and `sharness-ai doctor` says how to get the full mode", len(r.Weaknesses))
+			return
+		}
+	}
+	for _, weakness := range r.Weaknesses {
+		say.Line(w, "note: %s", weakness)
 	}
 }
 

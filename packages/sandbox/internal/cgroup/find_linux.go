@@ -5,9 +5,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/family"
 )
 
 // Controller is a resource that a cgroup caps.
@@ -23,6 +26,11 @@ const (
 type Parent struct {
 	dir string
 	v2  bool
+	// occupied says that the caller must first move to a leaf: in version 2 a
+	// cgroup that has processes cannot pass a controller on.
+	occupied bool
+	// bus, if set, is the socket of the user's systemd, which is to make the parent.
+	bus string
 }
 
 func (p Parent) String() string {
@@ -35,30 +43,52 @@ func (p Parent) String() string {
 // Parents has an entry for each controller that a cgroup can hold here.
 type Parents map[Controller]Parent
 
-const mountPoint = "/sys/fs/cgroup"
-
-// Find looks at the caller's cgroups, and changes nothing.
-func Find() Parents {
-	parents := Parents{}
-	own, _ := os.ReadFile("/proc/self/cgroup") // unreadable means none
-	for line := range strings.Lines(string(own)) {
-		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		if len(fields) != 3 {
-			continue
-		}
-		for _, c := range []Controller{Memory, Pids} {
-			parent := Parent{dir: filepath.Join(mountPoint, fields[1], fields[2]), v2: fields[1] == ""}
-			offered := strings.Split(fields[1], ",")
-			if parent.v2 {
-				offered = words(parent.dir, "cgroup.subtree_control")
+// Find looks at the caller's cgroups, and changes nothing. runtimeDir is the
+// caller's XDG_RUNTIME_DIR.
+func Find(runtimeDir string) Parents {
+	parents, own := Parents{}, ownCgroups()
+	for _, c := range []Controller{Memory, Pids} {
+		if v1, ok := own[string(c)]; ok {
+			if writable(v1.dir) {
+				parents[c] = Parent{dir: v1.dir}
 			}
-			if slices.Contains(offered, string(c)) && unix.Access(parent.dir, unix.W_OK) == nil {
+		} else if v2, ok := own[""]; ok {
+			if parent, ok := delegated(v2.dir, c); ok {
+				parents[c] = parent
+			} else if bus := userBus(runtimeDir, v2.mount, c); bus != "" {
+				parents[c] = Parent{v2: true, occupied: true, bus: bus}
+			}
+		}
+	}
+	for _, parent := range parents {
+		for c, other := range parents {
+			if parent.bus != "" && other.v2 { // a process is in one cgroup of version 2
 				parents[c] = parent
 			}
 		}
 	}
 	return parents
 }
+
+func delegated(dir string, c Controller) (Parent, bool) {
+	switch {
+	case !writable(dir) || !writable(filepath.Join(dir, "cgroup.procs")):
+	case slices.Contains(words(dir, "cgroup.subtree_control"), string(c)):
+		return Parent{dir: dir, v2: true}, true
+	case slices.Contains(words(dir, "cgroup.controllers"), string(c)) && writable(filepath.Join(dir, "cgroup.subtree_control")):
+		return Parent{dir: dir, v2: true, occupied: true}, !slices.ContainsFunc(words(dir, "cgroup.procs"), isStranger)
+	}
+	return Parent{}, false
+}
+
+// isStranger reports whether a process is not the caller's to move.
+func isStranger(text string) bool {
+	pid, _ := strconv.Atoi(text) // 0 for one of another pid namespace
+	p, exists := family.Look(pid)
+	return pid == 0 || exists && pid != os.Getpid() && p.Parent != os.Getpid()
+}
+
+func writable(path string) bool { return unix.Access(path, unix.W_OK) == nil }
 
 func words(dir, file string) []string {
 	text, _ := os.ReadFile(filepath.Join(dir, file)) // unreadable means empty

@@ -1,6 +1,7 @@
 package cgroup
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -9,27 +10,32 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-
-	"golang.org/x/sys/unix"
 )
 
 // Set is the cgroups of one sandbox: one in version 2, one per controller in version 1.
 type Set struct {
-	dirs   []string
+	Handle
 	memory string
 }
 
 // Create makes cgroups that hold those of the caps that have a parent. Memory
-// is in bytes, and zero means no cap.
+// is in bytes, and zero means no cap. It may move the calling process.
 func (parents Parents) Create(caps map[Controller]int64) (*Set, error) {
 	set := &Set{}
-	name := "sharness-" + rand.Text()
-	for c, parent := range parents {
-		if caps[c] == 0 {
+	name, scope := "sharness-"+rand.Text(), ""
+	for _, c := range []Controller{Memory, Pids} {
+		parent, ok := parents[c]
+		if !ok || caps[c] == 0 {
 			continue
 		}
-		dir := filepath.Join(parent.dir, name)
-		if err := set.add(dir, c, parent.v2, strconv.FormatInt(caps[c], 10)); err != nil {
+		var err error
+		if parent.bus != "" && scope == "" {
+			scope, err = enterScope(parent.bus, name)
+		}
+		if parent.dir = cmp.Or(parent.dir, scope); err == nil {
+			err = set.add(parent, name, c, strconv.FormatInt(caps[c], 10))
+		}
+		if err != nil {
 			set.Remove()
 			return nil, fmt.Errorf("make a %s cgroup: %w", c, err)
 		}
@@ -37,19 +43,24 @@ func (parents Parents) Create(caps map[Controller]int64) (*Set, error) {
 	return set, nil
 }
 
-func (s *Set) add(dir string, c Controller, v2 bool, limit string) error {
-	if !slices.Contains(s.dirs, dir) {
-		if err := os.Mkdir(dir, 0o755); err != nil {
+func (s *Set) add(parent Parent, name string, c Controller, limit string) error {
+	dir := filepath.Join(parent.dir, name)
+	if parent.occupied {
+		if err := s.vacate(parent.dir, name+"-owner", c); err != nil {
 			return err
 		}
-		s.dirs = append(s.dirs, dir)
+	}
+	if _, err := os.Stat(dir); err != nil { // in version 2, the other controller made it
+		if err := s.make(parent.dir, name); err != nil {
+			return err
+		}
 	}
 	if c == Pids {
 		return write(dir, "pids.max", limit)
 	}
 	s.memory = dir
 	memoryFile, swapFile, swap := "memory.limit_in_bytes", "memory.memsw.limit_in_bytes", limit
-	if v2 {
+	if parent.v2 {
 		memoryFile, swapFile, swap = "memory.max", "memory.swap.max", "0"
 	}
 	if err := write(dir, memoryFile, limit); err != nil {
@@ -58,6 +69,23 @@ func (s *Set) add(dir string, c Controller, v2 bool, limit string) error {
 	if err := write(dir, swapFile, swap); !errors.Is(err, fs.ErrNotExist) { // absent where swap is not counted
 		return err
 	}
+	return nil
+}
+
+// vacate moves the caller and its children to a leaf, and passes a controller on.
+func (s *Set) vacate(dir, leaf string, c Controller) error {
+	if s.Layout.Leaf == "" {
+		if err := s.makeLeaf(dir, leaf); err != nil {
+			return err
+		}
+		for _, pid := range slices.DeleteFunc(words(dir, "cgroup.procs"), isStranger) {
+			_ = write(filepath.Join(dir, leaf), "cgroup.procs", pid) // if one stays, the next write fails
+		}
+	}
+	if err := write(dir, "cgroup.subtree_control", "+"+string(c)); err != nil {
+		return err
+	}
+	s.Layout.Enabled = append(s.Layout.Enabled, string(c))
 	return nil
 }
 
@@ -70,26 +98,6 @@ func write(dir, file, value string) error {
 	return errors.Join(err, f.Close())
 }
 
-// Open returns the cgroups' names, and descriptors for each one's cgroup.procs
-// and then for each one's parent. The caller closes them, also after an error.
-func (s *Set) Open() (names []string, fds []int, err error) {
-	open := func(path string, flags int) {
-		if fd, failure := unix.Open(path, flags|unix.O_CLOEXEC, 0); failure != nil {
-			err = &fs.PathError{Op: "open", Path: path, Err: failure}
-		} else {
-			fds = append(fds, fd)
-		}
-	}
-	for _, dir := range s.dirs {
-		names = append(names, filepath.Base(dir))
-		open(filepath.Join(dir, "cgroup.procs"), unix.O_WRONLY)
-	}
-	for _, dir := range s.dirs {
-		open(filepath.Dir(dir), unix.O_PATH)
-	}
-	return names, fds, err
-}
-
 // OutOfMemory reports whether the kernel has killed a process at the memory cap.
 func (s *Set) OutOfMemory() bool {
 	if s.memory == "" {
@@ -98,11 +106,4 @@ func (s *Set) OutOfMemory() bool {
 	events := append(words(s.memory, "memory.events"), words(s.memory, "memory.oom_control")...)
 	i := slices.Index(events, "oom_kill")
 	return i >= 0 && events[i+1] != "0"
-}
-
-// Remove removes the cgroups, which must be empty, if they are still there.
-func (s *Set) Remove() {
-	for _, dir := range s.dirs {
-		_ = unix.Rmdir(dir)
-	}
 }

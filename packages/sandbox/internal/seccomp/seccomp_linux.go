@@ -4,6 +4,7 @@ package seccomp
 import (
 	"embed"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"runtime"
 	"unsafe"
@@ -63,9 +64,29 @@ func read(name string) (Program, error) {
 
 // Install puts the calling thread under the program. It needs no_new_privs.
 func (p Program) Install() error {
-	prog := unix.SockFprog{Len: uint16(len(p)), Filter: &p[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&prog))); errno != 0 {
-		return fmt.Errorf("install the seccomp filter: %w", errno)
+	_, err := p.install(0)
+	return err
+}
+
+// Listen is like [Program.Install], and returns the descriptor on which the calls
+// arrive that the program hands over.
+func (p Program) Listen() (int, error) {
+	// Once a call is being answered, a signal must not make the caller repeat it.
+	listener, err := p.install(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	if errors.Is(err, unix.EINVAL) { // before Linux 5.19
+		listener, err = p.install(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
 	}
-	return nil
+	if errors.Is(err, unix.EBUSY) {
+		return -1, errors.New("another supervisor answers this process's system calls already, and the kernel allows only one")
+	}
+	return listener, err
+}
+
+func (p Program) install(flags uintptr) (int, error) {
+	prog := unix.SockFprog{Len: uint16(len(p)), Filter: &p[0]}
+	result, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&prog)))
+	if errno != 0 {
+		return -1, fmt.Errorf("install the seccomp filter: %w", errno)
+	}
+	return int(result), nil
 }

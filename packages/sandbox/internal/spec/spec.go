@@ -20,9 +20,9 @@ type Spec struct {
 	// ScratchMB caps each private folder that lives in memory, unless it is 0.
 	ScratchMB int64
 	Rlimits   Rlimits
-	// Cgroups names the cgroups to join. Each comes with two descriptors: its
-	// cgroup.procs, and its parent folder.
-	Cgroups []string
+	Cgroups   Cgroups
+	// Bare is set for a sandbox without namespaces, which makes no mounts.
+	Bare *Bare
 
 	Program string
 	Args    []string
@@ -30,10 +30,19 @@ type Spec struct {
 	Dir     string
 	// Terminal says which of the standard streams become a new terminal.
 	Terminal [3]bool
-	// Alone makes the command pid 1, with no supervisor beside it.
+	// Alone makes the command pid 1, with no supervisor beside it, where there are namespaces.
 	Alone bool
 	// UID, unless it is 0, is the user and group that the command changes to.
 	UID int
+}
+
+// Cgroups describes the cgroups whose descriptors come with a spec.
+type Cgroups struct {
+	// Names are those that the command joins.
+	Names []string
+	// Leaf, if set, is where the owner moved so that Enabled could be passed on.
+	Leaf    string
+	Enabled []string
 }
 
 // Rlimits are the caps that no cgroup holds. Zero means no cap.
@@ -43,7 +52,7 @@ type Rlimits struct {
 }
 
 // Limited reports whether the command has caps, which its supervisor must not share.
-func (s *Spec) Limited() bool { return s.Rlimits != Rlimits{} || len(s.Cgroups) > 0 }
+func (s *Spec) Limited() bool { return s.Rlimits != Rlimits{} || len(s.Cgroups.Names) > 0 }
 
 // Kind says how a mount is made.
 type Kind uint8

@@ -72,8 +72,9 @@ func (c *command) fork() (pid int, err error) {
 }
 
 // become replaces this process with the command, under its caps. Only the
-// calling thread is confined, and execve ends the others.
-func (c *command) become(cgroupProcs []int) error {
+// calling thread is confined, and execve ends the others. Without namespaces,
+// the filter's listener goes to the supervisor.
+func (c *command) become(cgroupProcs []int, supervisor *wire.Conn) error {
 	program, filter, err := c.prepare()
 	if err != nil {
 		return err
@@ -91,7 +92,12 @@ func (c *command) become(cgroupProcs []int) error {
 	if err := dropThreadPrivilege(c.spec.UID); err != nil {
 		return err
 	}
-	if err := confineThread(c.ruleset, filter); err != nil {
+	if c.spec.Bare == nil {
+		err = confineThread(c.ruleset, filter)
+	} else {
+		err = c.confineUnder(supervisor, filter)
+	}
+	if err != nil {
 		return err
 	}
 	// The setting is per thread, and a change of user clears it.
@@ -102,6 +108,18 @@ func (c *command) become(cgroupProcs []int) error {
 		return fmt.Errorf("set a resource limit: %w", err)
 	}
 	return asExecError(syscall.Exec(program, c.spec.Args, c.spec.Env))
+}
+
+func (c *command) confineUnder(supervisor *wire.Conn, filter seccomp.Program) error {
+	if err := restrictThread(c.ruleset); err != nil {
+		return err
+	}
+	listener, err := filter.Listen()
+	if err != nil {
+		return err
+	}
+	defer unix.Close(listener)
+	return supervisor.Send(wire.Message{Kind: wire.Notify}, listener)
 }
 
 func lower(resource int, to uint64) error {

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"errors"
 	"fmt"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -65,7 +66,7 @@ func newRuleset(s *spec.Spec, streams [3]int) (int, error) {
 		attr.Scoped = ll.ScopeSignal | ll.ScopeAbstractUnixSocket
 	}
 	ports := s.Network.Kind == policy.NetnsPorts && s.ABI >= spec.ABIPorts
-	if ports {
+	if ports || s.Bare != nil && s.ABI >= spec.ABIPorts { // a bare sandbox's supervisor makes its connections
 		attr.HandledAccessNet = ll.AccessNetBindTCP | ll.AccessNetConnectTCP
 	}
 	fd, err := ll.LandlockCreateRuleset(&attr, 0)
@@ -76,8 +77,10 @@ func newRuleset(s *spec.Spec, streams [3]int) (int, error) {
 	if err := r.allowFiles(s); err != nil {
 		return -1, err
 	}
-	for _, stream := range streams {
-		r.allowReopening(stream)
+	for i, stream := range streams {
+		if r.allowReopening(stream); s.Terminal[i] {
+			_ = r.allow(stream, access(spec.Device|spec.Read)&fileAccess) // without it, only reopening by name fails
+		}
 	}
 	for i := 0; ports && i < len(s.Network.ConnectTCP); i++ {
 		port := ll.NetPortAttr{AllowedAccess: ll.AccessNetConnectTCP, Port: uint64(s.Network.ConnectTCP[i])}
@@ -94,9 +97,10 @@ func (r ruleset) allowFiles(s *spec.Spec) error {
 			return err
 		}
 	}
-	for _, m := range s.Mounts {
-		if err := r.allowPath(m.Path, m.Dir, m.Rights); err != nil {
-			return fmt.Errorf("allow %q in Landlock: %w", m.Path, err)
+	for _, rule := range rulesOf(s) {
+		// A sibling of something hidden may have gone since it was listed.
+		if err := r.allowPath(rule.Path, rule.Dir, rule.Rights); err != nil && (s.Bare == nil || !errors.Is(err, unix.ENOENT)) {
+			return fmt.Errorf("allow %q in Landlock: %w", rule.Path, err)
 		}
 	}
 	if s.Program != spec.SelfExe {
@@ -108,6 +112,17 @@ func (r ruleset) allowFiles(s *spec.Spec) error {
 	}
 	defer unix.Close(self)
 	return r.allow(self, access(spec.Exec))
+}
+
+func rulesOf(s *spec.Spec) []spec.Rule {
+	if s.Bare != nil {
+		return s.Bare.Rules
+	}
+	rules := make([]spec.Rule, len(s.Mounts))
+	for i, m := range s.Mounts {
+		rules[i] = spec.Rule{Path: m.Path, Dir: m.Dir, Rights: m.Rights}
+	}
+	return rules
 }
 
 func (r ruleset) allowPath(path string, isDir bool, rights spec.Rights) error {

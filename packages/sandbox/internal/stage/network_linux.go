@@ -28,9 +28,9 @@ func setUpNames(s *spec.Spec) error {
 
 // sendListeners hands the owner each listener. They exist before the command
 // does, so its first connection waits and is never refused.
-func sendListeners(conn *wire.Conn, s *spec.Spec) error {
+func sendListeners(conn *wire.Conn, s *spec.Spec, open func(policy.Listener) (int, error)) error {
 	for _, l := range s.Network.Listeners {
-		fd, err := listen(l, sessionPath(s))
+		fd, err := open(l)
 		if err != nil {
 			return fmt.Errorf("listen on %s %s for %s: %w", l.Network, l.Address, l.Door, err)
 		}

@@ -16,13 +16,20 @@ import (
 // confineThread applies Landlock and seccomp to the calling thread, which must
 // be locked. What it then forks or executes inherits them.
 func confineThread(ruleset int, filter seccomp.Program) error {
+	if err := restrictThread(ruleset); err != nil {
+		return err
+	}
+	return filter.Install()
+}
+
+func restrictThread(ruleset int) error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("set no_new_privs: %w", err)
 	}
 	if err := ll.LandlockRestrictSelf(ruleset, 0); err != nil {
 		return fmt.Errorf("apply Landlock: %w", err)
 	}
-	return filter.Install()
+	return nil
 }
 
 // emptyBoundingSet keeps even uid 0 from gaining a capability by execve. It
@@ -39,7 +46,8 @@ func emptyBoundingSet() error {
 
 // dropThreadPrivilege leaves the calling thread no capability, as uid unless that is 0.
 func dropThreadPrivilege(uid int) error {
-	if err := emptyBoundingSet(); err != nil {
+	// Outside a user namespace few may do this. no_new_privs then keeps execve from adding any.
+	if err := emptyBoundingSet(); err != nil && !errors.Is(err, unix.EPERM) {
 		return err
 	}
 	if id := uintptr(uid); id != 0 {

@@ -1,6 +1,7 @@
 // Package stage is what runs inside a new sandbox before the command does. The
 // binary is executed again as pid 1 of the new namespaces, where it builds the
 // root, and then either becomes the command or starts and supervises it.
+// Without namespaces it always supervises.
 package stage
 
 import (
@@ -13,6 +14,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/cgroup"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
@@ -21,13 +24,14 @@ import (
 // of the control socket.
 const (
 	InitName    = "sharness-ai-init"
+	BareName    = "sharness-ai-supervisor"
 	limiterName = "sharness-ai-limiter"
 )
 
 // Enter runs the stage that this process was started as, and exits. In any
 // other process it returns at once.
 func Enter() {
-	if len(os.Args) != 2 || os.Args[0] != InitName && os.Args[0] != limiterName {
+	if len(os.Args) != 2 || os.Args[0] != InitName && os.Args[0] != BareName && os.Args[0] != limiterName {
 		return
 	}
 	runtime.LockOSThread()
@@ -44,8 +48,10 @@ func Enter() {
 	case err != nil:
 	case os.Args[0] == limiterName:
 		err = runLimiter(conn)
+	case os.Args[0] == BareName:
+		err = runBare(conn, fd)
 	default:
-		err = runInit(conn)
+		err = runInit(conn, fd)
 	}
 	if err != nil {
 		_ = conn.Send(report(err))
@@ -81,7 +87,7 @@ func report(err error) wire.Message {
 	return wire.Message{Kind: wire.Failed, Text: err.Error()}
 }
 
-func runInit(conn *wire.Conn) error {
+func runInit(conn *wire.Conn, control int) error {
 	if os.Getpid() != 1 { // the supervisor ends every process that it can see
 		return errors.New("not the first process of a new pid namespace")
 	}
@@ -90,11 +96,12 @@ func runInit(conn *wire.Conn) error {
 		return err
 	}
 	s := build.Spec
-	groups := newCgroups(s.Cgroups, cgroupFDs)
-	defer groups.remove()
+	groups := cgroup.Inherit(s.Cgroups, cgroupFDs)
+	defer groups.Remove()
+	defer killAll()
 	var limiter *limiter
 	if s.Limited() && !s.Alone {
-		if limiter, err = startLimiter(); err != nil {
+		if limiter, err = startLimiter(control); err != nil {
 			return err
 		}
 	}
@@ -104,7 +111,7 @@ func runInit(conn *wire.Conn) error {
 	if err = cmp.Or(err, <-loopback); err != nil {
 		return err
 	}
-	if err := sendListeners(conn, s); err != nil {
+	if err := sendListeners(conn, s, func(l policy.Listener) (int, error) { return listen(l, sessionPath(s)) }); err != nil {
 		return err
 	}
 	c, err := newCommand(s)
@@ -114,17 +121,17 @@ func runInit(conn *wire.Conn) error {
 	if err := c.announce(conn); err != nil {
 		return err
 	}
-	if err := awaitStart(conn, root); err != nil {
+	if err := awaitStart(conn, root.finish); err != nil {
 		return err
 	}
 	if s.Alone {
-		return c.become(groups.procs)
+		return c.become(groups.Procs(), nil)
 	}
-	return supervise(conn, c, limiter, groups.procs)
+	return supervise(conn, c, limiter, groups.Procs(), killAll)
 }
 
 // awaitStart takes what the owner sends between building and starting.
-func awaitStart(conn *wire.Conn, root *root) error {
+func awaitStart(conn *wire.Conn, finish func(sessionFiles map[string][]byte) error) error {
 	for {
 		m, fds, err := conn.Receive()
 		switch {
@@ -134,26 +141,11 @@ func awaitStart(conn *wire.Conn, root *root) error {
 			if err := publish(fds[0], m.Number); err != nil {
 				return err
 			}
+		case m.Kind == wire.Signal && unix.Signal(m.Number) == unix.SIGKILL:
+			return errors.New("the sandbox was killed before its command started")
 		case m.Kind == wire.Start:
-			return root.finish(m.Files)
+			return finish(m.Files)
 		}
-	}
-}
-
-// cgroups are the ones that the command joins. Pid 1 removes them, because it
-// is still there when the owner has been killed.
-type cgroups struct {
-	names          []string
-	procs, parents []int
-}
-
-func newCgroups(names []string, fds []int) cgroups {
-	return cgroups{names: names, procs: fds[:len(names)], parents: fds[len(names):]}
-}
-
-func (g cgroups) remove() {
-	for i, name := range g.names {
-		_ = unix.Unlinkat(g.parents[i], name, unix.AT_REMOVEDIR)
 	}
 }
 

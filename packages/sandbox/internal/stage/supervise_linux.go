@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -13,9 +14,9 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
 
-// supervise starts the command, and stays beside it as pid 1 until it ends.
-func supervise(conn *wire.Conn, c *command, limiter *limiter, cgroupProcs []int) error {
-	defer killAll()
+// supervise starts the command, and stays beside it until it ends. Then endAll
+// kills and reaps whatever it started.
+func supervise(conn *wire.Conn, c *command, limiter *limiter, cgroupProcs []int, endAll func()) error {
 	pid, err := start(c, limiter, cgroupProcs)
 	if err != nil {
 		return err
@@ -24,9 +25,10 @@ func supervise(conn *wire.Conn, c *command, limiter *limiter, cgroupProcs []int)
 		return err
 	}
 	ownerGone := make(chan struct{})
+	var reaped atomic.Bool
 	go func() {
 		defer close(ownerGone)
-		obey(conn, pid)
+		obey(conn, pid, &reaped)
 	}()
 	for {
 		var status unix.WaitStatus
@@ -38,7 +40,8 @@ func supervise(conn *wire.Conn, c *command, limiter *limiter, cgroupProcs []int)
 		case status.Stopped():
 			_ = conn.Send(wire.Message{Kind: wire.Stopped})
 		default:
-			killAll()
+			reaped.Store(true)
+			endAll()
 			if c.terminal != nil {
 				unix.Close(c.terminal.slave)
 			}
@@ -53,14 +56,7 @@ func supervise(conn *wire.Conn, c *command, limiter *limiter, cgroupProcs []int)
 
 func start(c *command, limiter *limiter, cgroupProcs []int) (pid int, err error) {
 	if c.spec.ABI < spec.ABIScopes || c.terminal != nil {
-		// The command can signal pid 1 here, and a closed terminal does. A signal
-		// that is caught, unlike one that is ignored, is not handed down.
-		ignore := make(chan os.Signal, 1)
-		for _, sig := range []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM} {
-			if !signal.Ignored(sig) {
-				signal.Notify(ignore, sig)
-			}
-		}
+		catchSignals() // the command can signal pid 1 here, and a closed terminal does
 	}
 	if limiter != nil {
 		if err := dropProcessPrivilege(); err != nil {
@@ -69,6 +65,17 @@ func start(c *command, limiter *limiter, cgroupProcs []int) (pid int, err error)
 		return limiter.run(c, cgroupProcs)
 	}
 	return c.forkFromOwnThread()
+}
+
+// catchSignals keeps this process alive. A signal that is caught, unlike one that
+// is ignored, is not handed down.
+func catchSignals() {
+	ignore := make(chan os.Signal, 1)
+	for _, sig := range []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM} {
+		if !signal.Ignored(sig) {
+			signal.Notify(ignore, sig)
+		}
+	}
 }
 
 // forkFromOwnThread confines one thread, forks from it, and lets it end. The
@@ -90,14 +97,17 @@ func (c *command) forkFromOwnThread() (pid int, err error) {
 }
 
 // obey passes on the owner's signals. When the owner is gone, so is the sandbox.
-func obey(conn *wire.Conn, pid int) {
+func obey(conn *wire.Conn, pid int, reaped *atomic.Bool) {
 	for {
 		m, _, err := conn.Receive()
 		sig := unix.Signal(m.Number)
 		switch {
 		case err != nil:
-			_ = unix.Kill(-1, unix.SIGKILL)
+			if !reaped.Load() {
+				_ = unix.Kill(pid, unix.SIGKILL) // the rest follow when it is reaped
+			}
 			return
+		case reaped.Load(): // its id may be another process's now
 		case m.Kind == wire.Continue:
 			signalGroup(pid, unix.SIGCONT)
 		case sig == unix.SIGINT, sig == unix.SIGQUIT, sig == unix.SIGTSTP: // as a terminal would send them
@@ -117,6 +127,9 @@ func signalGroup(pid int, sig unix.Signal) {
 
 // killAll ends and reaps every other process of the pid namespace.
 func killAll() {
+	if os.Getpid() != 1 { // anywhere else, that would be every process of the user
+		return
+	}
 	_ = unix.Kill(-1, unix.SIGKILL)
 	for {
 		if _, err := unix.Wait4(-1, nil, unix.WALL, nil); err != nil && !errors.Is(err, unix.EINTR) {

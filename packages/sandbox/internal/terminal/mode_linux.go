@@ -42,7 +42,7 @@ func foreground(fd int) bool {
 func (r *Relay) makeRaw() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.in < 0 || r.closed || !foreground(r.in) {
+	if r.in < 0 || r.onDemand || r.closed || !foreground(r.in) {
 		return false
 	}
 	if r.saved != nil {

@@ -18,22 +18,28 @@ import (
 // terminal is the one that echoes and turns keys into signals.
 type Relay struct {
 	master *os.File
-	// in is the caller's terminal if standard input is one, and else -1.
+	// in is the caller's terminal if it can be read, and else -1.
 	in int
 	// out is a descriptor of the caller's terminal to write to.
 	out int
 	// shared says that standard output goes elsewhere, perhaps to a program that
 	// writes to the same terminal. Then the outer terminal keeps translating newlines.
 	shared bool
+	// last says that standard output is the terminal.
+	last bool
+	// initial is how the inner terminal was set before the command started.
+	initial unix.Termios
 
 	events  chan os.Signal
 	wake    int // an eventfd that ends the reading of the caller's terminal
 	copying sync.WaitGroup
 	closing sync.Once
 
-	mu     sync.Mutex    // guards saved and closed
+	mu     sync.Mutex    // guards the rest
 	saved  *unix.Termios // the caller's settings, while the terminal is raw
 	closed bool
+	// onDemand says that in is not standard input, and is not being read yet.
+	onDemand bool
 }
 
 // New takes over master. Streams has the standard streams that are terminals.
@@ -46,6 +52,8 @@ func New(master int, streams [3]*os.File) (*Relay, error) {
 	}
 	if streams[0] != nil {
 		r.in = int(streams[0].Fd())
+	} else if flags, _ := unix.FcntlInt(uintptr(r.out), unix.F_GETFL, 0); flags&unix.O_ACCMODE == unix.O_RDWR {
+		r.in, r.onDemand, r.last = r.out, true, streams[1] != nil
 	}
 	err := errors.Join(r.copySettings(master), unix.SetNonblock(master, true))
 	r.master = os.NewFile(uintptr(master), "terminal")
@@ -57,6 +65,7 @@ func New(master int, streams [3]*os.File) (*Relay, error) {
 		return nil, err
 	}
 	r.resize()
+	r.initial = r.settings()
 	return r, nil
 }
 
@@ -85,6 +94,9 @@ func (r *Relay) Start() {
 // read, so that nothing typed after the command has ended is taken from the shell.
 func (r *Relay) copyInput() {
 	defer unix.Close(r.wake)
+	if r.onDemand && !r.awaitDemand() {
+		return
+	}
 	const backgroundPoll = 200 // ms; a shell sends no signal when it brings a running job forward
 	buffer := make([]byte, 4096)
 	for {

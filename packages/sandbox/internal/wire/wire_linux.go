@@ -35,6 +35,7 @@ const (
 	Listener Kind = iota + 16 // one for each of the spec's listeners, in order
 	Built                     // with the terminal's master, if there is one
 	Started
+	Notify // from the limiter, with its seccomp listener
 	Stopped
 	Exited       // Number is the wait status
 	Failed       // Text says why

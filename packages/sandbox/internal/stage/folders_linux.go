@@ -1,0 +1,83 @@
+package stage
+
+import (
+	"fmt"
+	"os"
+	"path"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/beneath"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
+)
+
+// makeFolders makes what a sandbox without namespaces has in place of mounts.
+func makeFolders(s *spec.Spec) error {
+	b := s.Bare
+	for _, dir := range []string{b.Session, b.Temp, b.Home} {
+		if path.Dir(dir) != b.Folder {
+			continue
+		}
+		if err := os.Mkdir(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	if b.Self != "" {
+		bin := path.Join(b.Session, "bin")
+		if err := os.Mkdir(bin, 0o700); err != nil {
+			return err
+		}
+		if err := os.Symlink(b.Self, path.Join(bin, "sharness-ai")); err != nil {
+			return err
+		}
+	}
+	if b.Home == "" {
+		return nil
+	}
+	return furnishHome(b, s)
+}
+
+func furnishHome(b *spec.Bare, s *spec.Spec) error {
+	home, err := beneath.Open(unix.AT_FDCWD, b.Home)
+	if err != nil {
+		return fmt.Errorf("open the private home: %w", err)
+	}
+	defer unix.Close(home)
+	for _, f := range s.HomeFiles {
+		if linked(b.Links, f.Path[2:]) { // a grant takes its place
+			continue
+		}
+		if err := beneath.WriteFile(home, f.Path[2:], []byte(f.Text), f.Keep); err != nil {
+			return fmt.Errorf("write %q in the private home: %w", f.Path, err)
+		}
+	}
+	for _, link := range b.Links {
+		if err := beneath.Symlink(home, link.Name, link.Target); err != nil {
+			return fmt.Errorf("link %q in the private home: %w", link.Name, err)
+		}
+	}
+	return nil
+}
+
+func linked(links []spec.HomeLink, name string) bool {
+	for ; name != "."; name = path.Dir(name) {
+		for _, link := range links {
+			if link.Name == name {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func fillSession(session string, files map[string][]byte) error {
+	for name, text := range files {
+		if session == "" {
+			break
+		}
+		if err := os.WriteFile(path.Join(session, name), text, 0o400); err != nil {
+			return err
+		}
+	}
+	return nil
+}
