@@ -47,7 +47,7 @@ func (b *binding) planNode(c policy.Confinement, h Host) (*nodePlan, error) {
 func (b *binding) findProgram(door policy.Door, h Host) (string, error) {
 	candidates := []string{door.Exec}
 	if !strings.Contains(door.Exec, "/") {
-		candidates = h.Places(door.Exec)
+		candidates = h.places(door.Exec)
 	}
 	var passedOver error
 	for _, candidate := range candidates {

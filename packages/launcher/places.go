@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// Places returns where a node's program is looked for, in order: beside this
+// places returns where a node's program is looked for, in order: beside this
 // binary, then in each absolute folder of PATH.
-func (h Host) Places(exec string) []string {
+func (h Host) places(exec string) []string {
 	var places []string
 	if self, err := os.Executable(); err == nil {
 		places = append(places, filepath.Join(filepath.Dir(self), exec))
@@ -28,8 +28,8 @@ func (h Host) Installed(exec string) string {
 		self, _ := os.Executable() // "" if it cannot be found
 		return self
 	}
-	for _, place := range h.Places(exec) {
-		if p, err := h.Paths.Resolve(place); err == nil && p.Mode.IsRegular() && !h.Paths.Tainted(p.Real) {
+	for _, place := range h.places(exec) {
+		if p, err := h.Paths.Resolve(place); err == nil && filepath.Base(place) == exec && p.Mode.IsRegular() && p.Mode&0o111 != 0 && !h.Paths.Tainted(p.Real) {
 			return p.Real
 		}
 	}

@@ -1,6 +1,6 @@
 // Package l0 is the ground level: what really happens on this host. [Hello]
 // attempts forbidden acts in a sandbox and says which were refused. [Doctor]
-// says what the host can hold, and whether the doors answer.
+// says what the host can hold.
 //
 // Neither sends anything beyond the loopback interface.
 package l0

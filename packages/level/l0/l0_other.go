@@ -18,6 +18,7 @@ func Hello(launcher.Host, []string) (Measurement, error) { return Measurement{},
 // Attempt fails on this system.
 func Attempt(string, io.Writer) error { return errNeedsLinux }
 
-func hostChecks(launcher.Host) []Check {
+// Doctor says that this system holds nothing.
+func Doctor(launcher.Host) []Check {
 	return []Check{{Name: "system", Status: Failed, Detail: errNeedsLinux.Error(), Fix: "use a Linux virtual machine or WSL 2; the policy verbs and twins work here"}}
 }

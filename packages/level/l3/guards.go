@@ -3,6 +3,7 @@ package l3
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -35,6 +36,13 @@ func (c *compiler) addGuards() error {
 		if door.Mode == policy.Live {
 			door.Root = "/"
 			door.Needs = append(door.Needs, policy.Row{Resource: path, Op: policy.OpWrite})
+		}
+	}
+	for _, g := range c.guards {
+		// What must exist first may lie elsewhere, and may not exist yet, so the door sees its folder.
+		folder := g.After[:max(strings.LastIndexByte(g.After, '/'), 0)]
+		if door.Mode == policy.Live && folder != "" && !slices.ContainsFunc(paths, func(path string) bool { return policy.Within(g.After, path) }) {
+			door.Needs = distinct(append(door.Needs, policy.Row{Resource: folder, Op: policy.OpRead}))
 		}
 	}
 	c.addDoor(door)

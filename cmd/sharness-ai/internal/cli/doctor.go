@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/nodes"
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/level/l0"
 )
@@ -23,10 +24,11 @@ func (a app) doctor() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			checks, err := l0.Doctor(host)
+			targets, err := nodes.Finder{Bundled: a.bundled}.Check(cmd.Context())
 			if err != nil {
 				return err
 			}
+			checks := append(l0.Doctor(host), targets...)
 			ok := !slices.ContainsFunc(checks, func(c l0.Check) bool { return c.Status == l0.Failed })
 			if f == formatJSON {
 				err = writeJSON(cmd.OutOrStdout(), struct {

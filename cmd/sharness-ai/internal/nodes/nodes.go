@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,7 +29,8 @@ type Node struct {
 	program string
 }
 
-// Finder looks in this binary, beside it, and then on the PATH.
+// Finder looks in this binary, beside it, and then on the PATH, but not where an
+// app has been able to write.
 type Finder struct {
 	Bundled func(exec string) bool
 }
@@ -82,16 +82,12 @@ func Names(nodes []Node) string {
 }
 
 func (f Finder) locate(target policy.Door) (Node, bool) {
-	if f.Bundled(target.Exec) {
-		self, err := os.Executable()
-		return Node{target, self}, err == nil
+	host, err := launcher.CurrentHost(f.Bundled)
+	if err != nil { // with no home there is no record of what apps have written
+		host = launcher.Host{Env: os.Environ(), Bundled: f.Bundled}
 	}
-	for _, place := range (launcher.Host{Env: os.Environ()}).Places(target.Exec) {
-		if program, err := exec.LookPath(place); err == nil && filepath.Base(place) == target.Exec {
-			return Node{target, program}, true
-		}
-	}
-	return Node{}, false
+	program := host.Installed(target.Exec)
+	return Node{target, program}, program != ""
 }
 
 // Command returns the node's program, under the node's name.

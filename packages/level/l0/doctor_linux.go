@@ -14,7 +14,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 )
 
-func hostChecks(host launcher.Host) []Check {
+// Doctor checks what this host can hold.
+func Doctor(host launcher.Host) []Check {
 	checks := []Check{{Name: "kernel", Status: Good, Detail: sandbox.Kernel()}, checkLandlock(), checkSeccomp(), checkState(host), checkNamespaces()}
 	report, err := inspectCaps(host)
 	if err != nil {
