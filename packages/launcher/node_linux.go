@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,7 +51,8 @@ func (s *session) startDoors() error {
 				n.listeners = append(n.listeners, l)
 			}
 		}
-		if n.program != sandbox.Self {
+		// Only the node can tell whether it can hold a schema, and that must be known now.
+		if n.program != sandbox.Self || slices.ContainsFunc(n.door.Rows, func(r policy.Row) bool { return r.Where != nil && r.Where.Schema != nil }) {
 			if err := n.start(); err != nil {
 				n.close()
 				return fmt.Errorf("%s is refused: %w", n.door.Name, err)
