@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/sharness-ai/sharness-go/packages/fs/disk"
 	"github.com/sharness-ai/sharness-go/packages/fs/disk/twin"
+	"github.com/sharness-ai/sharness-go/packages/kms"
 	"github.com/sharness-ai/sharness-go/packages/net/direct"
 )
 
@@ -12,5 +13,6 @@ import (
 var bundle = map[string]func(){
 	"sharness-ai-fs-disk":      disk.Main,
 	"sharness-ai-fs-disk-twin": twin.Main,
+	"sharness-ai-kms":          kms.Main,
 	"sharness-ai-net-direct":   direct.Main,
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/contract"
+	"github.com/sharness-ai/sharness-go/packages/door/keys"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -49,11 +50,19 @@ type Setup struct {
 	Audit func(audit.Entry)
 	// Ask waits for the person, and reports whether they said yes in time.
 	Ask func(context.Context, approval.Question) bool
+	// Web is what a launcher gives a net target.
+	Web startup.Web
 	// StandIns has, by a secret's name, the text that the app holds in its place.
 	StandIns map[string]string
 	// Secret asks the kms for a secret's value, under a one-time key. Every call is
 	// one unwrap, and a refusal is a [Verdict]. It is nil without an edge to the kms.
 	Secret func(ctx context.Context, name string) ([]byte, error)
+	// KMS is the rest of that edge, such as a vault's keys.
+	KMS *keys.Client
+	// Edges has a client for each door that the node may call, by its vocabulary: "net".
+	Edges map[string]*Client
+	// Manifest is the hash that the session's calls are bound to.
+	Manifest policy.Hash
 }
 
 // Service is an open node. It has a handler for each route and face of its contract.

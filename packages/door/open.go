@@ -9,6 +9,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -19,6 +20,8 @@ type host struct {
 	extra []policy.Row
 	audit func(audit.Entry) error
 	ask   func(context.Context, approval.Question) bool
+	// dialer is needed only if the configuration has calls.
+	dialer func(role string) wire.Dialer
 }
 
 // open returns a server that lives until ctx ends or it is stopped.
@@ -50,7 +53,12 @@ func (d Door) open(ctx context.Context, h host) (*server, error) {
 	}
 	s.ctx, s.stop = context.WithCancelCause(ctx)
 	setup := Setup{Root: h.config.Root, Policy: h.config.Policy, Ask: h.ask, Audit: func(e audit.Entry) { _ = s.record(e) }}
-	setup.StandIns = h.config.StandIns
+	setup.Web = h.config.Web
+	setup.StandIns, setup.Manifest = h.config.StandIns, h.config.Manifest
+	if err := h.connect(&setup); err != nil {
+		s.stop(err)
+		return nil, err
+	}
 	setup.Policy.Rows = slices.Concat(h.extra, setup.Policy.Rows)
 	service, err := d.Open(setup)
 	if err == nil {

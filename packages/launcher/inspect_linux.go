@@ -70,7 +70,9 @@ func bind(c chain.Chain, h Host) (*Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.nodes = append(r.nodes, node)
+		if r.nodes = append(r.nodes, node); p.Role == policy.RoleKMS {
+			r.describeKMS(node)
+		}
 		r.Unheld = append(r.Unheld, node.unheld(r.app)...)
 	}
 	if self, err := os.Readlink(sandbox.Self); err == nil && r.app.Reach(self).Write {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
+	"github.com/sharness-ai/sharness-go/packages/launcher/secret"
 	"github.com/sharness-ai/sharness-go/packages/launcher/state"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
 )
@@ -57,6 +58,8 @@ type Launch struct {
 	Command []string
 	// Stage has the command's standard streams.
 	Stage *Stage
+	// Secrets are the sources of those secrets that are not in the host's variables.
+	Secrets secret.Sources
 	// BestEffort launches even if nothing holds some rows.
 	BestEffort bool
 	// File is where the chain was read from, if anywhere, and Vouched says that

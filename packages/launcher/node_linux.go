@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	"github.com/sharness-ai/sharness-go/packages/launcher/internal/thaw"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 )
@@ -33,6 +34,15 @@ type node struct {
 	ctx  context.Context
 	stop context.CancelFunc
 	done chan struct{}
+	// wanted ends when another door calls, and ready is closed when the node can be called.
+	wanted context.Context
+	wake   context.CancelFunc
+	ready  chan struct{}
+
+	// gate and stopControl are set for the kms.
+	gate        *thaw.Gate
+	relays      chan struct{}
+	stopControl func()
 
 	link *startup.Link
 	box  *sandbox.Sandbox
@@ -40,21 +50,26 @@ type node struct {
 	ended chan string
 }
 
-// startDoors starts and checks each node that is not bundled. A bundled one
-// waits for its first use.
+// startDoors starts and checks the kms, and each node that is not bundled. A
+// bundled one waits for its first use.
 func (s *session) startDoors() error {
+	var first, last []*node // a node may call another as it starts
+	s.byRole = map[string]*node{}
 	for _, plan := range s.report.nodes {
-		n := &node{nodePlan: plan, session: s, done: make(chan struct{})}
-		n.ctx, n.stop = context.WithCancel(context.Background())
-		for _, l := range s.box.Listeners() {
-			if l.Door == n.door.Role() {
-				n.listeners = append(n.listeners, l)
-			}
+		n := s.newNode(plan)
+		if s.byRole[n.door.Role()] = n; n.eager() && n.door.Role() != policy.RoleKMS {
+			last = append(last, n)
+		} else {
+			first = append(first, n)
 		}
-		// Only the node can tell whether it can hold a schema, and that must be known now.
-		if n.program != sandbox.Self || slices.ContainsFunc(n.door.Rows, func(r policy.Row) bool { return r.Where != nil && r.Where.Schema != nil }) {
+	}
+	for _, n := range append(first, last...) {
+		if n.eager() {
 			if err := n.start(); err != nil {
 				n.close()
+				if own, ok := errors.AsType[*Error](err); ok {
+					return own
+				}
 				return fmt.Errorf("%s is refused: %w", n.door.Name, err)
 			}
 		}
@@ -62,6 +77,23 @@ func (s *session) startDoors() error {
 		go n.live()
 	}
 	return nil
+}
+
+func (s *session) newNode(plan *nodePlan) *node {
+	n := &node{nodePlan: plan, session: s, done: make(chan struct{}), ready: make(chan struct{})}
+	n.ctx, n.stop = context.WithCancel(context.Background())
+	n.wanted, n.wake = context.WithCancel(n.ctx)
+	for _, l := range s.box.Listeners() {
+		if l.Door == n.door.Role() {
+			n.listeners = append(n.listeners, l)
+		}
+	}
+	return n
+}
+
+func (n *node) eager() bool {
+	// Only the node can tell whether it can hold a schema, and that must be known now.
+	return n.door.Role() == policy.RoleKMS || n.program != sandbox.Self || slices.ContainsFunc(n.door.Rows, func(r policy.Row) bool { return r.Where != nil && r.Where.Schema != nil })
 }
 
 // stopDoors returns when every node's last audit line is in the log.
@@ -104,14 +136,15 @@ func (n *node) serve() error {
 	}
 }
 
-// awaitUse returns when the app has connected or sent to one of the listeners.
+// awaitUse returns when the app has connected or sent to one of the listeners, or
+// another door has called.
 func (n *node) awaitUse() error {
 	cancelled, cancel, err := os.Pipe()
 	if err != nil {
 		return err
 	}
 	defer cancelled.Close()
-	context.AfterFunc(n.ctx, func() { cancel.Close() })
+	context.AfterFunc(n.wanted, func() { cancel.Close() })
 	waiting := []unix.PollFd{{Fd: int32(cancelled.Fd()), Events: unix.POLLIN}}
 	for _, l := range n.listeners {
 		waiting = append(waiting, unix.PollFd{Fd: int32(l.Socket.Fd()), Events: unix.POLLIN})
@@ -144,6 +177,12 @@ func (n *node) start() error {
 			return err
 		}
 	}
+	if n.door.Role() == policy.RoleKMS {
+		if err := n.feedKMS(ctx); err != nil {
+			return err
+		}
+	}
+	close(n.ready)
 	return nil
 }
 
@@ -156,9 +195,12 @@ func (n *node) spawn() error {
 	for _, e := range s.mechanisms.Edges {
 		if e.To == role {
 			config.Peers = append(config.Peers, e.From)
+		} else if e.From == role {
+			config.Calls = append(config.Calls, e.To)
 		}
 	}
-	link, files, err := startup.NewLink(config, startup.Events{Audit: s.record, Ask: s.ask})
+	config.StandIns = s.standIns(n.door)
+	link, files, err := startup.NewLink(config, startup.Events{Audit: s.record, Ask: s.ask, Call: n.call})
 	if err != nil {
 		return err
 	}
@@ -201,6 +243,13 @@ func lastWords(diagnostics *os.File, box *sandbox.Sandbox) string {
 }
 
 func (n *node) close() {
+	if n.stopControl != nil {
+		n.stopControl()
+	}
+	if n.gate != nil {
+		_ = n.gate.Open() // if it stays frozen, it is killed
+		defer n.gate.Remove()
+	}
 	if n.link != nil {
 		n.link.Close()
 	}

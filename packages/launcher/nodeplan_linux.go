@@ -22,6 +22,8 @@ type nodePlan struct {
 	// program is sandbox.Self for a bundled node.
 	program string
 	plan    *sandbox.Plan
+	// manner follows its name in reports.
+	manner string
 }
 
 func (b *binding) planNode(c policy.Confinement, h Host) (*nodePlan, error) {
@@ -105,7 +107,7 @@ func (n *nodePlan) bindPaths() (err error) {
 
 // hold says whether the kernel closes every other path to a row's resource.
 func (n *nodePlan) hold(written policy.Row, app *sandbox.Plan) policy.Hold {
-	hold := policy.Hold{HeldBy: n.door.Name, Barrier: policy.Boundary}
+	hold := policy.Hold{HeldBy: n.door.Name + n.manner, Barrier: policy.Boundary}
 	if n.door.Root == "" || written.Where == nil || written.Where.Within != nil {
 		return hold
 	}

@@ -54,6 +54,9 @@ func Run(l Launch) (Result, error) {
 	}
 	s := newSession(l, report)
 	defer s.close()
+	if err := s.takeSecrets(); err != nil {
+		return Result{}, err
+	}
 	return s.run()
 }
 
@@ -71,7 +74,7 @@ func (l Launch) checkHeld(r *Report) error {
 func (s *session) build() (err error) {
 	s.box, err = s.report.app.Build(sandbox.Command{
 		Program: s.Command[0], Args: s.Command, Files: s.Stage.streams, HeadStart: s.Stage.early,
-		Env: []string{"SHARNESS_AI_POLICY_HASH=" + string(s.Chain[0].Hash()), "SHARNESS_AI_POLICY_ID=" + s.Chain[0].ID()},
+		Env: s.appEnv(),
 	})
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
+	"github.com/sharness-ai/sharness-go/packages/launcher/secret"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 )
@@ -27,6 +28,8 @@ type session struct {
 	log        *audit.Log
 	box        *sandbox.Sandbox
 	nodes      []*node
+	byRole     map[string]*node
+	secrets    secret.Set
 	exposed    []string // the policy file, if the app can write it
 	exit       int
 
@@ -134,6 +137,7 @@ func (s *session) failure() error {
 }
 
 func (s *session) close() {
+	s.secrets.Wipe()
 	s.stopDoors()
 	if s.box != nil {
 		s.box.Close()

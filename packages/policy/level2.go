@@ -161,6 +161,7 @@ func (d *Door) check(c *checker, at string) {
 		c.add(at+"/root", checkPath(d.Root))
 	}
 	c.appRows(at+"/needs", d.Needs)
+	c.kms(at, d)
 	for i, need := range d.Needs {
 		oneOf(c, index(at+"/needs", i)+"/op", need.Op, OpRead, OpWrite, OpExec)
 	}
@@ -180,6 +181,8 @@ func (c *checker) edges(edges []Edge, doors []Door) {
 		at := index("/edges", i)
 		c.require(e.From == RoleApp || accepts[e.From] != "", at+"/from", "names neither the app nor a door of this document")
 		c.require(accepts[e.To] != "", at+"/to", "names no door of this document")
+		c.require(e.To != RoleKMS || MayCallKMS(e.From), at+"/from", "the kms never answers the app or bash")
+		c.require(e.From != RoleKMS && e.From != e.To, at+"/from", "the kms calls no door, and no door calls itself")
 		c.require(e.Accepts == accepts[e.To], at+"/accepts", "is not what the door at the other end accepts")
 	}
 }

@@ -165,7 +165,7 @@ func checkEnv(entry string) error {
 
 func checkSecret(entry string) error {
 	name, site, bound := strings.Cut(entry, "@")
-	if !consistsOf(name, "_") {
+	if CheckSecretName(name) != nil {
 		// The entry is not quoted: it may be the secret itself, put here by mistake.
 		return fmt.Errorf("a secret is written as NAME or NAME@SITE, never as its value")
 	}

@@ -37,7 +37,7 @@ func (r *repo) hasCatalogue() bool {
 func (r *repo) wantCatalogue() ([]byte, error) {
 	c := catalogue{PBP: policy.Version, Targets: []target{}}
 	for _, m := range r.modules {
-		if !m.isTarget() {
+		if !m.isTarget() && (m.door() == "" || r.hasTargets(m)) { // a door without targets is its own
 			continue
 		}
 		t := target{Name: "sharness." + strings.ReplaceAll(m.role(), "/", "."), Exec: m.exec(), Mode: policy.Live}

@@ -61,8 +61,7 @@ func (r *repo) checkFiles(m *module) (problems []string) {
 		required = append(required, "ACCEPTS.json", "EMITS.json", "vectors/*")
 	}
 	// A door that has targets runs inside their programs.
-	hasTargets := slices.ContainsFunc(r.modules, func(t *module) bool { return t.isTarget() && t.door() == m.role() })
-	if m.isNode() && !hasTargets {
+	if m.isNode() && !r.hasTargets(m) {
 		required = append(required, "cmd/"+m.exec()+"/*.go")
 	}
 	for _, pattern := range required {

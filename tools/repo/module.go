@@ -45,6 +45,10 @@ func (m *module) door() string {
 // isTarget is true of twins too.
 func (m *module) isTarget() bool { return m.door() != "" && m.door() != m.role() }
 
+func (r *repo) hasTargets(m *module) bool {
+	return slices.ContainsFunc(r.modules, func(t *module) bool { return t.isTarget() && t.door() == m.role() })
+}
+
 func (m *module) isCompiler() bool {
 	return strings.HasPrefix(m.role(), "level/") && m.role() != "level/l0"
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"slices"
 	"sync"
@@ -17,11 +18,13 @@ import (
 // exitWait is how long a node has to finish once it is told to exit.
 const exitWait = 2 * time.Second
 
-// Events receive what a node reports. Audit is called from one goroutine, in
+// Events receive what a node reports. Audit is called for one entry at a time, in
 // order. Without an Ask, every question is denied.
 type Events struct {
 	Audit func(audit.Entry)
 	Ask   func(ctx context.Context, q approval.Question) bool
+	// Call takes over a connection that the node has made to a role of [Config.Calls].
+	Call func(ctx context.Context, to string, conn *net.UnixConn)
 }
 
 // Files are the node's descriptors 0, 1 and 3.
@@ -51,6 +54,8 @@ type Link struct {
 	cancel       context.CancelFunc
 	drained      chan struct{} // closed after the node's last line
 
+	auditMu sync.Mutex
+
 	mu        sync.Mutex
 	questions map[int64]context.CancelFunc
 }
@@ -73,7 +78,16 @@ func NewLink(cfg Config, events Events) (*Link, Files, error) {
 		role: cfg.Role, events: events, ours: ours, theirs: theirs,
 		answers: make(chan answer), drained: make(chan struct{}), questions: map[int64]context.CancelFunc{},
 	}
+	var calls net.Conn
+	if len(cfg.Calls) > 0 {
+		if calls, err = net.FileConn(ours.Sockets); err != nil {
+			return nil, Files{}, errors.Join(err, ours.Close(), theirs.Close())
+		}
+	}
 	l.ctx, l.cancel = context.WithCancel(context.Background())
+	if calls != nil {
+		go l.takeCalls(calls.(*net.UnixConn), cfg.Calls)
+	}
 	go l.write(first)
 	go l.read()
 	return l, theirs, nil

@@ -7,6 +7,7 @@
 //	1  JSON lines: audit entries and questions for the person.
 //	2  diagnostics
 //	3  a SOCK_SEQPACKET socket. Each message is a JSON object and one socket to serve.
+//	   The node calls another by sending {"to": ROLE} and one end of a socket pair.
 //
 // Launching needs Linux. Elsewhere the package builds, and its calls fail.
 package startup
@@ -47,6 +48,10 @@ type Config struct {
 	Peers  []string          `json:"peers"`
 	Root   string            `json:"root,omitzero"`
 	Policy policy.DoorPolicy `json:"policy"`
+	// Web is for a net target.
+	Web Web `json:"web,omitzero"`
+	// Calls are the roles that this node has an edge to.
+	Calls []string `json:"calls,omitzero"`
 	// StandIns has what the app holds in place of each secret that the rows name.
 	StandIns map[string]string `json:"stand_ins,omitzero"`
 }

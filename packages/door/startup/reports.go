@@ -55,6 +55,8 @@ func (l *Link) deliver(line []byte) error {
 func (l *Link) audit(e audit.Entry) {
 	e.Time, e.Role = time.Now(), l.role
 	if l.events.Audit != nil {
+		l.auditMu.Lock()
+		defer l.auditMu.Unlock()
 		l.events.Audit(e.Clipped())
 	}
 }

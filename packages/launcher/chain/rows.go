@@ -51,7 +51,9 @@ func (c Chain) Rows() []Row {
 	}
 	for i, row := range rows {
 		origin, ok := origins[row.String()]
-		if !ok {
+		if !ok && (row.Where != nil && row.Where.Secret != "" || row.Door == "sharness.kms") {
+			origin = Row{From: "the secrets", Level: c[0].Level()} // their rows depend on the sites of every source
+		} else if !ok {
 			origin = rest
 		}
 		rows[i].From, rows[i].Level, rows[i].Stock = origin.From, origin.Level, origin.Stock

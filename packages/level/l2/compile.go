@@ -9,17 +9,13 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// Compile gives the app and each door a sandbox of its own.
+// Compile gives the app and each door a sandbox of its own. An edge between two
+// doors needs nothing of the kernel: the launcher passes a socket from one to the other.
 func Compile(m *policy.Manifest, hash policy.Hash) (*policy.Mechanisms, error) {
-	for i, e := range m.Edges {
-		if e.From != policy.RoleApp {
-			return nil, policy.Errorf("/edges/"+strconv.Itoa(i), "no door of this release calls another; an edge starts at the app")
-		}
-	}
 	app := confineApp(m.App)
 	processes := []policy.Confinement{}
 	for i, door := range m.Doors {
-		if slices.ContainsFunc(m.Edges, func(e policy.Edge) bool { return e.To == door.Role() }) {
+		if slices.ContainsFunc(m.Edges, func(e policy.Edge) bool { return e.From == policy.RoleApp && e.To == door.Role() }) {
 			if err := connect(&app, door, "/doors/"+strconv.Itoa(i)); err != nil {
 				return nil, err
 			}

@@ -22,6 +22,7 @@ type compiler struct {
 	manifest policy.Manifest
 	network  network
 	guards   []policy.Guard
+	secrets  []wanted
 	// target is the fs door's, and targetAt where it was named.
 	target, targetAt string
 }
@@ -41,6 +42,9 @@ func Compile(nouns *policy.Nouns) (*policy.Manifest, error) {
 			return nil, err
 		}
 	}
+	if err := c.bindSecrets(); err != nil {
+		return nil, err
+	}
 	if err := c.addNetwork(); err != nil {
 		return nil, err
 	}
@@ -52,14 +56,15 @@ func Compile(nouns *policy.Nouns) (*policy.Manifest, error) {
 		m.App.Rows, m.Edges = append(m.App.Rows, f.Rows...), append(m.Edges, f.Edges...)
 		m.Doors = append(m.Doors, f.Doors...)
 	}
+	if err := c.addKMS(); err != nil {
+		return nil, err
+	}
 	m.App.Rows, m.App.Env = distinct(m.App.Rows), distinct(m.App.Env)
 	return m, nil
 }
 
 func (c *compiler) add(at string, g policy.Grants) error {
-	if len(g.Secrets) > 0 {
-		return policy.Errorf(at+"/secrets", "a secret needs sharness.kms, which this release does not have; --env NAME passes a variable in the clear")
-	}
+	c.wantSecrets(at, g.Secrets)
 	app, f := &c.manifest.App, g.Files
 	for _, list := range []struct {
 		op    policy.Op

@@ -15,6 +15,7 @@ import (
 type launchFlags struct {
 	expect                     []string
 	bestEffort, quiet, verbose bool
+	secrets                    sourceFlags
 }
 
 func (f *launchFlags) register(cmd *cobra.Command) {
@@ -31,6 +32,7 @@ func (f *launchFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.bestEffort, "best-effort", false, "run even if this host cannot hold some rows, and name them")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings and errors")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print every row and what holds it")
+	f.secrets.register(flags)
 	cmd.MarkFlagsMutuallyExclusive("quiet", "verbose")
 }
 
@@ -41,6 +43,10 @@ func (f *launchFlags) launch(l launcher.Launch) error {
 		hashes[i] = policy.Hash(hash)
 	}
 	if err := l.Chain.Expect(hashes); err != nil {
+		return err
+	}
+	var err error
+	if l.Secrets, err = f.secrets.sources(); err != nil {
 		return err
 	}
 	l.Vouched, l.BestEffort = len(hashes) > 0, f.bestEffort

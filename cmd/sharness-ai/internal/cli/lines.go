@@ -22,6 +22,7 @@ func (f *launchFlags) opening(w io.Writer, l launcher.Launch, r *launcher.Report
 	if !f.quiet {
 		rows := r.Rows()
 		sentence(w, l.Chain, rows)
+		secretLines(w, rows)
 		if f.verbose {
 			_ = writeRows(w, rows)
 		} else {
@@ -44,7 +45,7 @@ func (f *launchFlags) mode(w io.Writer, r *launcher.Report) {
 	if r.Mode == launcher.ModeBare {
 		say.Line(w, "mode bare, on Landlock and seccomp alone: %s", cmp.Or(r.Cause, "no namespaces were asked for"))
 		if !f.verbose {
-			say.Line(w, "note: %d guarantees are weaker; --verbose names them, and `sharness-ai doctor` says how to get the full mode", len(r.Weaknesses))
+			say.Line(w, "note: /tmp and /dev/shm are closed unless granted, and $TMPDIR is private; %d guarantees are weaker, which `sharness-ai doctor` names with the fix", len(r.Weaknesses))
 			return
 		}
 	}
@@ -61,6 +62,9 @@ func sentence(w io.Writer, c chain.Chain, rows []chain.Row) {
 	}
 	var sites, more []string
 	for _, row := range rows {
+		if bindsSecret(row) {
+			continue
+		}
 		if site, err := row.Site(); err == nil && row.Door != "" {
 			sites = append(sites, site.String())
 		} else if !row.Stock && row.Door == "" && row.Resource != role.Blanks.Workspace && row.Op != policy.OpWatch && row.Op != policy.OpShield {
@@ -112,7 +116,9 @@ func mentionDotEnv(w io.Writer, l launcher.Launch, r *launcher.Report) {
 			names, flags = append(names, filepath.Base(match)), append(flags, "--hide "+say.Word(filepath.Base(match)))
 		}
 	}
-	if len(names) > 0 {
+	if len(names) > 0 && r.Mode == launcher.ModeBare {
+		say.Line(w, "note: the app can read %s; to hide it without namespaces, move it out of the workspace", say.List(names, mostListed))
+	} else if len(names) > 0 {
 		say.Line(w, "note: the app can read %s; to hide it, add %s", say.List(names, mostListed), strings.Join(flags[:min(len(flags), mostListed)], " "))
 	}
 }

@@ -25,6 +25,7 @@ type sentenceFlags struct {
 	read, write, hide, sockets, devices, env []string
 	publish                                  []int
 	memory, pids                             int64
+	record, replay                           string
 	// printOnly stops at level 5.
 	printOnly bool
 }
@@ -32,7 +33,7 @@ type sentenceFlags struct {
 func (f *sentenceFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.workspace, "workspace", ".", "the one `FOLDER` to work in")
 	flags.StringSliceVar(&f.sites, "sites", nil, "`SITES` to reach: host, host:port, *.suffix, a URL, or a group such as @github")
-	flags.StringSliceVar(&f.secrets, "secrets", nil, "`NAMES` of secrets for the kms, which this release does not have")
+	flags.StringSliceVar(&f.secrets, "secrets", nil, "secrets that the app can use but not read: `NAME[@SITE]`")
 	flags.StringVar(&f.profile, "profile", "", "the profile's `NAME` (default coding-agent)")
 	flags.StringVar(&f.agent, "agent", "", "the agent's `NAME`, which picks its preset and home (default: the command's)")
 	flags.StringArrayVar(&f.read, "read", nil, "also read this `PATH`")
@@ -42,6 +43,8 @@ func (f *sentenceFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.devices, "device", nil, "use the device at this `PATH`")
 	flags.StringArrayVar(&f.env, "env", nil, "pass on a variable, or set it: `NAME[=VALUE]`")
 	flags.StringSliceVar(&f.resolve, "resolve", nil, "pin a site's host to an address: `HOST=ADDR`")
+	flags.StringVar(&f.record, "record", "", "write the HTTP traffic to this `FILE`, without secrets")
+	flags.StringVar(&f.replay, "replay", "", "answer HTTP from the recording in this `FILE`, with no network")
 	flags.IntSliceVar(&f.publish, "publish", nil, "make this `PORT` of the app reachable on the host's loopback")
 	flags.StringVar(&f.home, "home", "", "use the lasting home of this `NAME`, or tmp for one that is discarded")
 	flags.Int64Var(&f.memory, "memory", 0, "cap memory at this many `MB`")
@@ -54,13 +57,16 @@ func (f *sentenceFlags) intent(paths hostpath.Resolver, program string) (*policy
 	if err != nil {
 		return nil, pathError("the workspace", f.workspace, err)
 	}
+	if err := checkSecretsFlag(f.secrets); err != nil {
+		return nil, err
+	}
 	s := policy.Sentence{Agent: cmp.Or(f.agent, agentName(program)), Workspace: workspace.Real, Secrets: f.secrets, Profile: f.profile}
 	for _, site := range f.sites {
 		site = strings.TrimSuffix(strings.TrimSpace(site), "/")
 		if _, err := l3.Sites(site); err != nil {
 			return nil, fmt.Errorf("--sites: %w", err)
 		}
-		s.Sites = append(s.Sites, strings.ToLower(site))
+		s.Sites = append(s.Sites, policy.FoldSite(site))
 	}
 	if s.Budget, err = f.budget(); err != nil {
 		return nil, err
@@ -114,8 +120,14 @@ func (f *sentenceFlags) grants(paths hostpath.Resolver, workspace string) (g pol
 	if g.Env = f.env; f.home != "" {
 		g.Home = &policy.Home{Name: f.home}
 	}
-	if len(f.resolve)+len(f.publish) > 0 {
+	if len(f.resolve)+len(f.publish)+len(f.record)+len(f.replay) > 0 {
 		g.Network = &policy.Network{Publish: f.publish}
+	}
+	if f.record != "" {
+		g.Network.Record = absolute(paths, f.record)
+	}
+	if f.replay != "" {
+		g.Network.Replay = existing("--replay", []string{f.replay})[0]
 	}
 	for _, pin := range f.resolve {
 		host, address, ok := strings.Cut(strings.ToLower(pin), "=")

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/nodes"
+	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/envelope"
+	"github.com/sharness-ai/sharness-go/packages/door/keys"
+	"github.com/sharness-ai/sharness-go/packages/launcher/secret"
+	"github.com/sharness-ai/sharness-go/packages/launcher/state"
+)
+
+const kmsSessionUsage = "a running `SESSION`, by name or folder"
+
+func (a app) kms() *cobra.Command {
+	d := doorVerbs{nodes.Finder{Bundled: a.bundled}, "kms"}
+	serve := d.serve()
+	serve.Use, serve.RunE = "serve", func(cmd *cobra.Command, _ []string) error {
+		installed, err := d.installed()
+		if err != nil {
+			return err
+		}
+		return installed[0].Become(forward(cmd)...)
+	}
+	_, _ = serve.Flags().MarkHidden("target"), serve.Flags().MarkHidden("root") // the kms has neither
+	return group("kms", "Seal secrets, and give them to or take them from a running session",
+		kmsInit(), kmsPublic(), kmsStatus(), kmsSeal(), kmsPut(), kmsDestroy(), serve, d.hello(), d.call())
+}
+
+func withHostKey(do func(state.Dir) error) error {
+	dir, err := audit.StateDir()
+	if err != nil {
+		return err
+	}
+	return do(state.Dir(dir))
+}
+
+func printHostKey(cmd *cobra.Command, get func(state.Dir) (envelope.PublicKey, error)) error {
+	return withHostKey(func(dir state.Dir) error {
+		key, err := get(dir)
+		if err == nil {
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), key)
+		}
+		return err
+	})
+}
+
+// order sends an order to a session's kms.
+func order(ctx context.Context, session string, o keys.Order) (keys.Outcome, error) {
+	if session == "" {
+		return keys.Outcome{}, usageError{errors.New("name a session; `sharness-ai kms status` lists them")}
+	}
+	log, err := findLog(session)
+	if err != nil {
+		return keys.Outcome{}, err
+	}
+	return o.Send(ctx, filepath.Dir(log))
+}
+
+func kmsInit() *cobra.Command {
+	return &cobra.Command{
+		Use: "init", Short: "Make this host's key for envelopes, unless it has one, and print its public half", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return printHostKey(cmd, secret.InitHostKey) },
+	}
+}
+
+func kmsPublic() *cobra.Command {
+	var session string
+	cmd := &cobra.Command{
+		Use: "public", Short: "Print the key to seal to: this host's, or a running session's", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !cmd.Flags().Changed("session") {
+				return printHostKey(cmd, secret.HostKey)
+			}
+			key, err := sessionKey(cmd.Context(), session)
+			if err == nil {
+				_, err = fmt.Fprintln(cmd.OutOrStdout(), key)
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&session, "session", "", kmsSessionUsage)
+	return cmd
+}
+
+func sessionKey(ctx context.Context, session string) (envelope.PublicKey, error) {
+	out, err := order(ctx, session, keys.Order{Op: keys.OpPublic})
+	if err == nil && out.Status.Key == "" {
+		err = errors.New("the kms of that session has been destroyed")
+	}
+	return out.Status.Key, err
+}
+
+func kmsStatus() *cobra.Command {
+	type running struct {
+		Session string `json:"session"`
+		keys.Status
+	}
+	var f format
+	cmd := &cobra.Command{
+		Use: "status", Short: "List the running sessions that have a kms, and the names of their secrets", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			logs, err := sessionLogs()
+			var all []running
+			table := [][]string{{"SESSION", "MEMORY", "BETWEEN CALLS", "SECRETS"}}
+			for _, log := range logs {
+				ctx, cancel := context.WithTimeout(cmd.Context(), 10*time.Second) // a suspended session never answers
+				out, failure := keys.Order{Op: keys.OpPublic}.Send(ctx, filepath.Dir(log))
+				name := filepath.Base(filepath.Dir(log))
+				if cancel(); failure == nil {
+					between := map[bool]string{true: "frozen", false: "running"}[out.Status.Frozen]
+					all, table = append(all, running{name, out.Status}), append(table, []string{name, string(out.Status.Memory), between, strings.Join(out.Status.Secrets, ", ")})
+				} else if !errors.Is(failure, keys.ErrNoKMS) {
+					err = errors.Join(err, fmt.Errorf("%s: %w", name, failure))
+				}
+			}
+			if f == formatJSON {
+				return errors.Join(writeJSON(cmd.OutOrStdout(), all), err)
+			} else if all == nil {
+				table = [][]string{{"no running session has a kms"}}
+			}
+			return errors.Join(writeTable(cmd.OutOrStdout(), table), err)
+		},
+	}
+	f.register(cmd)
+	return cmd
+}
+
+func kmsDestroy() *cobra.Command {
+	var session string
+	var hostKey bool
+	cmd := &cobra.Command{
+		Use:   "destroy --session SESSION [NAME]",
+		Short: "Wipe one secret of a running session or, with no name, all and its key",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o := keys.Order{Op: keys.OpDestroy}
+			if len(args) == 1 {
+				if o.Secret = args[0]; hostKey || checkSecretName(o.Secret) != nil {
+					return usageError{errors.New("NAME must name a secret of a session")}
+				}
+			}
+			if hostKey {
+				return withHostKey(secret.DestroyHostKey)
+			}
+			_, err := order(cmd.Context(), session, o)
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&session, "session", "", kmsSessionUsage)
+	cmd.Flags().BoolVar(&hostKey, "host-key", false, "remove this host's key, so that no envelope sealed to it opens")
+	cmd.MarkFlagsOneRequired("session", "host-key")
+	cmd.MarkFlagsMutuallyExclusive("session", "host-key")
+	return cmd
+}

@@ -1,0 +1,25 @@
+package door
+
+import (
+	"github.com/sharness-ai/sharness-go/packages/door/keys"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// connect gives setup a client for each edge that starts at the node. No
+// connection is made before the first request.
+func (h host) connect(setup *Setup) error {
+	setup.Edges = map[string]*Client{}
+	for _, role := range h.config.Calls {
+		client, err := wire.NewClient(h.config.Identity, role, h.dialer(role))
+		if err != nil {
+			return err
+		}
+		setup.Edges[policy.Door{Name: role}.Vocabulary()] = client
+	}
+	if edge := setup.Edges[policy.RoleKMS]; edge != nil {
+		setup.KMS = keys.NewClient(edge, h.config.Role, h.config.Manifest)
+		setup.Secret = setup.KMS.Unwrap
+	}
+	return nil
+}

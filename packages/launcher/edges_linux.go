@@ -1,0 +1,69 @@
+package launcher
+
+import (
+	"context"
+	"io"
+	"net"
+
+	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// maxRelays bounds the connections that the launcher carries to one frozen node.
+const maxRelays = 256
+
+// call passes on a connection that one door has made to another, and wakes that
+// one if it has not started. The two then speak TLS, which the launcher cannot read.
+func (n *node) call(ctx context.Context, to string, conn *net.UnixConn) {
+	callee := n.session.byRole[to]
+	callee.wake()
+	var err error
+	select {
+	case <-callee.ready:
+		err = callee.take(ctx, conn)
+	case <-callee.done:
+		err = net.ErrClosed
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err == nil {
+		return
+	}
+	if conn.Close(); ctx.Err() == nil && callee.ctx.Err() == nil {
+		n.session.record(audit.Entry{Role: policy.RoleLauncher, Subject: n.door.Role(), Op: "connect", Resource: to, Reason: "that node takes no connection: " + err.Error()})
+	}
+}
+
+// take gives the node a connection. One that is frozen between calls gets it by
+// way of the launcher, which has to know when the call is over.
+func (n *node) take(ctx context.Context, conn *net.UnixConn) error {
+	if n.gate == nil {
+		socket, err := conn.File()
+		if err != nil {
+			return err
+		}
+		defer socket.Close()
+		defer conn.Close()
+		return n.link.Give(policy.FaceDoor, socket)
+	}
+	select {
+	case n.relays <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	far, err := n.dial(ctx)
+	if err != nil {
+		<-n.relays
+		return err
+	}
+	go func() {
+		_, _ = io.Copy(far, conn) // the caller sees a failure
+		far.Close()
+		<-n.relays
+	}()
+	go func() {
+		_, _ = io.Copy(conn, far)
+		conn.Close()
+	}()
+	return nil
+}
