@@ -42,10 +42,16 @@ func (p *Plan) environment(extra []string) []string {
 			}
 			env[SessionEnv] = m.Path
 			env["PATH"] = cmp.Or(env["PATH"], defaultPath) + ":" + path.Join(m.Path, "bin")
+			env["SHARNESS_AI_PATH"] = env["PATH"] // for a login shell, whose /etc/profile resets PATH
 		}
 	}
 	if p.spec.Bare != nil {
 		bareEnvironment(p.spec.Bare, env)
+	}
+	for _, rule := range p.confinement.Env {
+		if name, value, _ := strings.Cut(rule, "="); strings.HasPrefix(value, "~/") && env[name] == value {
+			env[name] = cmp.Or(env["HOME"], p.host.Paths.Home) + value[1:]
+		}
 	}
 	for _, entry := range extra {
 		take(entry)
