@@ -5,14 +5,18 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/fs/disk/twin"
 	"github.com/sharness-ai/sharness-go/packages/kms"
 	"github.com/sharness-ai/sharness-go/packages/net/direct"
+	nettwin "github.com/sharness-ai/sharness-go/packages/net/direct/twin"
+	"github.com/sharness-ai/sharness-go/packages/net/proxy"
 )
 
 // bundle has the light nodes by exec name, so that one file does the main job.
 // The binary is a node when it is started under the node's name, so each still
 // runs as a process of its own. No other file of the front door imports a door.
 var bundle = map[string]func(){
-	"sharness-ai-fs-disk":      disk.Main,
-	"sharness-ai-fs-disk-twin": twin.Main,
-	"sharness-ai-kms":          kms.Main,
-	"sharness-ai-net-direct":   direct.Main,
+	"sharness-ai-fs-disk":         disk.Main,
+	"sharness-ai-fs-disk-twin":    twin.Main,
+	"sharness-ai-kms":             kms.Main,
+	"sharness-ai-net-direct":      direct.Main,
+	"sharness-ai-net-direct-twin": nettwin.Main,
+	"sharness-ai-net-proxy":       proxy.Main,
 }

@@ -32,6 +32,8 @@ require (
 	github.com/sharness-ai/sharness-go/packages/level/l0 v0.0.0
 	github.com/sharness-ai/sharness-go/packages/level/l2 v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/net v0.0.0 // indirect
+	github.com/sharness-ai/sharness-go/packages/net/direct/twin v0.0.0
+	github.com/sharness-ai/sharness-go/packages/net/proxy v0.0.0
 	github.com/spiffe/go-spiffe/v2 v2.9.0 // indirect
 	go.yaml.in/yaml/v4 v4.0.0 // indirect
 	golang.org/x/net v0.64.0 // indirect
@@ -55,6 +57,8 @@ replace (
 	github.com/sharness-ai/sharness-go/packages/level/l5 => ../../packages/level/l5
 	github.com/sharness-ai/sharness-go/packages/net => ../../packages/net
 	github.com/sharness-ai/sharness-go/packages/net/direct => ../../packages/net/direct
+	github.com/sharness-ai/sharness-go/packages/net/direct/twin => ../../packages/net/direct/twin
+	github.com/sharness-ai/sharness-go/packages/net/proxy => ../../packages/net/proxy
 	github.com/sharness-ai/sharness-go/packages/policy => ../../packages/policy
 	github.com/sharness-ai/sharness-go/packages/sandbox => ../../packages/sandbox
 )

@@ -93,6 +93,9 @@ func (s *session) newNode(plan *nodePlan) *node {
 
 func (n *node) eager() bool {
 	// Only the node can tell whether it can hold a schema, and that must be known now.
+	if slices.ContainsFunc(n.door.Rows, isRecording) { // and whether a recording can be used
+		return true
+	}
 	return n.door.Role() == policy.RoleKMS || n.program != sandbox.Self || slices.ContainsFunc(n.door.Rows, func(r policy.Row) bool { return r.Where != nil && r.Where.Schema != nil })
 }
 
@@ -200,6 +203,13 @@ func (n *node) spawn() error {
 		}
 	}
 	config.StandIns = s.standIns(n.door)
+	recording, err := n.giveWeb(&config)
+	if err != nil {
+		return err
+	}
+	for _, file := range recording {
+		defer file.Close()
+	}
 	link, files, err := startup.NewLink(config, startup.Events{Audit: s.record, Ask: s.ask, Call: n.call})
 	if err != nil {
 		return err
@@ -213,7 +223,7 @@ func (n *node) spawn() error {
 	defer stderr.Close()
 	n.box, err = n.plan.Build(sandbox.Command{
 		Program: n.program, Args: append([]string{n.door.Exec}, n.door.Args...), Env: []string{startup.Env + "=1"},
-		Files: []*os.File{blocking(files.Stdin), blocking(files.Stdout), blocking(stderr), files.Sockets},
+		Files: append([]*os.File{blocking(files.Stdin), blocking(files.Stdout), blocking(stderr), files.Sockets}, recording...),
 		Alone: true, UID: n.ownUID(),
 	})
 	if err == nil {

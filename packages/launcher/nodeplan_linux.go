@@ -108,6 +108,9 @@ func (n *nodePlan) bindPaths() (err error) {
 // hold says whether the kernel closes every other path to a row's resource.
 func (n *nodePlan) hold(written policy.Row, app *sandbox.Plan) policy.Hold {
 	hold := policy.Hold{HeldBy: n.door.Name + n.manner, Barrier: policy.Boundary}
+	if written.Op == policy.OpProxy {
+		hold.Note = "the proxy resolves the sites' names, so the door cannot check which address it dials"
+	}
 	if n.door.Root == "" || written.Where == nil || written.Where.Within != nil {
 		return hold
 	}

@@ -74,7 +74,7 @@ func (l Launch) checkHeld(r *Report) error {
 func (s *session) build() (err error) {
 	s.box, err = s.report.app.Build(sandbox.Command{
 		Program: s.Command[0], Args: s.Command, Files: s.Stage.streams, HeadStart: s.Stage.early,
-		Env: s.appEnv(),
+		Env: s.appEnv(), Amend: s.trustEnv,
 	})
 	return err
 }
@@ -120,7 +120,7 @@ func (s *session) run() (Result, error) {
 	if s.Ready != nil {
 		s.Ready(s.report)
 	}
-	if err := s.box.Start(s.appFiles()); err != nil {
+	if err := s.box.Start(s.withTrust(s.appFiles())); err != nil {
 		return Result{}, explain(err)
 	}
 	result, err := s.wait(signals, app.Limits.Seconds)

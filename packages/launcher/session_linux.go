@@ -25,6 +25,7 @@ type session struct {
 	report     *Report
 	mechanisms *policy.Mechanisms
 	identities map[string]identity.PEM
+	web        web
 	log        *audit.Log
 	box        *sandbox.Sandbox
 	nodes      []*node
@@ -56,6 +57,9 @@ func (s *session) open() (err error) {
 		if s.identities, err = identity.Mint(s.name, s.mechanisms.Manifest, roles...); err != nil {
 			return err
 		}
+	}
+	if err := s.openWeb(); err != nil {
+		return err
 	}
 	for _, path := range s.report.app.Writable() {
 		if err := s.Host.State.MarkWritten(path); err != nil {

@@ -85,14 +85,18 @@ func closest(paths hostpath.Resolver, rows []chain.Row, path string, ops []polic
 // WhySite answers for a connection. It looks no name up, so where the verdict
 // depends on the address, Reason says so.
 func (r *Report) WhySite(want policy.Site) Answer {
-	a := Answer{Op: want.Op, Reason: "no row lists it", Grantable: true}
 	rows := r.Rows()
+	return qualify(decideSite(want, rows), want, rows)
+}
+
+func decideSite(want policy.Site, rows []chain.Row) Answer {
+	a := Answer{Op: want.Op, Reason: "no row lists it", Grantable: true}
 	for i, row := range rows {
 		if port, err := row.Port(); err == nil && row.Op == policy.OpConnect && port == int(want.Port) {
 			return Answer{Op: want.Op, Allowed: true, Row: &rows[i]}
 		}
 		site, err := row.Site()
-		if err != nil || site.Port != want.Port || site.Op != want.Op && site.Op != policy.OpTCP && want.Op != policy.OpTCP {
+		if err != nil || !grantsRequests(row, site, want) || site.Port != want.Port || site.Op != want.Op && site.Op != policy.OpTCP && want.Op != policy.OpTCP {
 			continue
 		}
 		suffix, wildcard := strings.CutPrefix(site.Host, "*")

@@ -1,6 +1,7 @@
 package netdoor
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/netip"
@@ -17,6 +18,7 @@ import (
 func (g *gate) check(_ context.Context, r *door.Request) (door.Reply, error) {
 	var question struct {
 		Site    string `json:"site"`
+		Method  string `json:"method"`
 		Address string `json:"address"`
 	}
 	if err := json.Unmarshal(r.JSON, &question); err != nil {
@@ -25,10 +27,12 @@ func (g *gate) check(_ context.Context, r *door.Request) (door.Reply, error) {
 	site, err := policy.ParseSite(question.Site)
 	host, ok := rules.ParseHost(site.Host)
 	if err != nil || !ok {
-		return door.Reply{}, wire.Reject(http.StatusBadRequest, "the site must be one host, as host, host:port or a URL without a path")
+		return door.Reply{}, wire.Reject(http.StatusBadRequest, "the site must be one host, as host, host:port or a URL without a query or dot segments")
 	}
 	r.Resource = host.Resource(site.Port)
-	grant, no := permit(g.tables.For(r.Subject).Lookup(host, site.Port), site.Op)
+	c := call{grant: g.tables.For(r.Subject).Lookup(host, site.Port), op: site.Op, target: cmp.Or(site.Path, "/")}
+	no := c.decide(c.readings(cmp.Or(question.Method, http.MethodGet), nil))
+	grant := c.grant
 	if no != nil {
 		return door.Reply{}, no.verdict()
 	}

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
-	"net/http"
 	"net/netip"
-	"strings"
 	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
@@ -24,9 +22,17 @@ const (
 func reach(ctx context.Context, target Target, grant rules.Grant) (net.Conn, rules.Grant, *refusal) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	failed := func(err error) *refusal {
-		cause := strings.ReplaceAll(err.Error(), "\n", "; ")
-		return &refusal{status: http.StatusBadGateway, reason: "the site is unreachable: " + cause, row: grant.Row()}
+	failed := func(err error) *refusal { return unreachable(grant, err) }
+	if gateway, ok := gatewayFor(target, grant); ok {
+		authority, grant, no := vet(ctx, target, grant)
+		if no != nil {
+			return nil, grant, no
+		}
+		conn, err := gateway.Tunnel(ctx, authority)
+		if err != nil {
+			return nil, grant, failed(err)
+		}
+		return conn, grant, nil
 	}
 	addresses := grant.Addresses()
 	if addresses == nil {

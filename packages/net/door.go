@@ -9,17 +9,23 @@
 //	proxy  CONNECT and HTTP, for programs that have one
 //
 // It resolves a name itself, checks the addresses, and has the target dial one
-// that it checked. It reads a TLS hello's SNI and each plain request's Host, and
-// never decrypts.
+// that it checked. It reads a TLS hello's SNI and each plain request's Host.
+//
+// It decrypts only where a row needs that: for a secret, a path, methods, a size
+// or a count, and to record or replay. There it answers the app with a certificate
+// of the session's, and is itself the client that verifies the real server.
 package netdoor
 
 import (
-	"context"
+	"crypto/x509"
 	_ "embed"
-	"net"
-	"net/netip"
+	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/net/internal/issuer"
+	"github.com/sharness-ai/sharness-go/packages/net/internal/recording"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stubdns"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -32,28 +38,28 @@ var (
 	vectors []byte
 )
 
-// Target is the door's way to the world. It decides nothing. Its methods are
-// called concurrently, must return when ctx ends, and their errors go to the
-// audit log and the app.
-type Target interface {
-	// Resolve returns the addresses of an allowed name, the preferred one first.
-	Resolve(ctx context.Context, name string) ([]netip.Addr, error)
-	// Dial opens a stream to an address that the door has checked. Half-close
-	// needs a CloseWrite method, and splicing a [*net.TCPConn].
-	Dial(ctx context.Context, address netip.AddrPort) (net.Conn, error)
+// New returns the node of a target that has no rows of its own, given its name,
+// mode and EMITS.json.
+func New(name string, mode policy.Mode, emits []byte, target Target) door.Door {
+	return Opening(name, mode, emits, func(*door.Setup) (Target, error) { return target, nil })
 }
 
-// New returns the node of a target, given its name, mode and EMITS.json.
-func New(name string, mode policy.Mode, emits []byte, target Target) door.Door {
+// Opening is like [New] for a target that is set up by rows. open takes those out
+// of the setup's policy, and the door refuses any other that it cannot hold.
+func Opening(name string, mode policy.Mode, emits []byte, open func(*door.Setup) (Target, error)) door.Door {
 	return door.Door{
 		Name: name, Mode: mode, Accepts: accepts, Emits: emits, Vectors: vectors,
 		Open: func(setup door.Setup) (door.Service, error) {
+			target, err := open(&setup)
+			if err != nil {
+				return door.Service{}, err
+			}
 			g, err := newGate(setup, target)
 			if err != nil {
 				return door.Service{}, err
 			}
 			return door.Service{
-				Routes: map[policy.Op]door.Handler{"check": g.check},
+				Routes: map[policy.Op]door.Handler{"check": g.check, "fetch": g.fetch},
 				Faces: map[policy.Face]door.Face{
 					policy.FaceDNS:   g.serveDNS,
 					policy.FaceSites: g.face((*visit).site),
@@ -64,14 +70,49 @@ func New(name string, mode policy.Mode, emits []byte, target Target) door.Door {
 	}
 }
 
+// TakeRows removes the rows of one op from a setup, and returns them.
+func TakeRows(setup *door.Setup, op policy.Op) (taken []policy.Row) {
+	setup.Policy.Rows = slices.DeleteFunc(slices.Clone(setup.Policy.Rows), func(row policy.Row) bool {
+		if row.Op == op {
+			taken = append(taken, row)
+		}
+		return row.Op == op
+	})
+	return taken
+}
+
 func newGate(setup door.Setup, target Target) (*gate, error) {
+	record := TakeRows(&setup, policy.OpRecord)
 	tables, err := rules.Compile(setup.Policy.Rows)
 	if err != nil {
 		return nil, err
 	}
 	app := tables.For(policy.RoleApp)
-	return &gate{
+	g := &gate{
 		tables: tables, app: app, book: stubdns.NewBook(app), target: target, audit: setup.Audit,
-		slots: make(chan struct{}, maxConnections),
-	}, nil
+		slots:  make(chan struct{}, maxConnections),
+		issuer: issuer.New(setup.Web.Issuer), roots: sync.OnceValue(func() *x509.CertPool { return TrustStore(setup) }),
+		standIns: setup.StandIns, secret: setup.Secret,
+	}
+	g.simulator, _ = target.(Simulator)
+	if record == nil {
+		return g, nil
+	} else if len(record) > 1 || record[0].Where != nil || g.simulator != nil {
+		return nil, fmt.Errorf("cannot hold the row %q: a live target records to one file, with no condition", record[0])
+	}
+	file, err := recording.Open(setup, record[0])
+	if err == nil {
+		g.recorder, err = recording.NewRecorder(file)
+	}
+	return g, err
+}
+
+// TrustStore returns the roots that servers are verified against: the system's, and the caller's own.
+func TrustStore(setup door.Setup) *x509.CertPool {
+	pool, err := x509.SystemCertPool()
+	if err != nil {
+		pool = x509.NewCertPool()
+	}
+	pool.AppendCertsFromPEM([]byte(setup.Web.Roots))
+	return pool
 }

@@ -2,6 +2,7 @@ package netdoor
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -13,7 +14,10 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	"github.com/sharness-ai/sharness-go/packages/net/internal/issuer"
+	"github.com/sharness-ai/sharness-go/packages/net/internal/recording"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/internal/scrub"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stubdns"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -34,6 +38,15 @@ type gate struct {
 	target Target
 	audit  func(audit.Entry)
 	slots  chan struct{} // one element per open connection
+
+	// The rest is for the requests that the door reads.
+	issuer    *issuer.Issuer
+	roots     func() *x509.CertPool
+	standIns  map[string]string
+	secret    func(ctx context.Context, name string) ([]byte, error)
+	sent      scrub.Set
+	recorder  *recording.Recorder // nil unless a row records
+	simulator Simulator           // the target, if it is one
 }
 
 // face serves each connection of a socket as a visit.

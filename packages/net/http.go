@@ -26,7 +26,10 @@ func (v *visit) carryHTTP(proxy bool) {
 		}
 		var no *refusal
 		if proxy {
-			no = v.route(r)
+			if no = v.route(r); no == nil && v.inspects(v.grant, policy.OpHTTP) {
+				v.inspect(r.Raw, true)
+				return
+			}
 		}
 		if no == nil {
 			no = v.checkHost(r)

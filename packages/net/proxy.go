@@ -48,14 +48,14 @@ func (v *visit) turnTo(grant rules.Grant, op policy.Op) *refusal {
 	return nil
 }
 
-// connect dials before it answers, so that a failure has a status. What then
+// connect dials before it answers a tunnel, so that a failure has a status. What then
 // comes through the tunnel is checked as on the sites face.
 func (v *visit) connect(r *relay.Request) {
 	no := &refusal{status: http.StatusBadRequest, reason: "CONNECT needs a valid host and a port"}
 	if host, port, ok := rules.ParseAuthority(r.Authority); ok && port != 0 {
 		no = v.turnTo(v.app.Lookup(host, port), "")
 	}
-	if no == nil {
+	if no == nil && !v.inspects(v.grant, policy.OpTLS) && !v.inspects(v.grant, policy.OpHTTP) {
 		no = v.dial()
 	}
 	if no != nil {

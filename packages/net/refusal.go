@@ -1,10 +1,13 @@
 package netdoor
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/netip"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,6 +24,26 @@ const defaultDeny = "built-in: default deny"
 type refusal struct {
 	status            int
 	reason, row, hint string
+	// path is for the audit line, if it was the cause and is safe to show.
+	path string
+}
+
+func (r *refusal) Error() string { return r.reason }
+
+// asRefusal returns the refusal or the verdict in err, or nil.
+func asRefusal(err error) *refusal {
+	if no, ok := errors.AsType[*refusal](err); ok {
+		return no
+	}
+	if v, ok := errors.AsType[door.Verdict](err); ok && !v.Allowed {
+		return &refusal{status: cmp.Or(v.Status, http.StatusForbidden), reason: v.Reason, row: v.Row}
+	}
+	return nil
+}
+
+func unreachable(grant rules.Grant, err error) *refusal {
+	cause := strings.ReplaceAll(err.Error(), "\n", "; ")
+	return &refusal{status: http.StatusBadGateway, reason: "the site is unreachable: " + cause, row: grant.Row()}
 }
 
 // permit narrows a grant to a protocol.
@@ -32,11 +55,11 @@ func permit(grant rules.Grant, op policy.Op) (rules.Grant, *refusal) {
 		return grant, noRow(grant, op)
 	}
 	spoken := map[policy.Op]string{policy.OpTLS: "TLS", policy.OpHTTP: "plain HTTP", policy.OpTCP: "another protocol"}[op]
-	return grant, &refusal{http.StatusForbidden, "the row does not allow " + spoken, grant.Row(), grant.Host.Hint(grant.Port, op)}
+	return grant, &refusal{status: http.StatusForbidden, reason: "the row does not allow " + spoken, row: grant.Row(), hint: grant.Host.Hint(grant.Port, op)}
 }
 
 func noRow(grant rules.Grant, op policy.Op) *refusal {
-	return &refusal{http.StatusForbidden, "no row allows " + grant.Resource(), defaultDeny, grant.Host.Hint(grant.Port, op)}
+	return &refusal{status: http.StatusForbidden, reason: "no row allows " + grant.Resource(), row: defaultDeny, hint: grant.Host.Hint(grant.Port, op)}
 }
 
 // reachable keeps the addresses that a grant reaches, of one or more.
@@ -52,7 +75,7 @@ func reachable(grant rules.Grant, addresses []netip.Addr) ([]netip.Addr, *refusa
 	}
 	if kept == nil {
 		reason := fmt.Sprintf("the address %s is %s", rules.HostAt(nearest), rules.Classify(nearest))
-		return nil, &refusal{http.StatusForbidden, reason, grant.Row(), grant.HintFor(nearest)}
+		return nil, &refusal{status: http.StatusForbidden, reason: reason, row: grant.Row(), hint: grant.HintFor(nearest)}
 	}
 	return kept, nil
 }
@@ -71,9 +94,24 @@ func (r *refusal) verdict() door.Verdict {
 	return door.Verdict{Allowed: r.status == http.StatusBadGateway, Status: r.status, Reason: r.reason, Row: r.row, Hint: r.hint}
 }
 
-// response is the refusal in HTTP.
-func (r *refusal) response() []byte {
+func (r *refusal) body() []byte {
 	body, _ := json.Marshal(r.verdict(), jsontext.AllowInvalidUTF8(true)) // nothing else about a verdict can fail
+	return body
+}
+
+// write answers a request that net/http has read.
+func (r *refusal) write(w http.ResponseWriter, request *http.Request) {
+	if request.ProtoMajor == 1 && request.ContentLength != 0 {
+		w.Header().Set("Connection", "close") // the rest of the body is not wanted
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(r.status)
+	_, _ = w.Write(append(r.body(), '\n')) // the client may be gone
+}
+
+// response is the refusal in HTTP/1.
+func (r *refusal) response() []byte {
+	body := r.body()
 	const head = "HTTP/1.1 %d %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\nConnection: close\r\n\r\n"
 	return fmt.Appendf(nil, head+"%s\n", r.status, http.StatusText(r.status), len(body)+1, body)
 }

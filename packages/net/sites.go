@@ -37,16 +37,24 @@ func (v *visit) site() {
 
 // carry serves a stream to an allowed site, whichever face it came by.
 func (v *visit) carry() {
+	site := v.grant // admitting narrows it
 	no := v.admitEarly()
 	if no == nil {
 		no = v.listen()
+	}
+	if no == nil && v.speaks == policy.OpTLS {
+		no = v.checkHello()
+	}
+	if no == nil && v.inspects(site, v.speaks) {
+		v.inspect(nil, false)
+		return
 	}
 	if no == nil && v.speaks == policy.OpHTTP {
 		v.carryHTTP(false)
 		return
 	}
-	if no == nil && v.speaks == policy.OpTLS {
-		no = v.checkHello()
+	if no == nil && v.speaks == policy.OpTCP && v.grant.Limited() {
+		no = &refusal{status: http.StatusForbidden, reason: "a row limits this site's requests, so it takes only HTTP", row: v.grant.Row()}
 	}
 	if no == nil {
 		no = v.admit(v.speaks)
@@ -61,7 +69,7 @@ func (v *visit) carry() {
 // admitEarly opens the way before the client has spoken if any protocol is
 // allowed, since in some the server speaks first.
 func (v *visit) admitEarly() *refusal {
-	if !v.grant.Speaking(policy.OpTCP).Allowed() {
+	if !v.grant.Speaking(policy.OpTCP).Allowed() || !v.tunnels(v.grant) {
 		return nil
 	}
 	// The address may be one that only a stricter row reaches.

@@ -98,7 +98,7 @@ func TestRowsThatCannotBeHeld(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, row := range []policy.Row{
-		{Resource: "a.test:443", Op: policy.OpTLS, Where: &policy.Where{MaxBytes: new(int64(1))}},
+		{Resource: "a.test:443", Op: policy.OpTLS, Where: &policy.Where{AppendOnly: true}},
 		{Resource: "a.test:443", Op: policy.OpTLS, Where: &policy.Where{Address: "10.0.0.1"}},
 		{Resource: "a.test:443", Op: policy.OpTLS, Where: &policy.Where{Never: true}, Subject: "bash"},
 		{Resource: "a.test", Op: policy.OpTLS},

@@ -17,6 +17,12 @@ type Network struct {
 	// Beside Sites it means any public host on those ports, through the net door.
 	ConnectTCPPorts []int    `json:"connect_tcp_ports,omitzero"`
 	Sites           []string `json:"sites,omitzero"`
+	// Requests are sites with conditions on each HTTP request.
+	Requests []Requests `json:"requests,omitzero"`
+	Proxy    *Proxy     `json:"proxy,omitzero"`
+	// Record is a file to write the HTTP traffic to, and Replay one to answer it from.
+	Record string `json:"record,omitzero"`
+	Replay string `json:"replay,omitzero"`
 	// Resolve pins hosts to addresses. It grants nothing by itself.
 	Resolve map[string]string `json:"resolve,omitzero"`
 	// Publish lists ports of the app that the host's loopback can reach.
@@ -52,6 +58,7 @@ func (n *Network) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 func (n *Network) check(c *checker, at string) {
 	each(c, at+"/connect_tcp_ports", n.ConnectTCPPorts, checkPort)
 	each(c, at+"/sites", n.Sites, checkSite)
+	n.checkHTTP(c, at)
 	each(c, at+"/publish", n.Publish, checkPort)
 	for _, host := range slices.Sorted(maps.Keys(n.Resolve)) {
 		at := string(jsontext.Pointer(at + "/resolve").AppendToken(host))

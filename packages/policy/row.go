@@ -87,6 +87,8 @@ type Where struct {
 	ApprovalSeconds int64 `json:"approval_seconds,omitzero"`
 	// Executable lets a request set a file's execute bit.
 	Executable bool `json:"executable,omitzero"`
+	// Methods are the only HTTP methods that a site's row allows.
+	Methods []string `json:"methods,omitzero"`
 	// Address is the IP address of an [OpResolve] row.
 	Address string `json:"address,omitzero"`
 	// Secret names a secret that the door gets from the kms. On a site's row the
@@ -140,6 +142,8 @@ func isRole(s string) bool { return len(s) <= 128 && consistsOf(s, "/_-") }
 
 func (w *Where) check(c *checker, at string) {
 	each(c, at+"/within", w.Within, checkPath)
+	each(c, at+"/methods", w.Methods, checkMethod)
+	c.require(w.Methods == nil || len(w.Methods) > 0, at+"/methods", "must name a method")
 	c.limit(at+"/max_bytes", w.MaxBytes)
 	c.limit(at+"/approval_seconds", &w.ApprovalSeconds)
 	c.require(w.Approval || w.ApprovalSeconds == 0, at+"/approval_seconds", `needs "approval": true`)

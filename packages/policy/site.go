@@ -16,12 +16,15 @@ type Site struct {
 	Port uint16
 	// Op is [OpTLS], [OpHTTP] or [OpTCP].
 	Op Op
+	// Path, if set, limits the site to the HTTP requests beneath it. It is
+	// percent-encoded and has no final slash. A segment "*" stands for any one.
+	Path string
 }
 
-// ParseSite reads "host", "host:port", "*.suffix" or a URL, in any letter case.
+// ParseSite reads "host", "host:port", "*.suffix" or a URL. Only a path's letter case counts.
 // A bare host means TLS on port 443, and "http://" plain HTTP on port 80.
 func ParseSite(text string) (Site, error) {
-	site, err := parseSite(lowerASCII(text))
+	site, err := parseSite(FoldSite(text))
 	if err != nil {
 		return Site{}, fmt.Errorf("the site %q %w", clip(text), err)
 	}
@@ -43,9 +46,13 @@ func parseSite(text string) (site Site, err error) {
 	default:
 		return site, errors.New("has an unknown scheme; write host:port")
 	}
-	rest = strings.TrimSuffix(rest, "/")
-	if strings.ContainsAny(rest, "/?#") {
-		return site, errors.New("has a path, but a site is granted whole; name the host alone")
+	if strings.ContainsAny(rest, "?#") {
+		return site, errors.New("has a query or a fragment; a row ends with its path")
+	}
+	if rest, site.Path = cutPath(rest); site.Path != "" && (!isURL || site.Op == OpTCP) {
+		return site, errors.New("has a path, so it must start with https:// or http://")
+	} else if err := checkSitePath(site.Path); err != nil {
+		return site, err
 	}
 	if strings.Contains(rest, "@") {
 		return site, errors.New("has a user name; name the host alone")
@@ -137,12 +144,15 @@ func parseHost(host string) (string, error) {
 
 // String returns the shortest text that [ParseSite] reads as s.
 func (s Site) String() string {
-	host, _, _ := splitPort(s.Row().Resource)
+	authority, _ := cutPath(s.Row().Resource)
+	host, _, _ := splitPort(authority)
 	switch {
+	case s.Op == OpTLS && s.Port == 443 && s.Path != "":
+		return "https://" + host + s.Path
 	case s.Op == OpTLS && s.Port == 443:
 		return host
 	case s.Op == OpHTTP && s.Port == 80:
-		return "http://" + host
+		return "http://" + host + s.Path
 	case s.Op == OpTLS:
 		return "https://" + s.Row().Resource
 	case s.Op == OpHTTP:
@@ -153,13 +163,13 @@ func (s Site) String() string {
 	return s.Row().Resource
 }
 
-// Row returns the net door's row for s: the resource is "host:port".
+// Row returns the net door's row for s: the resource is "host:port" and any path.
 func (s Site) Row() Row {
 	host := s.Host
 	if strings.Contains(host, ":") {
 		host = "[" + host + "]"
 	}
-	return Row{Resource: host + ":" + strconv.Itoa(int(s.Port)), Op: s.Op}
+	return Row{Resource: host + ":" + strconv.Itoa(int(s.Port)) + s.Path, Op: s.Op}
 }
 
 // Site reads a net door's row. It is the inverse of [Site.Row].
@@ -167,15 +177,19 @@ func (r Row) Site() (Site, error) {
 	if r.Op != OpTLS && r.Op != OpHTTP && r.Op != OpTCP {
 		return Site{}, fmt.Errorf("the op of a site is tls, http or tcp, not %q", clip(string(r.Op)))
 	}
-	host, port, _ := splitPort(lowerASCII(r.Resource))
+	authority, path := cutPath(r.Resource)
+	host, port, _ := splitPort(lowerASCII(authority))
 	number, err := parsePort(port)
 	if err == nil && host != "*" {
 		host, err = parseHost(host)
 	}
+	if err == nil {
+		err = checkSitePath(path)
+	}
 	if err != nil {
 		return Site{}, fmt.Errorf("the site %q %w", clip(r.Resource), err)
 	}
-	return Site{Host: host, Port: number, Op: r.Op}, nil
+	return Site{Host: host, Port: number, Op: r.Op, Path: path}, nil
 }
 
 // checkSite accepts a site or the name of a group of them.

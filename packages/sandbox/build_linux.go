@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -31,6 +32,9 @@ type Command struct {
 	Args []string
 	// Env is added to what the document lets through.
 	Env []string
+	// Amend, if set, is shown the environment and returns more for it, as when a
+	// value holds the session folder's path.
+	Amend func(getenv func(name string) string) []string
 	// Files are the three standard streams, then any that only an Alone command gets.
 	Files []*os.File
 	// Alone runs the command as pid 1, with no supervisor and no terminal. It
@@ -48,6 +52,11 @@ type Command struct {
 func (p *Plan) Build(c Command) (_ *Sandbox, err error) {
 	s := p.spec
 	s.Program, s.Args, s.Env, s.Alone, s.UID = c.Program, c.Args, p.environment(c.Env), c.Alone, c.UID
+	if c.Amend != nil {
+		if more := c.Amend(func(name string) string { return getenv(s.Env, name) }); more != nil {
+			s.Env = p.environment(slices.Concat(c.Env, more))
+		}
+	}
 	for i := range s.Terminal {
 		s.Terminal[i] = !c.Alone && term.IsTerminal(descriptor(c.Files[i]))
 	}

@@ -29,6 +29,8 @@ type Options struct {
 	// Peers have an edge to the node, as the app and the launcher always do.
 	Peers []string
 	Ask   func(context.Context, approval.Question) bool
+	// Web is what a launcher would give a net target.
+	Web startup.Web
 	// Secrets, by name, are what [door.Setup.Secret] answers in place of a kms. It
 	// refuses any other name.
 	Secrets map[string]string
@@ -66,7 +68,7 @@ func Try(t testing.TB, d door.Door, o Options) (*Node, error) {
 	must(t, err)
 	n := &Node{t: t, role: policy.RoleOf(d.Name)}
 	cfg := startup.Config{
-		Session: "test", Role: n.role, Manifest: hello.Accepts, Root: o.Root,
+		Session: "test", Role: n.role, Manifest: hello.Accepts, Root: o.Root, Web: o.Web,
 		Peers:  append([]string{policy.RoleApp, policy.RoleLauncher}, o.Peers...),
 		Policy: policy.DoorPolicy{PBP: policy.Version, ID: "test", Rows: o.Rows},
 	}

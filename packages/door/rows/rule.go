@@ -75,6 +75,7 @@ func (r *rule) checkScope() error {
 		set   bool
 		needs Effect
 	}{
+		{"methods", w.Methods != nil, 0},
 		{"address", w.Address != "", 0},
 		{"secret", w.Secret != "", 0},
 		{"append_only", w.AppendOnly, Replaces | Removes},

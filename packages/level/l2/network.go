@@ -51,7 +51,7 @@ func connect(app *policy.Confinement, door policy.Door, at string) error {
 // sitePorts returns the ports to listen on, and the sites that are addresses.
 func sitePorts(rows []policy.Row, at string) (ports []int, addresses []string, err error) {
 	for i, row := range rows {
-		if row.Op == policy.OpResolve {
+		if row.Op.IsNetSetting() {
 			continue
 		}
 		site, err := row.Site()

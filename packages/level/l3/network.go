@@ -1,6 +1,7 @@
 package l3
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -13,11 +14,13 @@ import (
 type network struct {
 	// door is set by any sites key, even an empty one: then the net door is
 	// there to say what it refused.
-	door    bool
-	sites   []policy.Row
-	ports   []int
-	publish []int
-	pins    map[string]string
+	door     bool
+	sites    []policy.Row
+	ports    []int
+	publish  []int
+	pins     map[string]string
+	requests []conditioned
+	wayOut   wayOut
 	// publishAt is where a published port was named.
 	publishAt string
 }
@@ -26,7 +29,10 @@ func (n *network) add(at string, keys *policy.Network) error {
 	if keys == nil {
 		return nil
 	}
-	n.door = n.door || keys.Sites != nil || keys.Resolve != nil
+	n.door = n.door || keys.Sites != nil || keys.Resolve != nil || keys.Requests != nil || keys.Proxy != nil || keys.Record+keys.Replay != ""
+	if err := cmp.Or(n.addRequests(at, keys.Requests), n.wayOut.add(at, keys)); err != nil {
+		return err
+	}
 	n.ports = append(n.ports, keys.ConnectTCPPorts...)
 	if len(keys.Publish) > 0 {
 		n.publish, n.publishAt = append(n.publish, keys.Publish...), at+"/publish"
@@ -67,7 +73,9 @@ func (c *compiler) addNetwork() error {
 		}
 		return nil
 	}
-	door, err := target("sharness.net.direct")
+	c.forgoSecrets()
+	name, settings := n.wayOut.target()
+	door, err := target(name)
 	if err != nil {
 		return err
 	}
@@ -78,6 +86,7 @@ func (c *compiler) addNetwork() error {
 	for _, host := range slices.Sorted(maps.Keys(n.pins)) {
 		door.Rows = append(door.Rows, policy.Row{Resource: host, Op: policy.OpResolve, Where: &policy.Where{Address: n.pins[host]}})
 	}
+	door.Rows = append(door.Rows, settings...)
 	c.addDoor(door)
-	return nil
+	return n.checkMethods()
 }

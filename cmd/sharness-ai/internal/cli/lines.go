@@ -66,7 +66,11 @@ func sentence(w io.Writer, c chain.Chain, rows []chain.Row) {
 			continue
 		}
 		if site, err := row.Site(); err == nil && row.Door != "" {
-			sites = append(sites, site.String())
+			if sites = append(sites, site.String()); row.Where != nil {
+				more = append(more, row.String())
+			}
+		} else if row.Op == policy.OpRecord || row.Op == policy.OpReplay {
+			more = append(more, row.String())
 		} else if !row.Stock && row.Door == "" && row.Resource != role.Blanks.Workspace && row.Op != policy.OpWatch && row.Op != policy.OpShield {
 			more = append(more, row.String())
 		}
@@ -79,7 +83,18 @@ func sentence(w io.Writer, c chain.Chain, rows []chain.Row) {
 	if len(more) > 0 {
 		say.Line(w, "also: %s", say.List(more, mostListed))
 	}
+	if hosts := inspectedHosts(rows); hosts != nil {
+		say.Line(w, "the net door decrypts requests to %s", say.List(hosts, mostListed))
+	}
 	say.Line(w, "profile %s, policy %s", role.Profile, c[0].Hash())
+}
+
+func inspectedHosts(rows []chain.Row) []string {
+	var plain []policy.Row
+	for _, row := range rows {
+		plain = append(plain, row.Row)
+	}
+	return policy.InspectedHosts(plain)
 }
 
 // caveats names the person's own rows that hold less than they say.

@@ -17,6 +17,8 @@ type Request struct {
 	Scheme, Authority string
 	// Host is the header's value.
 	Host string
+	// Raw is the head as a proxy's client sent it.
+	Raw []byte
 
 	head    []byte // as the server will get it
 	length  int64  // of the body, or -1 if it is chunked
@@ -49,7 +51,7 @@ func ReadRequest(client *stream.Conn, proxy bool) (*Request, error) {
 	}
 	target := parsed.RequestURI
 	if proxy && r.Scheme != "" {
-		target = originForm(target)
+		target, r.Raw = OriginForm(target), bytes.Clone(head)
 	}
 	r.head = append(make([]byte, 0, len(head)), r.Method+" "+target+" "+parsed.Proto+"\r\n"...)
 
@@ -82,8 +84,8 @@ func ReadRequest(client *stream.Conn, proxy bool) (*Request, error) {
 	return r, nil
 }
 
-// originForm cuts the scheme and authority off a URL, and leaves the rest as it was sent.
-func originForm(url string) string {
+// OriginForm cuts the scheme and authority off a URL, and leaves the rest as it was sent.
+func OriginForm(url string) string {
 	_, rest, _ := strings.Cut(url, "://")
 	at := strings.IndexAny(rest, "/?")
 	if at < 0 {

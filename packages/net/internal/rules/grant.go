@@ -15,6 +15,8 @@ type Grant struct {
 	Port  uint16
 	pins  []netip.Addr
 	rules []rule
+	// riders bear on a request whichever row allows it.
+	riders []rule
 }
 
 // Allowed reports whether any row is left.
@@ -33,7 +35,10 @@ func (g Grant) Row() string {
 
 // Speaking keeps the rows that allow a protocol.
 func (g Grant) Speaking(op policy.Op) Grant {
-	return g.keep(func(r rule) bool { return r.op == op || r.op == policy.OpTCP })
+	if len(g.riders) > 0 {
+		g.riders = slices.DeleteFunc(slices.Clone(g.riders), func(r rule) bool { return !r.speaks(op) })
+	}
+	return g.keep(func(r rule) bool { return r.speaks(op) })
 }
 
 // At keeps the rows that reach an address.
@@ -74,7 +79,7 @@ func (g Grant) HintFor(addr netip.Addr) string {
 	case class == Local && g.Host.IsName() && !g.Host.IsLocalhost():
 		return "--resolve " + g.Host.text + "=" + HostAt(addr).text
 	}
-	return g.Host.Hint(g.Port, g.rules[0].op)
+	return g.Host.Hint(g.Port, g.rules[0].site.Op)
 }
 
 // Exact reports whether a row spells out the host, with no wildcard.

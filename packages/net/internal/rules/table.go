@@ -17,8 +17,10 @@ import (
 // Table is one role's rows. A lookup costs one map access per label of the name.
 type Table struct {
 	sites map[pattern][]rule
-	hosts map[string]bool // every pattern's host, on any port
-	pins  map[Host][]netip.Addr
+	// riders are the rows that bind a secret or set a limit. They grant nothing.
+	riders map[pattern][]rule
+	hosts  map[string]bool // every pattern's host, on any port
+	pins   map[Host][]netip.Addr
 }
 
 type pattern struct {
@@ -27,9 +29,12 @@ type pattern struct {
 }
 
 type rule struct {
-	op    policy.Op
-	reach Class
-	row   string
+	site    policy.Site
+	methods []string // nil allows all
+	reach   Class
+	row     string
+	secret  string
+	limits  *limit
 }
 
 // Tables holds each role's rows.
@@ -44,7 +49,7 @@ func Compile(rows []policy.Row) (Tables, error) {
 	for _, row := range rows {
 		role := cmp.Or(row.Subject, policy.RoleApp)
 		if all[role] == nil {
-			all[role] = &Table{sites: map[pattern][]rule{}, hosts: map[string]bool{}, pins: map[Host][]netip.Addr{}}
+			all[role] = &Table{sites: map[pattern][]rule{}, riders: map[pattern][]rule{}, hosts: map[string]bool{}, pins: map[Host][]netip.Addr{}}
 		}
 		add := all[role].addSite
 		if row.Op == policy.OpResolve {
@@ -66,21 +71,42 @@ func (t *Table) addSite(row policy.Row) error {
 	if err != nil {
 		return err
 	}
-	if row.Where != nil && !reflect.ValueOf(*row.Where).IsZero() {
-		return errors.New("the net door holds no condition on a site")
+	r, err := newRule(name, site, row.Where)
+	if err != nil {
+		return err
 	}
-	r := rule{op: site.Op, reach: Public, row: name}
 	if host, exact := ParseHost(site.Host); exact && host.IsName() && !host.IsLocalhost() {
 		r.reach = Private
 	} else if exact {
 		r.reach = Local
 	}
 	at := pattern{site.Host, site.Port}
-	if !slices.ContainsFunc(t.sites[at], func(old rule) bool { return old.op == r.op }) {
-		t.sites[at] = append(t.sites[at], r)
+	if r.secret != "" || r.limits != nil {
+		t.riders[at] = append(t.riders[at], r)
 	}
-	t.hosts[site.Host] = true
+	if r.secret == "" && !slices.ContainsFunc(t.sites[at], func(old rule) bool { return old.row == r.row }) {
+		t.sites[at], t.hosts[site.Host] = append(t.sites[at], r), true
+	}
 	return nil
+}
+
+func newRule(name string, site policy.Site, where *policy.Where) (r rule, err error) {
+	w := *cmp.Or(where, new(policy.Where))
+	held := policy.Where{Methods: w.Methods, Secret: w.Secret, MaxBytes: w.MaxBytes, Count: w.Count, Total: w.Total}
+	if !reflect.DeepEqual(w, held) {
+		return r, errors.New("the conditions on a site are methods, secret, max_bytes, count and total")
+	}
+	r = rule{site: site, methods: w.Methods, reach: Public, row: name, secret: w.Secret}
+	if r.limits, err = newLimit(name, w); err != nil {
+		return r, err
+	}
+	switch {
+	case site.Op == policy.OpTCP && r.secret != "": // only an http row sends a secret in the clear
+		r.site.Op = policy.OpTLS
+	case site.Op == policy.OpTCP && (r.conditional() || r.limits != nil):
+		return r, errors.New("a path or a condition needs the op tls or http")
+	}
+	return r, nil
 }
 
 func (t *Table) addPin(row policy.Row) error {
@@ -125,11 +151,13 @@ func (t *Table) Covers(h Host) bool {
 	return false
 }
 
+var loopback = [...]string{"localhost", "127.0.0.1", "::1"}
+
 // Lookup returns what the rows grant on a host and port, which may be nothing.
 func (t *Table) Lookup(h Host, port uint16) Grant {
 	if h.IsLocalhost() {
 		// The rows may spell it another way, and their spelling says what is dialled.
-		for _, text := range []string{h.text, "localhost", "127.0.0.1", "::1"} {
+		for _, text := range append([]string{h.text}, loopback[:]...) {
 			if t.sites[pattern{text, port}] != nil {
 				h, _ = ParseHost(text)
 				break
@@ -139,6 +167,12 @@ func (t *Table) Lookup(h Host, port uint16) Grant {
 	g := Grant{Host: h, Port: port, pins: t.pins[h]}
 	for host := range h.patterns {
 		g.rules = append(g.rules, t.sites[pattern{host, port}]...)
+		g.riders = append(g.riders, t.riders[pattern{host, port}]...)
+	}
+	for _, text := range loopback {
+		if h.IsLocalhost() && text != h.text {
+			g.riders = append(g.riders, t.riders[pattern{text, port}]...)
+		}
 	}
 	return g
 }

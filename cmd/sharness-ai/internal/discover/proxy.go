@@ -1,0 +1,66 @@
+package discover
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// proxy names the caller's upstream proxy, if there is a site to reach through it.
+// Credentials stay in the variable, which becomes a secret for the kms.
+func (f *finder) proxy() (g policy.Grants, err error) {
+	name, value := f.firstSet("https_proxy", "HTTPS_PROXY")
+	if value == "" || !f.goesOut() {
+		return g, nil
+	}
+	_, except := f.firstSet("no_proxy", "NO_PROXY")
+	proxy := &policy.Proxy{Except: strings.FieldsFunc(except, func(r rune) bool { return r == ',' || r == ' ' })}
+	if slices.Contains(proxy.Except, "*") {
+		return g, nil
+	}
+	proxy.Except = slices.DeleteFunc(proxy.Except, func(entry string) bool {
+		unknown := policy.CheckProxyException(entry) != nil
+		if unknown {
+			f.warn("%q in NO_PROXY is not a name, an address or a range, so it exempts nothing", entry)
+		}
+		return unknown
+	})
+	if !strings.Contains(value, "://") {
+		value = "http://" + value
+	}
+	u, err := url.Parse(value)
+	if err == nil && strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment == "" {
+		proxy.URL = u.Scheme + "://" + u.Host
+	}
+	if _, err := policy.ParseProxy(proxy.URL); err != nil { // neither error may quote the variable
+		return g, fmt.Errorf("%s is not http://[user:password@]host:port or the same with https; percent-encode a password's punctuation", name)
+	}
+	if u.User != nil {
+		proxy.Secret = name
+	}
+	return policy.Grants{Network: &policy.Network{Proxy: proxy}}, nil
+}
+
+func (f *finder) firstSet(names ...string) (name, value string) {
+	for _, name := range names {
+		if value := f.host.Getenv(name); value != "" {
+			return name, value
+		}
+	}
+	return "", ""
+}
+
+// goesOut reports whether the document has a site, and no replay.
+func (f *finder) goesOut() (sites bool) {
+	for _, fragment := range append([]policy.Fragment{{Grants: f.profile}}, f.intent.With...) {
+		n := fragment.Network
+		if n != nil && n.Replay != "" {
+			return false
+		}
+		sites = sites || n != nil && len(n.Sites)+len(n.Requests) > 0 || len(fragment.Secrets) > 0
+	}
+	return sites
+}

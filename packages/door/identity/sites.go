@@ -1,0 +1,76 @@
+package identity
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+)
+
+// MintIssuer makes the authority with which a net door answers for the hosts whose
+// requests it reads: names, "*.suffix", addresses, or "*" for any. CA is the root
+// for the app to trust, whose key is dropped. Cert and Key are the door's. Both
+// certificates carry the name constraints, since some clients ignore a root's.
+func MintIssuer(session string, hosts []string) (PEM, error) {
+	rootKey, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return PEM{}, err
+	}
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return PEM{}, err
+	}
+	root, issuer := constrained(session+" sites", hosts), constrained(session+" net door", hosts)
+	root.MaxPathLen, issuer.MaxPathLenZero = 1, true
+	rootDER, err := x509.CreateCertificate(rand.Reader, root, root, rootKey.Public(), rootKey)
+	if err != nil {
+		return PEM{}, err
+	}
+	issuerDER, err := x509.CreateCertificate(rand.Reader, issuer, root, key.Public(), rootKey)
+	if err != nil {
+		return PEM{}, err
+	}
+	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
+	return PEM{CA: encode("CERTIFICATE", rootDER), Cert: encode("CERTIFICATE", issuerDER), Key: encode("PRIVATE KEY", keyDER)}, err
+}
+
+func constrained(name string, hosts []string) *x509.Certificate {
+	now := time.Now()
+	cert := &x509.Certificate{
+		Subject:               pkix.Name{Organization: []string{"SHarness"}, CommonName: name},
+		SubjectKeyId:          []byte(rand.Text()[:20]),
+		NotBefore:             now.Add(-clockSlack),
+		NotAfter:              now.Add(lifetime),
+		KeyUsage:              x509.KeyUsageCertSign,
+		BasicConstraintsValid: true,
+		IsCA:                  true,
+	}
+	if slices.Contains(hosts, "*") {
+		return cert
+	}
+	if loopback := []string{"localhost", "127.0.0.1", "::1"}; slices.ContainsFunc(hosts, func(h string) bool { return slices.Contains(loopback, h) }) {
+		hosts = slices.Concat(hosts, loopback)
+	}
+	for _, host := range hosts {
+		if addr, err := netip.ParseAddr(host); err == nil {
+			cert.PermittedIPRanges = append(cert.PermittedIPRanges, &net.IPNet{IP: addr.AsSlice(), Mask: net.CIDRMask(addr.BitLen(), addr.BitLen())})
+		} else {
+			cert.PermittedDNSDomains = append(cert.PermittedDNSDomains, strings.TrimPrefix(host, "*."))
+		}
+	}
+	// A kind of name without any constraint would be unlimited.
+	if cert.PermittedDNSDomains == nil {
+		cert.PermittedDNSDomains = []string{"invalid"}
+	}
+	if cert.PermittedIPRanges == nil {
+		cert.PermittedIPRanges = []*net.IPNet{{IP: make(net.IP, net.IPv4len), Mask: net.CIDRMask(32, 32)}}
+	}
+	cert.PermittedDNSDomainsCritical = true
+	return cert
+}

@@ -1,0 +1,110 @@
+// Package trust gathers the certificates that the caller trusts, and writes them
+// in the forms that an app's programs read.
+package trust
+
+import (
+	"bytes"
+	"encoding/pem"
+	"os"
+	"path/filepath"
+)
+
+// The files in the app's session folder.
+const (
+	bundleFile   = "trust.pem"
+	keystoreFile = "trust.jks"
+)
+
+// maxFile is several times the size of a system's bundle.
+const maxFile = 4 << 20
+
+// Store is a list of certificates in DER, without repeats.
+type Store struct {
+	certificates [][]byte
+	seen         map[string]bool
+}
+
+// Add takes the certificates of a PEM text, and nothing else that is in it.
+func (s *Store) Add(text []byte) {
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type != "CERTIFICATE" || s.seen[string(block.Bytes)] {
+			continue
+		}
+		if s.seen == nil {
+			s.seen = map[string]bool{}
+		}
+		s.seen[string(block.Bytes)], s.certificates = true, append(s.certificates, block.Bytes)
+	}
+}
+
+// AddFile reports whether path is a regular file that could be read.
+func (s *Store) AddFile(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
+		return false
+	}
+	text, err := os.ReadFile(path)
+	s.Add(text)
+	return err == nil
+}
+
+// AddSystem takes the distribution's bundle.
+func (s *Store) AddSystem() {
+	for _, path := range []string{
+		"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
+		"/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/cert.pem",
+	} {
+		if s.AddFile(path) {
+			return
+		}
+	}
+}
+
+// PEM returns the certificates as one bundle.
+func (s *Store) PEM() []byte {
+	var bundle bytes.Buffer
+	for _, der := range s.certificates {
+		_ = pem.Encode(&bundle, &pem.Block{Type: "CERTIFICATE", Bytes: der}) // a buffer takes everything
+	}
+	return bundle.Bytes()
+}
+
+// Files returns the store's files for a session folder.
+func (s *Store) Files() map[string][]byte {
+	return map[string][]byte{bundleFile: s.PEM(), keystoreFile: s.keystore()}
+}
+
+// bundleVariables each name a PEM file of roots to some programs.
+var bundleVariables = []string{
+	"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE",
+	"PIP_CERT", "AWS_CA_BUNDLE", "CARGO_HTTP_CAINFO", "DENO_CERT", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+}
+
+// Named returns the files that the caller's variables name.
+func Named(getenv func(string) string) (files []string) {
+	for _, name := range bundleVariables {
+		if path := getenv(name); filepath.IsAbs(path) {
+			files = append(files, path)
+		}
+	}
+	for _, dir := range filepath.SplitList(getenv("SSL_CERT_DIR")) {
+		entries, _ := os.ReadDir(dir) // a missing folder has no certificates
+		for _, entry := range entries {
+			if filepath.IsAbs(dir) {
+				files = append(files, filepath.Join(dir, entry.Name()))
+			}
+		}
+	}
+	return files
+}
+
+// Env returns the variables that lead programs to [Store.Files] in a folder.
+// javaOptions is what JAVA_TOOL_OPTIONS would otherwise be.
+func Env(folder, javaOptions string) (env []string) {
+	for _, name := range bundleVariables {
+		env = append(env, name+"="+folder+"/"+bundleFile)
+	}
+	if javaOptions != "" {
+		javaOptions += " "
+	}
+	return append(env, "JAVA_TOOL_OPTIONS="+javaOptions+`-Djavax.net.ssl.trustStore="`+folder+"/"+keystoreFile+`"`)
+}

@@ -1,0 +1,113 @@
+package netdoor
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	"github.com/sharness-ai/sharness-go/packages/net/internal/relay"
+	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+const (
+	maxFetched   = 16 << 20
+	fetchTimeout = 10 * time.Minute
+)
+
+// content is a body as text or, if it is not UTF-8, in Base64.
+type content struct {
+	Text   string `json:"body,omitzero"`
+	Binary []byte `json:"body_base64,omitzero"`
+}
+
+type fetchRequest struct {
+	Method  string            `json:"method"`
+	URL     string            `json:"url"`
+	Headers map[string]string `json:"headers"`
+	content
+}
+
+type fetchReply struct {
+	Status  int         `json:"status"`
+	Headers http.Header `json:"headers"`
+	content
+}
+
+// fetch answers POST /v0/fetch: one request under the caller's rows, and its whole reply.
+func (g *gate) fetch(ctx context.Context, r *door.Request) (door.Reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	c, request, err := g.readFetch(ctx, r)
+	if err != nil {
+		return door.Reply{}, err
+	}
+	r.Resource = c.grant.Resource()
+	u := g.newUpstream(ctx)
+	response, err := u.send(c, request)
+	if err != nil {
+		return door.Reply{}, u.refusalOf(err, c).verdict()
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxFetched+1))
+	if err == nil && len(body) > maxFetched {
+		err = fmt.Errorf("the reply has more than the %d bytes that a fetch returns", maxFetched)
+	}
+	if err != nil {
+		return door.Reply{}, u.refusalOf(err, c).verdict()
+	}
+	reply := fetchReply{Status: response.StatusCode, Headers: response.Header, content: content{Binary: body}}
+	if utf8.Valid(body) {
+		reply.content = content{Text: string(body)}
+	}
+	for _, values := range reply.Headers {
+		for i, value := range values {
+			values[i] = strings.ToValidUTF8(value, "\uFFFD")
+		}
+	}
+	return door.JSON(http.StatusOK, reply)
+}
+
+func (g *gate) readFetch(ctx context.Context, r *door.Request) (*call, *http.Request, error) {
+	var f fetchRequest
+	if json.Unmarshal(r.JSON, &f) != nil || f.Text != "" && f.Binary != nil {
+		return nil, nil, wire.Reject(http.StatusBadRequest, "the body is malformed, or has both body and body_base64")
+	}
+	malformed := wire.Reject(http.StatusBadRequest, "a fetch needs a method, and an http:// or https:// URL of one host without a user name or spaces")
+	f.URL, _, _ = strings.Cut(f.URL, "#")
+	request, err := http.NewRequestWithContext(ctx, f.Method, f.URL, bytes.NewReader(append(f.Binary, f.Text...)))
+	if err != nil || request.Method == http.MethodConnect || request.URL.User != nil || strings.Contains(f.URL, " ") {
+		return nil, nil, malformed
+	}
+	host, port, ok := rules.ParseAuthority(request.URL.Host)
+	c := &call{op: policy.OpTLS, target: relay.OriginForm(f.URL)}
+	switch {
+	case ok && request.URL.Scheme == "https":
+		port = cmp.Or(port, 443)
+	case ok && request.URL.Scheme == "http":
+		port, c.op = cmp.Or(port, 80), policy.OpHTTP
+	default:
+		return nil, nil, malformed
+	}
+	c.grant = g.tables.For(r.Subject).Lookup(host, port)
+	request.Header["User-Agent"] = nil
+	for name, value := range f.Headers {
+		request.Header.Set(name, value)
+	}
+	for _, name := range []string{"Host", "Upgrade", "Content-Length", "Transfer-Encoding"} {
+		if request.Header[name] != nil {
+			return nil, nil, wire.Reject(http.StatusBadRequest, "a fetch cannot set %s", name)
+		}
+	}
+	return c, request, nil
+}

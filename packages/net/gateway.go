@@ -1,0 +1,50 @@
+package netdoor
+
+import (
+	"context"
+	"net/netip"
+	"time"
+
+	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+)
+
+// glanceTimeout is short, since behind a proxy outside names often do not resolve.
+const glanceTimeout = 2 * time.Second
+
+// gatewayFor returns the target as a gateway, if it carries the site.
+func gatewayFor(target Target, grant rules.Grant) (Gateway, bool) {
+	gateway, ok := target.(Gateway)
+	if !ok || grant.Host.IsLocalhost() {
+		return nil, false
+	}
+	var address netip.Addr
+	if given := grant.Addresses(); given != nil {
+		address = given[0]
+	}
+	return gateway, gateway.Carries(grant.Host.String(), address, grant.Port)
+}
+
+// vet makes the address checks that are left when a proxy dials, and returns what
+// to ask it for. An address that the policy gives is checked and sent. A name that
+// only a wildcard allows is refused if this host resolves it to any address that
+// the rows do not reach; the proxy may still resolve it otherwise.
+func vet(ctx context.Context, target Target, grant rules.Grant) (authority string, _ rules.Grant, _ *refusal) {
+	if given := grant.Addresses(); given != nil {
+		kept, no := reachable(grant, given)
+		if no != nil {
+			return "", grant, no
+		}
+		return netip.AddrPortFrom(kept[0], grant.Port).String(), grant.At(kept[0]), nil
+	}
+	if grant.Reach() == rules.Public {
+		ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+		defer cancel()
+		seen, _ := target.Resolve(ctx, grant.Host.String()) // only the proxy need know the name
+		for _, addr := range seen {
+			if _, no := reachable(grant, []netip.Addr{addr}); no != nil {
+				return "", grant, no
+			}
+		}
+	}
+	return grant.Resource(), grant, nil
+}

@@ -1,0 +1,95 @@
+package netdoor
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"sync"
+
+	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// maxStreams bounds the requests at once on one HTTP/2 connection.
+const maxStreams = 100
+
+// inspects reports whether the door must read each request to a site in a protocol.
+func (g *gate) inspects(grant rules.Grant, op policy.Op) bool {
+	if grant = grant.Speaking(op); op != policy.OpTLS && op != policy.OpHTTP || !grant.Allowed() {
+		return false
+	}
+	return g.simulator != nil || g.recorder != nil || grant.Inspected() || op == policy.OpHTTP && g.forwards(grant)
+}
+
+// forwards reports whether plain HTTP goes to a proxy as requests, since few
+// proxies allow a tunnel to port 80.
+func (g *gate) forwards(grant rules.Grant) bool {
+	_, carried := gatewayFor(g.target, grant)
+	return carried && !grant.Pinned()
+}
+
+// tunnels reports whether the site can be given bytes that the door has not read.
+func (g *gate) tunnels(grant rules.Grant) bool { return g.simulator == nil && !grant.Limited() }
+
+// inspect serves the rest of the connection as the site would. again is what the
+// door has read of it already. For a proxy's client, each request names its site.
+func (v *visit) inspect(again []byte, proxy bool) {
+	if !v.leave() {
+		return
+	}
+	raw := v.client.Handover(again)
+	var conn net.Conn = raw
+	if v.speaks == policy.OpTLS {
+		var no *refusal
+		if conn, no = v.handshake(raw); no != nil {
+			v.record(no)
+			return
+		}
+	}
+	ctx, cancel := context.WithCancel(v.ctx)
+	f := &forwarder{upstream: v.newUpstream(ctx), site: v.app.Lookup(v.grant.Host, v.grant.Port), op: v.speaks, proxy: proxy}
+	var busy sync.RWMutex // read-locked by each request
+	server := &http.Server{
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if !busy.TryRLock() {
+				panic(http.ErrAbortHandler)
+			}
+			defer busy.RUnlock()
+			f.ServeHTTP(w, r)
+		}),
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: stream.Patience, MaxHeaderBytes: stream.MaxPeek,
+		HTTP2:                        &http.HTTP2Config{MaxConcurrentStreams: maxStreams},
+		DisableGeneralOptionsHandler: true,
+		ErrorLog:                     silent(),
+	}
+	_ = server.Serve(raw.Listener(conn)) // it returns when the connection ends
+	cancel()
+	busy.Lock() // for good, once every request has its audit line
+}
+
+func (v *visit) handshake(raw net.Conn) (net.Conn, *refusal) {
+	cert, err := v.issuer.For(v.grant.Host)
+	if err != nil {
+		return nil, &refusal{status: http.StatusInternalServerError, reason: "the door has no certificate for the site: " + err.Error(), row: v.grant.Row()}
+	}
+	conn := tls.Server(raw, &tls.Config{Certificates: []tls.Certificate{*cert}, NextProtos: []string{"h2", "http/1.1"}, SessionTicketsDisabled: true})
+	ctx, cancel := context.WithTimeout(v.ctx, stream.Patience)
+	defer cancel()
+	if err := conn.HandshakeContext(ctx); err != nil {
+		reason := "the TLS handshake with the door failed: a row needs the door to read this site's requests, so the program must speak HTTP and trust $SSL_CERT_FILE"
+		if alert, ok := errors.AsType[*net.OpError](err); ok { // other errors may quote the client
+			reason += " (" + alert.Err.Error() + ")"
+		}
+		return nil, &refusal{status: http.StatusBadRequest, reason: reason, row: v.grant.Row()}
+	}
+	return conn, nil
+}
+
+// silent drops net/http's messages, which may quote a peer.
+func silent() *log.Logger { return log.New(io.Discard, "", 0) }

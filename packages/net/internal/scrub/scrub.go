@@ -1,0 +1,118 @@
+// Package scrub takes secrets out of what a server sends back. Each byte of one
+// becomes "*", so lengths, offsets and any framing within stay valid.
+package scrub
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// shortestCore keeps the Base64 of a very short secret from matching ordinary text.
+const shortestCore = 6
+
+// Set has the secrets that the door has sent. It is safe for concurrent use, and
+// a secret that is added counts in replies that are under way.
+type Set struct {
+	adding sync.Mutex
+	forms  atomic.Pointer[[][]byte]
+}
+
+func (s *Set) all() [][]byte {
+	if forms := s.forms.Load(); forms != nil {
+		return *forms
+	}
+	return nil
+}
+
+// Add learns a secret, and its spellings in a URL, in JSON and in Base64.
+func (s *Set) Add(secret string) {
+	s.adding.Lock()
+	defer s.adding.Unlock()
+	forms := slices.Clone(s.all())
+	for _, form := range spellings(secret) {
+		if form != "" && !slices.ContainsFunc(forms, func(known []byte) bool { return string(known) == form }) {
+			forms = append(forms, []byte(form))
+		}
+	}
+	s.forms.Store(&forms)
+}
+
+func spellings(secret string) []string {
+	quoted, _ := json.Marshal(secret) // any string encodes
+	inJSON := string(quoted[1 : len(quoted)-1])
+	plainJSON := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(secret)
+	forms := []string{secret, url.QueryEscape(secret), url.PathEscape(secret), inJSON, plainJSON, strings.ReplaceAll(plainJSON, "/", `\/`)}
+	// Inside longer Base64 a secret starts at one of three offsets. The characters
+	// that depend on it alone are the same whatever surrounds it.
+	for offset := range 3 {
+		for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+			text := encoding.EncodeToString(append(make([]byte, offset), secret...))
+			if first, end := (offset*8+5)/6, (offset+len(secret))*8/6; end-first >= shortestCore {
+				forms = append(forms, text[first:end], url.QueryEscape(text[first:end]))
+			}
+		}
+	}
+	return forms
+}
+
+// Bytes overwrites every secret in text.
+func (s *Set) Bytes(text []byte) {
+	var found [][]byte // all are found first, since they may overlap
+	for _, form := range s.all() {
+		for rest := text; ; {
+			at := bytes.Index(rest, form)
+			if at < 0 {
+				break
+			}
+			found, rest = append(found, rest[at:at+len(form)]), rest[at+1:]
+		}
+	}
+	for _, match := range found {
+		for i := range match {
+			match[i] = '*'
+		}
+	}
+}
+
+// String returns text without secrets.
+func (s *Set) String(text string) string {
+	b := []byte(text)
+	s.Bytes(b)
+	return string(b)
+}
+
+// Header cleans the values, and drops a field whose name has a secret in any letter case.
+func (s *Set) Header(h http.Header) {
+	forms := s.all()
+	for name, values := range h {
+		lower := bytes.ToLower([]byte(name))
+		if slices.ContainsFunc(forms, func(form []byte) bool { return len(form) <= len(lower) && bytes.Contains(lower, bytes.ToLower(form)) }) {
+			delete(h, name)
+		}
+		for i, value := range values {
+			values[i] = s.String(value)
+		}
+	}
+}
+
+// settle cleans a stream's next bytes, and returns how many of them may be sent.
+// The rest could be the start of a secret.
+func (s *Set) settle(text []byte) (safe int) {
+	s.Bytes(text)
+	safe = len(text)
+	for _, form := range s.all() {
+		for at := max(0, len(text)-len(form)+1); at < safe; at++ {
+			if text[at] == form[0] && bytes.HasPrefix(form, text[at:]) {
+				safe = at
+			}
+		}
+	}
+	return safe
+}

@@ -1,0 +1,6 @@
+// Sharness-ai-net-proxy is the node sharness.net.proxy.
+package main
+
+import "github.com/sharness-ai/sharness-go/packages/net/proxy"
+
+func main() { proxy.Main() }

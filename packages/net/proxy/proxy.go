@@ -1,0 +1,91 @@
+// Package proxy is sharness.net.proxy: the net door behind a company's HTTP proxy.
+//
+// The proxy resolves and dials, so the door's address checks are fewer than on
+// the host's own network. Sites that a no_proxy row covers, and the host's own
+// loopback, are dialled directly with every check.
+package proxy
+
+import (
+	"context"
+	"crypto/x509"
+	_ "embed"
+	"fmt"
+	"net"
+	"net/netip"
+	"reflect"
+	"sync"
+
+	"github.com/sharness-ai/sharness-go/packages/door"
+	netdoor "github.com/sharness-ai/sharness-go/packages/net"
+	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+//go:embed EMITS.json
+var emits []byte
+
+// Door returns the node. Without a proxy row it reaches only what is exempt from the proxy.
+func Door() door.Door { return netdoor.Opening("sharness.net.proxy", policy.Live, emits, open) }
+
+// Main is the node's whole program. It does not return.
+func Main() { Door().Main() }
+
+// gateway is a [netdoor.Gateway].
+type gateway struct {
+	// at is the proxy. It is zero if no row names one.
+	at         policy.Site
+	secretName string
+	exempt     []exemption
+
+	secret   func(ctx context.Context, name string) ([]byte, error)
+	roots    func() *x509.CertPool
+	resolver *net.Resolver
+}
+
+func open(setup *door.Setup) (netdoor.Target, error) {
+	g := &gateway{
+		secret: setup.Secret, roots: sync.OnceValue(func() *x509.CertPool { return netdoor.TrustStore(*setup) }),
+		resolver: &net.Resolver{PreferGo: true}, // it needs only /etc
+	}
+	for i, row := range netdoor.TakeRows(setup, policy.OpProxy) {
+		var err error
+		if g.at, err = policy.ParseProxy(row.Resource); err != nil {
+			return nil, fmt.Errorf("cannot hold the proxy row: %w", err)
+		}
+		if row.Where != nil {
+			g.secretName = row.Where.Secret
+		}
+		if i > 0 || row.Subject != "" || row.Where != nil && !reflect.DeepEqual(*row.Where, policy.Where{Secret: g.secretName}) {
+			return nil, fmt.Errorf("cannot hold the row %q: there is one proxy for every role, and its only condition is a secret", row)
+		}
+	}
+	for _, row := range netdoor.TakeRows(setup, policy.OpNoProxy) {
+		if row.Subject != "" || row.Where != nil {
+			return nil, fmt.Errorf("cannot hold the row %q: it takes no subject or condition", row)
+		}
+		g.exempt = append(g.exempt, parseExemption(row.Resource))
+	}
+	return g, nil
+}
+
+func (g *gateway) Resolve(ctx context.Context, name string) ([]netip.Addr, error) {
+	return g.resolver.LookupNetIP(ctx, "ip", name)
+}
+
+func (*gateway) Dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, "tcp", address.String())
+}
+
+// Carries keeps a loopback or link-local address from a proxy on another machine,
+// where it would mean that machine's.
+func (g *gateway) Carries(host string, address netip.Addr, port uint16) bool {
+	if at, _ := rules.ParseHost(g.at.Host); address.IsValid() && rules.Classify(address) == rules.Local && !at.IsLocalhost() {
+		return false
+	}
+	for _, e := range g.exempt {
+		if e.covers(host, address, port) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,153 @@
+package netdoor
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/base64"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/textproto"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/internal/scrub"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+const idleTimeout = 90 * time.Second
+
+// upstream is the door as an HTTP client, for one connection of the app or one
+// fetch. Its connections close when ctx ends.
+type upstream struct {
+	*gate
+	ctx context.Context
+
+	mu sync.Mutex
+	// transports keeps a connection to a private address from serving a request
+	// that only a wildcard allows.
+	transports map[way]*http.Transport
+}
+
+type way struct {
+	reach     rules.Class
+	forwarded bool
+}
+
+type grantKey struct{}
+
+func (g *gate) newUpstream(ctx context.Context) *upstream {
+	return &upstream{gate: g, ctx: ctx, transports: map[way]*http.Transport{}}
+}
+
+// url returns a URL that net/http sends exactly as the client wrote it.
+func (c *call) url(forwarded bool) *url.URL {
+	u := &url.URL{Scheme: "https", Host: c.grant.Resource()}
+	if c.op == policy.OpHTTP {
+		u.Scheme = "http"
+	}
+	u.RawPath, u.RawQuery, u.ForceQuery = strings.Cut(c.target, "?")
+	if u.Path, _ = url.PathUnescape(u.RawPath); u.EscapedPath() != u.RawPath {
+		if u.Opaque = u.RawPath; forwarded && c.op == policy.OpHTTP || strings.HasPrefix(u.Opaque, "//") {
+			u.Opaque = "//" + u.Host + u.RawPath
+		}
+	}
+	return u
+}
+
+// exchange sends a request, and cleans the reply if it could echo a secret.
+func (u *upstream) exchange(c *call, r *http.Request) (*http.Response, error) {
+	w := way{c.grant.Reach(), c.op == policy.OpHTTP && u.forwards(c.grant)}
+	ctx, cleans := context.WithValue(r.Context(), grantKey{}, c.grant), c.grant.Bound() || u.recorder != nil && len(u.standIns) > 0
+	if w.forwarded {
+		signed, err := u.signForProxy(r, c.grant)
+		if err != nil {
+			return nil, err
+		}
+		cleans = cleans || signed
+	}
+	if cleans {
+		scrub.Ask(r.Header)
+		// This runs before the hook that passes an interim reply on.
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{Got1xxResponse: func(_ int, h textproto.MIMEHeader) error {
+			u.sent.Header(http.Header(h))
+			return nil
+		}})
+	}
+	response, err := u.transport(w, c.op).RoundTrip(r.WithContext(ctx))
+	if err == nil && cleans {
+		if err = u.sent.Response(response); err != nil {
+			response.Body.Close()
+			return nil, err
+		}
+	}
+	return response, err
+}
+
+// signForProxy checks a plain request's host, and adds the proxy's credentials.
+func (u *upstream) signForProxy(r *http.Request, grant rules.Grant) (signed bool, _ error) {
+	if _, _, no := vet(r.Context(), u.target, grant); no != nil {
+		return false, no
+	}
+	r.Host = strings.TrimSuffix(grant.Resource(), ":80") // the proxy dials the port that it is told
+	user, err := u.target.(Gateway).Credentials(r.Context())
+	if user == nil || err != nil {
+		return false, err
+	}
+	password, _ := user.Password()
+	pair := user.Username() + ":" + password
+	u.sent.Add(pair)
+	r.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(pair)))
+	return true, nil
+}
+
+func (u *upstream) transport(w way, op policy.Op) *http.Transport {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if t := u.transports[w]; t != nil {
+		return t
+	}
+	t := &http.Transport{
+		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return u.dial(ctx, w) },
+		ForceAttemptHTTP2: true, DisableCompression: true, MaxIdleConns: maxStreams, MaxIdleConnsPerHost: maxStreams,
+		TLSHandshakeTimeout: dialTimeout, IdleConnTimeout: idleTimeout, ExpectContinueTimeout: time.Second,
+	}
+	if op == policy.OpTLS {
+		t.TLSClientConfig = &tls.Config{RootCAs: u.roots()}
+	}
+	if w.forwarded {
+		t.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: "gateway.invalid"}) // dial knows where it is
+	}
+	u.transports[w] = t
+	return t
+}
+
+func (u *upstream) dial(ctx context.Context, w way) (conn net.Conn, err error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	defer context.AfterFunc(u.ctx, cancel)()
+	var no *refusal
+	if w.forwarded {
+		conn, err = u.target.(Gateway).Forwarder(ctx)
+	} else if conn, _, no = reach(ctx, u.target, ctx.Value(grantKey{}).(rules.Grant)); no != nil {
+		err = no
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &watched{conn, context.AfterFunc(u.ctx, func() { conn.Close() })}, nil
+}
+
+// watched is a connection that the end of a context closes.
+type watched struct {
+	net.Conn
+	unwatch func() bool
+}
+
+func (w *watched) Close() error {
+	w.unwatch()
+	return w.Conn.Close()
+}
