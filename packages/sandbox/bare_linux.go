@@ -35,6 +35,12 @@ func (f *files) bindBare() error {
 	for _, m := range f.spec.Mounts {
 		f.standIn(b, m)
 	}
+	if door := f.confinement.Door; door != nil && door.Root != "" && len(door.Needs) > 0 {
+		// It opens each folder from its root down, as it could with mounts.
+		if root, err := f.paths.Resolve(door.Root); err == nil {
+			b.Rules = append(b.Rules, spec.Rule{Path: root.Real, Dir: true, Rights: spec.List})
+		}
+	}
 	f.spec.Bare, f.spec.ListRoot = b, false
 
 	// Fast Open comes first, so that it is refused before the supervisor is asked.
@@ -50,9 +56,10 @@ func (f *files) bindBare() error {
 	return nil
 }
 
-// placeForFolder prefers a short path, since a socket's has room for 107 bytes.
+// placeForFolder prefers a short path, since a socket's has room for 107 bytes. It
+// prefers /var/tmp, because /tmp is the one that another launch is likely to grant.
 func (f *files) placeForFolder(granted []spec.Rule) string {
-	for _, place := range []string{"/tmp", "/var/tmp", "/dev/shm"} {
+	for _, place := range []string{"/var/tmp", "/tmp", "/dev/shm"} {
 		var fs unix.Statfs_t
 		p, err := f.paths.Resolve(place)
 		usable := err == nil && unix.Access(p.Real, unix.W_OK) == nil && unix.Statfs(p.Real, &fs) == nil && fs.Flags&unix.ST_NOEXEC == 0

@@ -88,7 +88,7 @@ func (p *pid1) fork() error {
 	case err != nil && p.shape.bare:
 		return fmt.Errorf("start the sandbox: %w", err)
 	case errors.Is(err, unix.EPERM), errors.Is(err, unix.EACCES), errors.Is(err, unix.ENOSPC), errors.Is(err, unix.EINVAL), errors.Is(err, unix.EUSERS), errors.Is(err, unix.ENOSYS):
-		return fmt.Errorf("%w: making one is refused: %w", ErrNoNamespaces, err)
+		return fmt.Errorf("%w: making one fails: %w", ErrNoNamespaces, err)
 	case err != nil:
 		return fmt.Errorf("start the sandbox: %w", err)
 	}
@@ -101,7 +101,7 @@ func (p *pid1) fork() error {
 	if err := mapUsers(pid, p.shape.uid); err != nil {
 		_ = p.process.Kill()
 		_, _ = p.process.Wait()
-		return fmt.Errorf("%w: mapping the user is refused: %w", ErrNoNamespaces, err)
+		return fmt.Errorf("%w: mapping the user fails: %w", ErrNoNamespaces, err)
 	}
 	return conn.Send(wire.Message{Kind: wire.Mapped})
 }

@@ -18,7 +18,7 @@ func (h Host) Weaknesses() []string {
 	open = append(open,
 		"the app can see that any path exists, with its size, owner and changes, and the host's processes and sockets in /proc, with their arguments; it cannot read the files",
 		"a server that the app starts is open to every user of this machine's loopback",
-		"a readable program can be run through the dynamic loader, without an exec row",
+		"a readable program can be run through the dynamic loader, without an exec row, and a device that lies in a granted folder can be opened",
 		"the app's processes can debug each other even if they ask not to be, and outlive a supervisor that is killed, still confined",
 	)
 	if h.ABI < spec.ABIScopes {

@@ -16,7 +16,7 @@ func (r *root) addProc(m spec.Mount) error {
 	fd, err := newFilesystem("proc", unix.MOUNT_ATTR_NODEV|unix.MOUNT_ATTR_NOEXEC)
 	if err != nil {
 		// A container that masks parts of its own /proc forbids a new one.
-		return namespaceError{fmt.Errorf("a private /proc is refused: %w", err)}
+		return namespaceError{fmt.Errorf("a private /proc cannot be mounted: %w", err)}
 	}
 	if err := r.attach(fd, m); err != nil || os.Getuid() != 0 || r.spec.UID != 0 {
 		return err

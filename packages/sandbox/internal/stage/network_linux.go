@@ -18,7 +18,7 @@ import (
 // setUpNames gives the sandbox its host name and its addresses.
 func setUpNames(s *spec.Spec) error {
 	if err := unix.Sethostname([]byte(policy.Hostname)); err != nil {
-		return namespaceError{fmt.Errorf("naming the sandbox is refused: %w", err)}
+		return namespaceError{fmt.Errorf("the sandbox cannot be named: %w", err)}
 	}
 	if s.Network.Kind != policy.NetnsPrivate {
 		return nil

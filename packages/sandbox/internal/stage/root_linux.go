@@ -24,7 +24,7 @@ type root struct {
 // buildRoot makes a root that holds only the spec's mounts, and moves into it.
 func buildRoot(s *spec.Spec) (*root, error) {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
-		return nil, namespaceError{fmt.Errorf("mounting is refused in a new user namespace: %w", err)}
+		return nil, namespaceError{fmt.Errorf("mounting fails in a new user namespace: %w", err)}
 	}
 	fd, err := newFilesystem("tmpfs", unix.MOUNT_ATTR_NODEV|unix.MOUNT_ATTR_NOEXEC, "mode", "0755")
 	if err == nil {
@@ -201,7 +201,7 @@ func (r *root) enter() error {
 		return err
 	}
 	if err := unix.PivotRoot(".", "."); err != nil {
-		return namespaceError{fmt.Errorf("pivot_root is refused: %w", err)}
+		return namespaceError{fmt.Errorf("pivot_root fails: %w", err)}
 	}
 	if err := unix.Unmount(".", unix.MNT_DETACH); err != nil {
 		return fmt.Errorf("detach the host's root: %w", err)

@@ -1,0 +1,122 @@
+package sandbox
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
+)
+
+func (s site) refusesToBind(c policy.Confinement, why string) {
+	s.Helper()
+	if _, err := Bind(c, s.Host); err == nil || !strings.Contains(err.Error(), why) {
+		s.Errorf("got %v, want an error with %q", err, why)
+	}
+}
+
+func mountAt(p *Plan, path string) (spec.Mount, bool) {
+	i := slices.IndexFunc(p.spec.Mounts, func(m spec.Mount) bool { return m.Path == path })
+	if i < 0 {
+		return spec.Mount{}, false
+	}
+	return p.spec.Mounts[i], true
+}
+
+func TestRightsFlowDownAndRedundantGrantsGo(t *testing.T) {
+	s := newSite(t)
+	same, more := s.file("~/notes/same"), s.file("~/notes/more")
+	p := s.bind(confinement(grant("~/notes", read), grant(same, read), grant(more, write)))
+	if _, mounted := mountAt(p, same); mounted || p.Reach(same) != (Reach{Read: true}) {
+		t.Errorf("mounted %v, reach %+v", mounted, p.Reach(same))
+	}
+	if reach := p.Reach(more); !reach.Read || !reach.Write || !p.CanWrite(more) || p.CanWrite(same) {
+		t.Errorf("reach %+v", reach)
+	}
+}
+
+func TestMaskInsideAWritableFolder(t *testing.T) {
+	s := newSite(t)
+	file := s.file("./a/b/file")
+	for op, bare := range map[policy.Op]struct{ unheld int }{policy.OpHide: {1}, policy.OpReadOnly: {1}, policy.OpShield: {0}} {
+		c, row := confinement(policy.Mount{Kind: policy.MountKind(op), Path: file}), policy.Row{Op: op, Resource: file}
+		s.Bare = false
+		p := s.bind(c)
+		_, pinned := mountAt(p, s.Paths.Expand("./a"))
+		if hold := p.Hold(row); hold.Barrier != policy.Setting || !pinned || p.Reach(file).Write || p.Unheld() != nil {
+			t.Errorf("%s: %+v, pinned %v, unheld %q", op, hold, pinned, p.Unheld())
+		}
+		s.Bare = true
+		p = s.bind(c)
+		if hold := p.Hold(row); hold.Barrier != policy.Expectation || !p.Reach(file).Write || len(p.Unheld()) != bare.unheld {
+			t.Errorf("%s, bare: %+v, unheld %q", op, hold, p.Unheld())
+		}
+	}
+}
+
+func TestLinkThatTheAppCouldHaveMade(t *testing.T) {
+	s := newSite(t)
+	secret := s.file("~/secret")
+	must(t, os.Symlink(secret, s.Paths.Expand("./link")), os.Symlink(secret, s.Paths.Expand("~/link")))
+	s.refusesToBind(confinement(grant("./link", read)), "symbolic link")
+	p := s.bind(confinement(grant("~/link", read)))
+	if m, _ := mountAt(p, s.Paths.Expand("~/link")); m.Kind != spec.Link || !p.Reach(secret).Read {
+		t.Errorf("the person's own link is not followed: %+v", m)
+	}
+}
+
+func TestStateAndHomeAreNeverHandedOver(t *testing.T) {
+	s := newSite(t)
+	s.refusesToBind(confinement(grant(s.file("~/state/audit"), read)), "own state")
+	for workspace, why := range map[string]string{"/": "root of the file system", "~": "home folder", "~/state": "own state", "./absent": "does not exist"} {
+		c := confinement()
+		c.Workspace = workspace
+		s.refusesToBind(c, why)
+	}
+	wide := confinement(grant(s.root, read, write))
+	if !s.bind(wide).Reach(s.State).Hidden {
+		t.Error("the state is not masked")
+	}
+	s.Bare = true
+	s.refusesToBind(wide, "own state")
+}
+
+func TestMissingGrant(t *testing.T) {
+	s := newSite(t)
+	s.refusesToBind(confinement(grant("~/absent", write)), "cannot be granted")
+	if hold := s.bind(confinement(grant("~/absent", read))).Hold(policy.Row{Op: policy.OpRead, Resource: "~/absent"}); hold.Barrier != policy.NoBarrier {
+		t.Errorf("got %+v", hold)
+	}
+	s.ABI = 0
+	s.refusesToBind(confinement(), "no Landlock")
+}
+
+func TestCarveNamesSiblings(t *testing.T) {
+	s := newSite(t)
+	for _, name := range []string{"open", "d/open", "d/key"} {
+		s.file("~/n/" + name)
+	}
+	top := s.Paths.Expand("~/n")
+	must(t, os.Symlink("d/key", top+"/link"))
+	got := rules([]spec.Mount{{Kind: spec.Bind, Path: top, Source: top, Dir: true, Rights: spec.Read}, {Kind: spec.Mask, Path: top + "/d/key"}})
+	slices.SortFunc(got, func(a, b spec.Rule) int { return strings.Compare(a.Path, b.Path) })
+	want := []spec.Rule{
+		{Path: top, Dir: true, Rights: spec.List}, {Path: top + "/d", Dir: true, Rights: spec.List},
+		{Path: top + "/d/open", Rights: spec.Read}, {Path: top + "/open", Rights: spec.Read},
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestEnvironmentIsAnAllowlist(t *testing.T) {
+	s := newSite(t)
+	s.Env = []string{"TOKEN=secret", "LC_ALL=C", "KEPT=1", "SET=old"}
+	c := confinement()
+	c.Env = []string{"LC_*", "KEPT", "SET=new"}
+	if got, want := s.bind(c).environment([]string{"EXTRA=1"}), []string{"EXTRA=1", "KEPT=1", "LC_ALL=C", "PWD=" + s.Paths.Dir, "SET=new"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -1,0 +1,131 @@
+package sandbox
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/family"
+)
+
+func TestOtherProcessesAreOutOfReach(t *testing.T) {
+	eachHost(t, func(s site) {
+		other := exec.Command("sleep", "1000")
+		other.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		must(s.T, other.Start())
+		s.Cleanup(func() { _, _ = other.Process.Kill(), other.Wait() })
+		pid := strconv.Itoa(other.Process.Pid)
+		if !s.Bare && other.Process.Pid < 100 {
+			s.Skip("the sandbox may have a thread of that number")
+		}
+		for _, act := range []string{"signal", "tgkill", "nice", "prlimit", "affinity", "environ"} {
+			s.refuses(confinement(), act, pid)
+		}
+		s.refuses(confinement(), "signal", "-"+pid)
+		s.works(confinement(), "signal", "0")
+
+		segment, err := unix.SysvShmGet(unix.IPC_PRIVATE, 4096, 0o600)
+		must(s.T, err)
+		s.Cleanup(func() { _, _ = unix.SysvShmCtl(segment, unix.IPC_RMID, nil) })
+		s.refuses(confinement(), "shm", strconv.Itoa(segment))
+	})
+}
+
+func TestFiltersRefuse(t *testing.T) {
+	eachHost(t, func(s site) {
+		c := confinement()
+		s.works(c, "memfd")
+		s.works(c, "openpty")
+		s.refuses(c, "uevents")
+		if namespaces() == nil { // a container engine refuses these itself
+			s.refuses(c, "userns")
+			s.refuses(c, "keyring")
+		}
+		c.Seccomp = append(c.Seccomp, policy.FilterNoMemfd)
+		s.refuses(c, "memfd")
+	})
+}
+
+// The output ends only when every process that has it open has.
+func TestNothingOutlivesTheCommand(t *testing.T) {
+	eachHost(t, func(s site) {
+		box, output := s.start(confinement(), "daemon")
+		exit, err := box.Wait()
+		<-box.ended
+		waiting := []unix.PollFd{{Fd: int32(output.(*os.File).Fd()), Events: unix.POLLIN}}
+		if _, _ = unix.Poll(waiting, 0); err != nil || exit.Code != 0 || waiting[0].Revents&unix.POLLHUP == 0 {
+			s.Errorf("status %d, error %v, and its daemon lives on", exit.Code, err)
+		}
+		if s.Bare && exists(box.bare.Folder) {
+			s.Error("its folder is left")
+		}
+	})
+}
+
+func TestKillAndLostOwner(t *testing.T) {
+	eachHost(t, func(s site) {
+		box, _ := s.start(confinement(), "wait")
+		box.Kill()
+		if exit, err := box.Wait(); err != nil || exit.Code != 137 {
+			s.Errorf("got %+v, %v", exit, err)
+		}
+		box, output := s.start(confinement(), "wait")
+		box.conn.Close()
+		<-box.ended
+		_, err := io.ReadAll(output)
+		must(s.T, err)
+	})
+}
+
+// Capabilities belong to threads, and how all are reached depends on cgo.
+func TestNoThreadHasACapability(t *testing.T) {
+	eachHost(t, func(s site) {
+		for _, limits := range []policy.Limits{{}, {MemoryMB: 4096}} {
+			c := confinement()
+			c.Limits = limits
+			box, output := s.start(c, "wait")
+			_, err := bufio.NewReader(output).ReadString('\n')
+			must(s.T, err)
+			var statuses []string
+			for _, p := range family.All() {
+				if p.PID == box.process.Pid || p.Parent == box.process.Pid {
+					threads, _ := filepath.Glob("/proc/" + strconv.Itoa(p.PID) + "/task/*/status")
+					statuses = append(statuses, threads...)
+				}
+			}
+			if len(statuses) < 4 {
+				s.Fatalf("want several threads of two processes, got %v", statuses)
+			}
+			for _, file := range statuses {
+				status, err := os.ReadFile(file)
+				for _, set := range []string{"CapInh", "CapPrm", "CapEff", "CapAmb"} {
+					if err == nil && !strings.Contains(string(status), set+":\t0000000000000000") { // a thread may have ended
+						s.Errorf("%s has a %s", file, set)
+					}
+				}
+			}
+		}
+	})
+}
+
+func TestNoCapabilityWithAndWithoutCgo(t *testing.T) {
+	if _, err := exec.LookPath("gcc"); err != nil || testing.Short() {
+		t.Skip("this test builds the package twice, once with a C compiler")
+	}
+	for _, cgo := range []string{"0", "1"} {
+		cmd := exec.Command("go", "test", "-count=1", "-run", "^TestNoThreadHasACapability$", ".")
+		cmd.Env = append(os.Environ(), "CGO_ENABLED="+cgo)
+		if output, err := cmd.CombinedOutput(); err != nil {
+			t.Errorf("CGO_ENABLED=%s: %s", cgo, output)
+		}
+	}
+}
