@@ -85,9 +85,16 @@ func Complete(intent *policy.Intent, host launcher.Host, program string) (*Found
 	f.add("the repository", repository)
 	f.add("git settings", f.gitSettings())
 	f.add("the command's installation", f.installation(program))
-	f.add("the caller's certificates", f.certificates())
+	f.add("the caller's certificates and toolchains", f.namedPaths())
+	f.add("a place to install programs", f.installFolders())
 	f.add("the model's base URL", f.baseURLs())
 	f.add("the caller's registries", f.registries())
+	f.add("the SSH keys of the sites", f.hostKeys())
+	proxy, err := f.proxy()
+	if err != nil {
+		return nil, err
+	}
+	f.add("the caller's proxy", proxy)
 	return &f.Found, nil
 }
 
@@ -104,6 +111,13 @@ func (f *finder) warn(format string, args ...any) {
 // forAgents reports whether the profile is one for development work, which
 // needs the repository and the person's git identity.
 func (f *finder) forAgents() bool { return f.profile.Files.ExecReadable }
+
+// chosen reports whether the person passes or sets a variable, which discovery then leaves alone.
+func (f *finder) chosen(variable string) bool {
+	return slices.ContainsFunc(f.intent.With, func(flags policy.Fragment) bool {
+		return slices.ContainsFunc(flags.Env, func(entry string) bool { return strings.HasPrefix(entry+"=", variable+"=") })
+	})
+}
 
 // covered reports whether a list of the profile's paths covers a real path.
 func (f *finder) covered(list []string, path string) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -19,6 +20,7 @@ var carried = []string{"user.name", "user.email", "init.defaultbranch", "core.au
 const (
 	maxIncludeDepth = 10 // git's own
 	maxIgnoreFile   = 64 << 10
+	maxAlternatives = 256
 )
 
 // gitSettings gives the private home the person's identity and ignore list. They
@@ -66,11 +68,35 @@ func (f *finder) ignoreList(file string) (list string) {
 	for _, fragment := range f.intent.With {
 		for _, pattern := range fragment.Files.Hide {
 			if rest, ok := strings.CutPrefix(f.paths.Expand(pattern), top+"/"); ok {
-				list += "\n/" + rest + "\n"
+				list += "\n/" + strings.Join(alternatives(rest), "\n/") + "\n"
 			}
 		}
 	}
 	return list
+}
+
+// alternatives spells out a pattern's braces, which git's patterns lack.
+func alternatives(pattern string) (list []string) {
+	var cuts []int // the innermost open brace, and its commas
+	for i := 0; i < len(pattern); i++ {
+		switch c := pattern[i]; {
+		case c == '\\':
+			i++
+		case c == '{':
+			cuts = []int{i}
+		case c == ',' && cuts != nil:
+			cuts = append(cuts, i)
+		case c == '}' && cuts != nil:
+			for j, end := range append(cuts[1:], i) {
+				if len(list) < maxAlternatives {
+					list = append(list, alternatives(pattern[:cuts[0]]+pattern[cuts[j]+1:end]+pattern[i+1:])...)
+				}
+			}
+			slices.Sort(list)
+			return slices.Compact(list)
+		}
+	}
+	return []string{pattern}
 }
 
 func (f *finder) readGitConfig(file string, settings map[string]string, depth int) {

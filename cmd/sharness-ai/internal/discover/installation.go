@@ -33,7 +33,7 @@ func (f *finder) installation(program string) (g policy.Grants) {
 			continue
 		}
 		f.grantProgram(&g.Files, found, p.Real)
-		for _, folder := range f.belongings(found, p.Real) {
+		for _, folder := range f.belongings(found, p) {
 			if !f.covered(f.profile.Files.Read, folder) && !policy.Within(f.home, folder) && !slices.Contains(g.Files.Read, f.symbolic(folder)) {
 				g.Files.Read = append(g.Files.Read, f.symbolic(folder))
 			}
@@ -80,29 +80,6 @@ func (f *finder) lookPath(program string) string {
 		}
 	}
 	return ""
-}
-
-// belongings returns the folders that a program loads the rest of itself from.
-func (f *finder) belongings(found, target string) (folders []string) {
-	if before, _, ok := strings.Cut(target, "/node_modules/"); ok { // with its hoisted dependencies
-		return []string{before + "/node_modules"}
-	}
-	for _, program := range []string{found, target} {
-		bin := filepath.Dir(program)
-		prefix := filepath.Dir(bin)
-		switch {
-		case filepath.Base(bin) != "bin" || prefix == f.home || prefix == f.paths.Home || filepath.Base(prefix) == ".local":
-		case exists(filepath.Join(prefix, "pyvenv.cfg")):
-			folders = append(folders, prefix)
-		default: // not the whole prefix, where tools also keep their credentials
-			for _, name := range []string{"lib", "lib64", "libexec"} {
-				if p, err := f.paths.Resolve(filepath.Join(prefix, name)); err == nil && len(p.Links) == 0 && program == target {
-					folders = append(folders, p.Real)
-				}
-			}
-		}
-	}
-	return folders
 }
 
 // interpreters returns the programs that a script's first line names.

@@ -7,26 +7,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/level/l4"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
-
-// certificates makes the trust stores that the caller's variables name readable.
-func (f *finder) certificates() (g policy.Grants) {
-	for _, name := range []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"} {
-		path := filepath.Clean(f.host.Getenv(name))
-		if !filepath.IsAbs(path) || !slices.Contains(f.profile.Env, name) || f.covered(f.profile.Files.Read, path) {
-			continue
-		}
-		if p, err := f.paths.Resolve(path); err == nil && !policy.Within(f.home, p.Real) && !slices.Contains(g.Files.Read, f.symbolic(path)) {
-			g.Files.Read = append(g.Files.Read, f.symbolic(path))
-		}
-	}
-	return g
-}
 
 // baseURLs adds the host that the caller has pointed the agent's model at.
 func (f *finder) baseURLs() (g policy.Grants) {
@@ -42,15 +29,17 @@ func (f *finder) baseURLs() (g policy.Grants) {
 // registry is how a package manager is asked where it installs from.
 type registry struct {
 	group string
-	ask   []string
-	// variable tells the same tool inside.
-	variable string
+	// ask prints one line for each variable.
+	ask []string
+	// variables tell the same tool inside. The first has the registry's URLs.
+	variables []string
 }
 
 var registries = []registry{
-	{"@go", []string{"go", "env", "GOPROXY"}, "GOPROXY"},
-	{"@npm", []string{"npm", "config", "get", "registry"}, "npm_config_registry"},
-	{"@pypi", []string{"python3", "-I", "-m", "pip", "config", "get", "global.index-url"}, "PIP_INDEX_URL"},
+	// Without the last two, Go would ask the public checksum database about private modules.
+	{"@go", []string{"go", "env", "GOPROXY", "GONOSUMDB", "GOSUMDB"}, []string{"GOPROXY", "GONOSUMDB", "GOSUMDB"}},
+	{"@npm", []string{"npm", "config", "get", "registry"}, []string{"npm_config_registry"}},
+	{"@pypi", []string{"python3", "-I", "-m", "pip", "config", "get", "global.index-url"}, []string{"PIP_INDEX_URL"}},
 }
 
 // registries adds the mirrors that the caller's own tools use for the groups named.
@@ -60,29 +49,41 @@ func (f *finder) registries() (g policy.Grants) {
 			continue
 		}
 		public, _ := l3.Sites(r.group) // these groups exist
-		answer, mirrored := f.ask(r), false
-		for _, text := range strings.FieldsFunc(answer, func(r rune) bool { return r == ',' || r == '|' }) {
-			if site, ok := siteOf(text); ok && !slices.Contains(public, site) {
+		values, mirrored := f.settings(r), false
+		for _, text := range strings.FieldsFunc(values[0], func(r rune) bool { return r == ',' || r == '|' }) {
+			if site, ok := siteOf(text); ok && !slices.ContainsFunc(public, func(p policy.Site) bool { return p.Host == site.Host && p.Port == site.Port }) {
 				addSite(&g, site)
 				mirrored = true
 			}
 		}
-		switch {
-		case mirrored && strings.Contains(answer, "@"):
-			f.warn("the URL of your %s mirror has credentials, so it is not passed on; --env %s does that", r.group, r.variable)
-		case mirrored:
-			g.Env = append(g.Env, r.variable+"="+answer)
+		for i, name := range r.variables {
+			switch value := values[i]; {
+			case i == 0 && !mirrored, value == "", value == "sum.golang.org", f.chosen(name):
+			case strings.Contains(value, "@"):
+				f.warn("the URL of your %s mirror has credentials, so it is not passed on; --env %s does that", r.group, name)
+			default:
+				g.Env = append(g.Env, name+"="+value)
+			}
 		}
 	}
 	return g
 }
 
+// settings returns the value of each variable: the caller's own, or else the tool's answer.
+func (f *finder) settings(r registry) []string {
+	answer := sync.OnceValue(func() []string { return strings.Split(f.ask(r), "\n") })
+	values := make([]string, len(r.variables))
+	for i, name := range r.variables {
+		if values[i] = f.host.Getenv(name); values[i] == "" && i < len(answer()) {
+			values[i] = strings.TrimSpace(answer()[i])
+		}
+	}
+	return values
+}
+
 // ask runs the caller's tool in the root folder, so that no project configures
 // it, and with only those folders of PATH that no app could have written.
 func (f *finder) ask(r registry) string {
-	if value := f.host.Getenv(r.variable); value != "" {
-		return value
-	}
 	trusted := func(path string) bool {
 		p, err := f.paths.Resolve(path)
 		return filepath.IsAbs(path) && err == nil && !f.paths.Tainted(p.Real)
@@ -98,7 +99,7 @@ func (f *finder) ask(r registry) string {
 	cmd.Dir, cmd.WaitDelay = "/", time.Second
 	cmd.Env = append(slices.Clone(f.host.Env), "PATH="+strings.Join(path, string(filepath.ListSeparator)))
 	answer, _ := cmd.Output() // no answer means the public registry
-	return strings.TrimSpace(string(answer))
+	return string(answer)
 }
 
 func siteOf(text string) (policy.Site, bool) {

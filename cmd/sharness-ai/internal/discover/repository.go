@@ -4,12 +4,17 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-const maxGitFile = 1 << 20
+const (
+	maxGitFile   = 1 << 20
+	maxHooksPath = 1024
+)
 
 // repository returns what git needs outside the workspace, and shields the hooks.
 func (f *finder) repository() (g policy.Grants, err error) {
@@ -45,9 +50,10 @@ func (f *finder) repository() (g policy.Grants, err error) {
 			g.Files.Watch = append(g.Files.Watch, policy.QuotePattern(f.symbolic(common))+"/"+name)
 		}
 	}
-	for _, pattern := range []string{"worktrees/*/{commondir,config.worktree}", "modules/*/{config,hooks/*}", "config.worktree"} {
+	for _, pattern := range []string{"worktrees/*/{commondir,config.worktree}", "modules/{*,*/*,*/*/*}/{config,hooks/*}", "config.worktree"} {
 		g.Files.Watch = append(g.Files.Watch, policy.QuotePattern(f.symbolic(common))+"/"+pattern)
 	}
+	g.Files.Watch = append(g.Files.Watch, f.otherHooks(top, common)...)
 	shield := []string{filepath.Join(common, "hooks")}
 	if own != dotGit {
 		shield = append(shield, dotGit, filepath.Join(own, "commondir"), filepath.Join(own, "gitdir"))
@@ -58,6 +64,20 @@ func (f *finder) repository() (g policy.Grants, err error) {
 		}
 	}
 	return g, nil
+}
+
+// otherHooks watches the folder that the repository has for its hooks in place of
+// git's own. It cannot be read-only, since a checkout writes there too. The app may
+// have chosen it, so one outside the worktree is ignored.
+func (f *finder) otherHooks(top, common string) []string {
+	dir := gitValue(readSmall(filepath.Join(common, "config"), maxGitFile), "core.hookspath")
+	if dir == "" || !utf8.ValidString(dir) || strings.ContainsFunc(dir, unicode.IsControl) || len(dir) > maxHooksPath {
+		return nil
+	}
+	if dir = f.relativeTo(filepath.Join(top, ".git"), dir); !policy.Within(filepath.Clean(dir), top) {
+		return nil
+	}
+	return []string{policy.QuotePattern(f.symbolic(filepath.Clean(dir))) + "/*"}
 }
 
 // findTop returns the nearest folder with a .git, short of any that holds the
