@@ -50,14 +50,14 @@ func TestAuditHasOneLinePerVerdict(t *testing.T) {
 	w := world(t)
 	site := w.HTTP("site.test", rig.Text("served"))
 	allowed := get(site.Name, site.Port) + "; "
-	w.Contain(strings.Repeat(allowed, 3)+get("other.test", site.Port)+" || :", site.Flags()...).OK()
+	w.Contain(strings.Repeat(allowed, 3)+get("localhost", site.Port)+" || :", site.Flags()...).OK()
 	var got []string
 	for _, v := range verdicts(t, w) {
 		host, _, _ := strings.Cut(v.Resource, ":")
 		got = append(got, fmt.Sprint(v.Role, " ", host, " ", v.Allowed))
 	}
 	slices.Sort(got)
-	if want := append([]string{"net/direct other.test false"}, slices.Repeat([]string{"net/direct site.test true"}, 3)...); !slices.Equal(got, want) {
+	if want := append([]string{"net/direct /v0/hello true", "net/direct localhost false"}, slices.Repeat([]string{"net/direct site.test true"}, 3)...); !slices.Equal(got, want) {
 		t.Fatalf("the log has %q, want %q", got, want)
 	}
 }

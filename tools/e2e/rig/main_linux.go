@@ -83,7 +83,7 @@ func build() error {
 	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", Binary(), ".")
 	cmd.Dir, cmd.Env = Checkout("cmd/sharness-ai"), append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("build sharness-ai: %s%s", out, err.Error())
+		return fmt.Errorf("build sharness-ai: %s%s", out, err.Error()) // not wrapped: it is not the tests' status
 	}
 	return nil
 }

@@ -59,16 +59,43 @@ func (w *World) HTTP(name string, handler http.Handler) *Site {
 // user's programs trust its CA, the file ~/ca.pem.
 func (w *World) HTTPS(name string, handler http.Handler) *Site {
 	w.t.Helper()
+	server, site := w.server("https", name, handler)
+	w.startTLS(server, name, "localhost")
+	return site
+}
+
+// nextAddress numbers the loopback addresses that [World.StandIn] listens on.
+var nextAddress atomic.Int32
+
+// StandIn is [World.HTTPS] on port 443, for hosts whose names a program has built
+// in. It returns the flags that pin them to it, which allow nothing by themselves.
+func (w *World) StandIn(handler http.Handler, names ...string) (flags []string) {
+	w.t.Helper()
+	NeedOffline(w.t)
+	n := nextAddress.Add(1)
+	address := fmt.Sprintf("127.9.%d.%d", n/250, n%250+1)
+	listener, err := net.Listen("tcp", address+":443")
+	w.must(err)
+	server, _ := w.server("https", names[0], handler)
+	server.Listener.Close()
+	server.Listener = listener
+	w.startTLS(server, names...)
+	for _, name := range names {
+		flags = append(flags, "--resolve", name+"="+address)
+	}
+	return flags
+}
+
+func (w *World) startTLS(server *httptest.Server, names ...string) {
+	w.t.Helper()
 	ca, err := authority()
 	w.must(err)
-	leaf, err := issue(&x509.Certificate{Subject: pkix.Name{CommonName: name}, DNSNames: []string{name, "localhost"}}, ca)
+	leaf, err := issue(&x509.Certificate{Subject: pkix.Name{CommonName: names[0]}, DNSNames: names}, ca)
 	w.must(err)
 	file := w.Write("~/ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: ca.Leaf.Raw})))
 	w.Env = w.With("SSL_CERT_FILE="+file, "CURL_CA_BUNDLE="+file, "GIT_SSL_CAINFO="+file, "NODE_EXTRA_CA_CERTS="+file).Env
-	server, site := w.server("https", name, handler)
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{*leaf}}
 	server.StartTLS()
-	return site
 }
 
 func (w *World) server(scheme, name string, handler http.Handler) (*httptest.Server, *Site) {

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"sync"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,6 +31,8 @@ const (
 	NoUserNamespaces Host = "no-user-namespaces"
 	// MaskedProc covers a part of /proc, as Docker does, so no new /proc can be mounted.
 	MaskedProc Host = "masked-proc"
+	// NoLandlock answers as a kernel does that was built without Landlock.
+	NoLandlock Host = "no-landlock"
 
 	loopbackOnly Host = "loopback-only"
 	// withAccount has the file that $PASSWD names as its /etc/passwd.
@@ -49,6 +52,7 @@ var hosts = map[Host]struct {
 	withAccount: {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, func() error {
 		return unix.Mount(os.Getenv("PASSWD"), "/etc/passwd", "", unix.MS_BIND, "")
 	}},
+	NoLandlock:   {unix.CLONE_NEWUSER, removeLandlock},
 	loopbackOnly: {unix.CLONE_NEWNET, raiseLoopback},
 }
 
@@ -97,6 +101,20 @@ func wrapperMain(host string, argv []string) error {
 	return unix.Exec(argv[0], argv, os.Environ())
 }
 
+func removeLandlock() error {
+	filter := []unix.SockFilter{
+		{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS}, // the call's number
+		{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: unix.SYS_LANDLOCK_CREATE_RULESET, Jf: 1},
+		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)},
+		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW},
+	}
+	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program))); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
 func raiseLoopback() error {
 	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	request, failure := unix.NewIfreq("lo")
@@ -104,5 +122,7 @@ func raiseLoopback() error {
 		return err
 	}
 	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
-	return unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, request)
+	// This setting belongs to the new network namespace.
+	lowPorts := os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("443"), 0)
+	return errors.Join(lowPorts, unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, request))
 }
