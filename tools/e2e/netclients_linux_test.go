@@ -10,8 +10,8 @@ import (
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
-// bearers each send $TOKEN to $URL and print the reply. None is told whom to trust.
-var bearers = map[string]struct{ file, source, command string }{
+// tokenClients each send $TOKEN to $URL and print the reply. None is told whom to trust.
+var tokenClients = map[string]struct{ file, source, command string }{
 	"curl": {command: `curl -sS -H "Authorization: Bearer $TOKEN" "$URL"`},
 	"node": {command: `node -e 'fetch(process.env.URL, {headers: {authorization: "Bearer " + process.env.TOKEN}}).then(r => r.text()).then(console.log)'`},
 	"python3": {"bearer.py", `import os, urllib.request
@@ -44,7 +44,7 @@ func echoBearer(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestNetClientsNeedNoSetUp(t *testing.T) {
-	for program, client := range bearers {
+	for program, client := range tokenClients {
 		t.Run(program, func(t *testing.T) {
 			w := world(t).With("TOKEN=" + netToken)
 			if rig.Need(t, program); client.file != "" {

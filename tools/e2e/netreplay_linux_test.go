@@ -38,7 +38,7 @@ func TestNetRecordingHasNoSecretAndItsReplayNeedsNone(t *testing.T) {
 	rig.Need(t, "curl")
 	site := w.HTTPS("api.test", http.HandlerFunc(echoBearer))
 	flags := site.Flags("--env", "URL="+site.URL, "--secrets", "TOKEN@"+site.URL)
-	live := w.With("TOKEN="+netToken).Contain(bearers["curl"].command, append(flags, "--record", "~/r.jsonl")...).OK().Prints("real: true")
+	live := w.With("TOKEN="+netToken).Contain(tokenClients["curl"].command, append(flags, "--record", "~/r.jsonl")...).OK().Prints("real: true")
 	text := w.Read("~/r.jsonl")
 	for line := range strings.Lines(text) {
 		text += string(decode[struct{ Data []byte }](t, line).Data)
@@ -46,7 +46,7 @@ func TestNetRecordingHasNoSecretAndItsReplayNeedsNone(t *testing.T) {
 	if !strings.Contains(text, "real: true") || strings.Contains(text, netToken) || strings.Contains(text, base64.StdEncoding.EncodeToString([]byte(netToken))) {
 		t.Fatalf("the recording is\n%s", text)
 	}
-	w.Contain(bearers["curl"].command, append(flags, "--replay", "~/r.jsonl")...).OK().PrintsOnly(live.Text())
+	w.Contain(tokenClients["curl"].command, append(flags, "--replay", "~/r.jsonl")...).OK().PrintsOnly(live.Text())
 }
 
 func TestNetRecordingIsOutOfTheAppsReach(t *testing.T) {

@@ -41,7 +41,7 @@ func TestNetThroughTinyproxyWithAPassword(t *testing.T) {
 	connects := func() int { return strings.Count(w.Read(log), "): CONNECT ") }
 
 	behind.Contain("curl -sS "+tunnelled.URL+"; env", tunnelled.Flags()...).OK().Prints("served").Says("proxy http://" + address).Omits(proxyPassword)
-	behind.Contain(bearers["curl"].command, netPin(bound, "--env", "URL="+bound.URL, "--secrets", "TOKEN@"+bound.URL)...).OK().Prints("real: true")
+	behind.Contain(tokenClients["curl"].command, netPin(bound, "--env", "URL="+bound.URL, "--secrets", "TOKEN@"+bound.URL)...).OK().Prints("real: true")
 	if connects() != 2 {
 		t.Fatalf("want two tunnels in\n%s", w.Read(log))
 	}
