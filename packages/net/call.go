@@ -143,5 +143,9 @@ func (u *upstream) refusalOf(err error, c *call) *refusal {
 	if errors.Is(err, io.EOF) {
 		err = errors.New("the server closed the connection")
 	}
-	return unreachable(c.grant, errors.New(secrets.Mask(u.sent.String(err.Error()))))
+	cause := u.sentToProxy.String(err.Error())
+	if sent := u.echoable(c.grant); sent != nil {
+		cause = sent.String(cause)
+	}
+	return unreachable(c.grant, errors.New(secrets.Mask(cause)))
 }

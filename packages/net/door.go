@@ -27,6 +27,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/net/internal/issuer"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/recording"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/internal/scrub"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stubdns"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -92,7 +93,10 @@ func newGate(setup door.Setup, target Target) (*gate, error) {
 		tables: tables, app: app, book: stubdns.NewBook(app), target: target, audit: setup.Audit,
 		slots:  make(chan struct{}, maxConnections),
 		issuer: issuer.New(setup.Web.Issuer), roots: sync.OnceValue(func() *x509.CertPool { return TrustStore(setup) }),
-		standIns: setup.StandIns, secret: setup.Secret,
+		standIns: setup.StandIns, secret: setup.Secret, sent: map[string]*scrub.Set{},
+	}
+	for name := range g.standIns {
+		g.sent[name] = new(scrub.Set)
 	}
 	g.simulator, _ = target.(Simulator)
 	if record == nil {

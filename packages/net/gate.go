@@ -40,13 +40,15 @@ type gate struct {
 	slots  chan struct{} // one element per open connection
 
 	// The rest is for the requests that the door reads.
-	issuer    *issuer.Issuer
-	roots     func() *x509.CertPool
-	standIns  map[string]string
-	secret    func(ctx context.Context, name string) ([]byte, error)
-	sent      scrub.Set
-	recorder  *recording.Recorder // nil unless a row records
-	simulator Simulator           // the target, if it is one
+	issuer   *issuer.Issuer
+	roots    func() *x509.CertPool
+	standIns map[string]string
+	secret   func(ctx context.Context, name string) ([]byte, error)
+	// sent has each secret's values by its name, and sentToProxy a proxy's credentials.
+	sent        map[string]*scrub.Set
+	sentToProxy scrub.Set
+	recorder    *recording.Recorder // nil unless a row records
+	simulator   Simulator           // the target, if it is one
 }
 
 // face serves each connection of a socket as a visit.

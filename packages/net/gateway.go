@@ -2,7 +2,11 @@ package netdoor
 
 import (
 	"context"
+	"encoding/base64"
+	"errors"
+	"net/http"
 	"net/netip"
+	"strings"
 	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
@@ -47,4 +51,35 @@ func vet(ctx context.Context, target Target, grant rules.Grant) (authority strin
 		}
 	}
 	return grant.Resource(), grant, nil
+}
+
+// signForProxy checks a plain request's host, and adds the proxy's credentials.
+func (g *gate) signForProxy(r *http.Request, grant rules.Grant) error {
+	if r.Method == http.MethodTrace {
+		return &refusal{status: http.StatusForbidden, reason: "a proxy would answer TRACE with its own credentials", row: grant.Row()}
+	}
+	if _, _, no := vet(r.Context(), g.target, grant); no != nil {
+		return no
+	}
+	r.Host = strings.TrimSuffix(grant.Resource(), ":80") // the proxy dials the port that it is told
+	user, err := g.target.(Gateway).Credentials(r.Context())
+	if user == nil || err != nil {
+		return err
+	}
+	password, _ := user.Password()
+	pair := user.Username() + ":" + password
+	g.sentToProxy.Add(pair)
+	r.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(pair)))
+	return nil
+}
+
+// screenProxy cleans the replies that may be the proxy's own pages, which can quote the request.
+func (g *gate) screenProxy(r *http.Response) error {
+	switch {
+	case r.StatusCode == http.StatusProxyAuthRequired:
+		return errors.New("the proxy answered 407 Proxy Authentication Required")
+	case r.StatusCode >= http.StatusMultipleChoices:
+		return g.sentToProxy.Page(r)
+	}
+	return nil
 }

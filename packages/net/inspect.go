@@ -33,8 +33,10 @@ func (g *gate) forwards(grant rules.Grant) bool {
 	return carried && !grant.Pinned()
 }
 
-// tunnels reports whether the site can be given bytes that the door has not read.
-func (g *gate) tunnels(grant rules.Grant) bool { return g.simulator == nil && !grant.Limited() }
+// opensEarly reports whether the site can be given bytes that the door has not read.
+func (v *visit) opensEarly() bool {
+	return v.grant.Speaking(policy.OpTCP).Allowed() && v.simulator == nil && !v.grant.Limited()
+}
 
 // inspect serves the rest of the connection as the site would. again is what the
 // door has read of it already. For a proxy's client, each request names its site.

@@ -55,7 +55,8 @@ func (v *visit) connect(r *relay.Request) {
 	if host, port, ok := rules.ParseAuthority(r.Authority); ok && port != 0 {
 		no = v.turnTo(v.app.Lookup(host, port), "")
 	}
-	if no == nil && !v.inspects(v.grant, policy.OpTLS) && !v.inspects(v.grant, policy.OpHTTP) {
+	inspected := v.inspects(v.grant, policy.OpTLS) || v.inspects(v.grant, policy.OpHTTP)
+	if no == nil && (!inspected || v.opensEarly()) {
 		no = v.dial()
 	}
 	if no != nil {

@@ -69,7 +69,7 @@ func (v *visit) carry() {
 // admitEarly opens the way before the client has spoken if any protocol is
 // allowed, since in some the server speaks first.
 func (v *visit) admitEarly() *refusal {
-	if !v.grant.Speaking(policy.OpTCP).Allowed() || !v.tunnels(v.grant) {
+	if !v.opensEarly() {
 		return nil
 	}
 	// The address may be one that only a stricter row reaches.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/internal/scrub"
 )
 
 // credentialWords mark the name of a header that authenticates. Servers keep or
@@ -38,13 +39,27 @@ func (g *gate) swap(r *http.Request, grant rules.Grant, readings []rules.Request
 		if bytes.ContainsFunc(value, func(c rune) bool { return c < ' ' || c == 0x7f }) {
 			return errors.New(name + " has a control character, which no header can carry")
 		}
-		g.sent.Add(string(value))
+		g.sent[name].Add(string(value))
 		for _, put := range places {
 			put(string(value))
 		}
 		clear(value)
 	}
 	return nil
+}
+
+// echoable returns what a site has been sent in place of stand-ins, or nil if no secret is bound to it.
+func (g *gate) echoable(grant rules.Grant) *scrub.Set {
+	var sets []*scrub.Set
+	for _, name := range grant.Bound() {
+		if set := g.sent[name]; set != nil {
+			sets = append(sets, set)
+		}
+	}
+	if sets == nil {
+		return nil
+	}
+	return scrub.Union(sets...)
 }
 
 // placesOf returns a function for each header value that holds a stand-in, which replaces it there.

@@ -3,7 +3,6 @@ package netdoor
 import (
 	"context"
 	"crypto/tls"
-	"encoding/base64"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -61,47 +60,35 @@ func (c *call) url(forwarded bool) *url.URL {
 // exchange sends a request, and cleans the reply if it could echo a secret.
 func (u *upstream) exchange(c *call, r *http.Request) (*http.Response, error) {
 	w := way{c.grant.Reach(), c.op == policy.OpHTTP && u.forwards(c.grant)}
-	ctx, cleans := context.WithValue(r.Context(), grantKey{}, c.grant), c.grant.Bound() || u.recorder != nil && len(u.standIns) > 0
 	if w.forwarded {
-		signed, err := u.signForProxy(r, c.grant)
-		if err != nil {
+		if err := u.signForProxy(r, c.grant); err != nil {
 			return nil, err
 		}
-		cleans = cleans || signed
 	}
-	if cleans {
+	ctx, sent := context.WithValue(r.Context(), grantKey{}, c.grant), u.echoable(c.grant)
+	if sent != nil {
 		scrub.Ask(r.Header)
 		// This runs before the hook that passes an interim reply on.
 		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{Got1xxResponse: func(_ int, h textproto.MIMEHeader) error {
-			u.sent.Header(http.Header(h))
+			sent.Header(http.Header(h))
 			return nil
 		}})
 	}
 	response, err := u.transport(w, c.op).RoundTrip(r.WithContext(ctx))
-	if err == nil && cleans {
-		if err = u.sent.Response(response); err != nil {
-			response.Body.Close()
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
-	return response, err
-}
-
-// signForProxy checks a plain request's host, and adds the proxy's credentials.
-func (u *upstream) signForProxy(r *http.Request, grant rules.Grant) (signed bool, _ error) {
-	if _, _, no := vet(r.Context(), u.target, grant); no != nil {
-		return false, no
+	if w.forwarded {
+		err = u.screenProxy(response)
 	}
-	r.Host = strings.TrimSuffix(grant.Resource(), ":80") // the proxy dials the port that it is told
-	user, err := u.target.(Gateway).Credentials(r.Context())
-	if user == nil || err != nil {
-		return false, err
+	if err == nil && sent != nil {
+		err = sent.Response(response)
 	}
-	password, _ := user.Password()
-	pair := user.Username() + ":" + password
-	u.sent.Add(pair)
-	r.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(pair)))
-	return true, nil
+	if err != nil {
+		response.Body.Close()
+		return nil, err
+	}
+	return response, nil
 }
 
 func (u *upstream) transport(w way, op policy.Op) *http.Transport {

@@ -4,6 +4,7 @@ package direct
 
 import (
 	"context"
+	"encoding/pem"
 	"errors"
 	"io"
 	"net"
@@ -23,11 +24,11 @@ import (
 
 // startDoor runs the node as a process, with example.com pinned to the server at
 // port on loopback. It returns the address that the door gives the site.
-func startDoor(b *testing.B, port string) string {
+func startDoor(b *testing.B, port string, row policy.Row, web startup.Web) string {
 	cfg := startup.Config{
-		Session: "bench", Role: "net/direct", Manifest: must(Door().Hello()).Accepts,
+		Session: "bench", Role: "net/direct", Web: web, Manifest: must(Door().Hello()).Accepts,
 		Policy: policy.DoorPolicy{PBP: policy.Version, ID: "bench", Rows: []policy.Row{
-			{Resource: "example.com:" + port, Op: policy.OpTCP},
+			row,
 			{Resource: "example.com", Op: policy.OpResolve, Where: &policy.Where{Address: "127.0.0.1"}},
 		}},
 	}
@@ -62,7 +63,7 @@ func startDoor(b *testing.B, port string) string {
 
 // compare fetches size bytes directly and through the door, in turn, and reports
 // how many times longer the door's way takes.
-func compare(b *testing.B, secure, keepAlive, chunked bool, size int) {
+func compare(b *testing.B, secure, read, keepAlive, chunked bool, size int) {
 	block := make([]byte, min(size, 1<<20))
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if !chunked {
@@ -82,6 +83,13 @@ func compare(b *testing.B, secure, keepAlive, chunked bool, size int) {
 	}
 	address := server.Listener.Addr().String()
 	_, port, _ := net.SplitHostPort(address)
+	row, web := policy.Row{Resource: "example.com:" + port, Op: policy.OpTCP}, startup.Web{}
+	if read {
+		row.Op, row.Where = policy.OpTLS, &policy.Where{Methods: []string{http.MethodGet}}
+		web.Issuer = must(identity.MintIssuer("bench", []string{"example.com"}))
+		web.Roots = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+		server.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(web.Issuer.CA))
+	}
 	sink := make([]byte, 256<<10)
 	fetcher := func(address string) func() time.Duration {
 		transport := server.Client().Transport.(*http.Transport).Clone()
@@ -97,7 +105,7 @@ func compare(b *testing.B, secure, keepAlive, chunked bool, size int) {
 			return time.Since(start)
 		}
 	}
-	directly, throughDoor := fetcher(address), fetcher(startDoor(b, port))
+	directly, throughDoor := fetcher(address), fetcher(startDoor(b, port, row, web))
 	var direct, door time.Duration
 	for b.Loop() {
 		direct += directly()
@@ -109,11 +117,11 @@ func compare(b *testing.B, secure, keepAlive, chunked bool, size int) {
 }
 
 func BenchmarkDoor(b *testing.B) {
-	for _, scheme := range []string{"https", "http"} {
-		secure := scheme == "https"
-		b.Run(scheme+"/bulk", func(b *testing.B) { compare(b, secure, true, false, 256<<20) })
-		b.Run(scheme+"/bulk-chunked", func(b *testing.B) { compare(b, secure, true, true, 256<<20) })
-		b.Run(scheme+"/kept-alive", func(b *testing.B) { compare(b, secure, true, false, 600) })
-		b.Run(scheme+"/new-connection", func(b *testing.B) { compare(b, secure, false, false, 600) })
+	for _, scheme := range []string{"https", "http", "decrypted"} {
+		secure, read := scheme != "http", scheme == "decrypted"
+		b.Run(scheme+"/bulk", func(b *testing.B) { compare(b, secure, read, true, false, 256<<20) })
+		b.Run(scheme+"/bulk-chunked", func(b *testing.B) { compare(b, secure, read, true, true, 256<<20) })
+		b.Run(scheme+"/kept-alive", func(b *testing.B) { compare(b, secure, read, true, false, 600) })
+		b.Run(scheme+"/new-connection", func(b *testing.B) { compare(b, secure, read, false, false, 600) })
 	}
 }

@@ -32,5 +32,6 @@ func (e exemption) covers(host string, address netip.Addr, port uint16) bool {
 	if e.port != "" && e.port != strconv.Itoa(int(port)) {
 		return false
 	}
-	return e.addresses.Contains(address) || e.name == "*" || e.name != "" && (host == e.name || strings.HasSuffix(host, "."+e.name))
+	named := host != address.String() && (host == e.name || strings.HasSuffix(host, "."+e.name))
+	return named || e.name == "*" || e.addresses.Contains(address)
 }

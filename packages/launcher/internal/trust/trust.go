@@ -7,6 +7,7 @@ import (
 	"encoding/pem"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // The files in the app's session folder.
@@ -47,12 +48,17 @@ func (s *Store) AddFile(path string) bool {
 	return err == nil
 }
 
+// systemBundles are where distributions keep their roots, and systemFolder has the same ones singly.
+var systemBundles = []string{
+	"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
+	"/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/cert.pem",
+}
+
+const systemFolder = "/etc/ssl/certs"
+
 // AddSystem takes the distribution's bundle.
 func (s *Store) AddSystem() {
-	for _, path := range []string{
-		"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
-		"/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/cert.pem",
-	} {
+	for _, path := range systemBundles {
 		if s.AddFile(path) {
 			return
 		}
@@ -79,19 +85,20 @@ var bundleVariables = []string{
 	"PIP_CERT", "AWS_CA_BUNDLE", "CARGO_HTTP_CAINFO", "DENO_CERT", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
 }
 
-// Named returns the files that the caller's variables name.
+// Named returns the files that the caller's variables name, apart from the system's own.
 func Named(getenv func(string) string) (files []string) {
 	for _, name := range bundleVariables {
-		if path := getenv(name); filepath.IsAbs(path) {
+		if path := getenv(name); filepath.IsAbs(path) && !slices.Contains(systemBundles, path) && !slices.Contains(files, path) {
 			files = append(files, path)
 		}
 	}
 	for _, dir := range filepath.SplitList(getenv("SSL_CERT_DIR")) {
+		if !filepath.IsAbs(dir) || filepath.Clean(dir) == systemFolder {
+			continue
+		}
 		entries, _ := os.ReadDir(dir) // a missing folder has no certificates
 		for _, entry := range entries {
-			if filepath.IsAbs(dir) {
-				files = append(files, filepath.Join(dir, entry.Name()))
-			}
+			files = append(files, filepath.Join(dir, entry.Name()))
 		}
 	}
 	return files

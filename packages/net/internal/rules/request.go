@@ -32,9 +32,14 @@ func (g Grant) Limited() bool {
 	return slices.ContainsFunc(g.riders, func(r rule) bool { return r.limits != nil })
 }
 
-// Bound reports whether a secret is bound to any part of the site.
-func (g Grant) Bound() bool {
-	return slices.ContainsFunc(g.riders, func(r rule) bool { return r.secret != "" })
+// Bound names the secrets that are bound to any part of the site.
+func (g Grant) Bound() (names []string) {
+	for _, r := range g.riders {
+		if r.secret != "" && !slices.Contains(names, r.secret) {
+			names = append(names, r.secret)
+		}
+	}
+	return names
 }
 
 // PathRow names a row of the site that has a path, if there is one.

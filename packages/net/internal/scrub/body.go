@@ -1,6 +1,7 @@
 package scrub
 
 import (
+	"bytes"
 	"compress/gzip"
 	"compress/zlib"
 	"errors"
@@ -53,6 +54,22 @@ func (s *Set) Response(r *http.Response) error {
 	}
 	r.Body = b
 	return nil
+}
+
+// maxPage is far more than a proxy's own pages have.
+const maxPage = 256 << 10
+
+// Page cleans a short reply in one piece, so that its sender learns nothing from
+// what is held back. Of a longer one it cleans the start.
+func (s *Set) Page(r *http.Response) error {
+	s.Header(r.Header)
+	page, err := io.ReadAll(io.LimitReader(r.Body, maxPage))
+	s.Bytes(page)
+	r.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(page), r.Body), r.Body}
+	return err
 }
 
 // body holds back only bytes that could begin a secret, so a stream of events does not stall.

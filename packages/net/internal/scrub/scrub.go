@@ -22,13 +22,20 @@ const shortestCore = 6
 type Set struct {
 	adding sync.Mutex
 	forms  atomic.Pointer[[][]byte]
+	parts  []*Set
 }
 
-func (s *Set) all() [][]byte {
-	if forms := s.forms.Load(); forms != nil {
-		return *forms
+// Union returns a set that has whatever its parts have, now or later.
+func Union(parts ...*Set) *Set { return &Set{parts: parts} }
+
+func (s *Set) all() (forms [][]byte) {
+	if own := s.forms.Load(); own != nil {
+		forms = slices.Clip(*own)
 	}
-	return nil
+	for _, part := range s.parts {
+		forms = append(forms, part.all()...)
+	}
+	return forms
 }
 
 // Add learns a secret, and its spellings in a URL, in JSON and in Base64.
@@ -103,7 +110,8 @@ func (s *Set) Header(h http.Header) {
 }
 
 // settle cleans a stream's next bytes, and returns how many of them may be sent.
-// The rest could be the start of a secret.
+// The rest could be the start of a secret. That shows, to one who chooses the bytes
+// and watches them arrive, so only a site that has the secret may be cleaned this way.
 func (s *Set) settle(text []byte) (safe int) {
 	s.Bytes(text)
 	safe = len(text)
