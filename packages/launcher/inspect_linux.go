@@ -71,7 +71,7 @@ func bind(c chain.Chain, h Host) (*Report, error) {
 			return nil, err
 		}
 		if r.nodes = append(r.nodes, node); p.Role == policy.RoleKMS {
-			r.describeKMS(node)
+			node.describeKMS(r.Mode)
 		}
 		r.Unheld = append(r.Unheld, node.unheld(r.app)...)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -14,7 +15,10 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 )
 
-const lockedOnly = "this kernel has no memfd_secret, so the kms keeps secrets in locked memory, which root can read"
+const (
+	lockedOnly = "this kernel has no memfd_secret, so the kms keeps secrets in locked memory, which root can read"
+	dumpable   = "without namespaces the kms stays dumpable, for its supervisor: the app cannot trace it, but your other processes could"
+)
 
 // feedKMS gives a kms that has just started the session's secrets, each sealed to
 // its key. From then on it is frozen between calls, and takes the person's orders.
@@ -57,16 +61,19 @@ func (n *node) dial(ctx context.Context) (net.Conn, error) {
 }
 
 // describeKMS says how this host holds the kms's memory, and what is weak in that.
-func (r *Report) describeKMS(n *nodePlan) {
+func (n *nodePlan) describeKMS(mode Mode) {
 	memory := keys.MemorySecret
+	var weak []string
 	if fd, err := unix.MemfdSecret(unix.O_CLOEXEC); err == nil {
 		unix.Close(fd)
 	} else {
-		memory, r.Weaknesses = keys.MemoryLocked+" memory", append(r.Weaknesses, lockedOnly)
+		memory, weak = keys.MemoryLocked+" memory", append(weak, lockedOnly)
 	}
 	frozen := "never frozen"
-	if r.Mode == ModeFull && sandbox.CanFreeze() {
+	if mode == ModeBare {
+		weak = append(weak, dumpable)
+	} else if sandbox.CanFreeze() {
 		frozen = "frozen between calls"
 	}
-	n.manner = fmt.Sprintf(" (%s, %s)", memory, frozen)
+	n.manner, n.note = fmt.Sprintf(" (%s, %s)", memory, frozen), strings.Join(weak, "; ")
 }

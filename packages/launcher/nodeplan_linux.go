@@ -22,8 +22,8 @@ type nodePlan struct {
 	// program is sandbox.Self for a bundled node.
 	program string
 	plan    *sandbox.Plan
-	// manner follows its name in reports.
-	manner string
+	// In reports, manner follows its name, and note each of its rows.
+	manner, note string
 }
 
 func (b *binding) planNode(c policy.Confinement, h Host) (*nodePlan, error) {
@@ -107,7 +107,7 @@ func (n *nodePlan) bindPaths() (err error) {
 
 // hold says whether the kernel closes every other path to a row's resource.
 func (n *nodePlan) hold(written policy.Row, app *sandbox.Plan) policy.Hold {
-	hold := policy.Hold{HeldBy: n.door.Name + n.manner, Barrier: policy.Boundary}
+	hold := policy.Hold{HeldBy: n.door.Name + n.manner, Barrier: policy.Boundary, Note: n.note}
 	if written.Op == policy.OpProxy {
 		hold.Note = "the proxy resolves the sites' names, so the door cannot check which address it dials"
 	}

@@ -152,6 +152,7 @@ func (d *Mechanisms) check(c *checker) {
 		p.check(c, at)
 		netTarget := p.Door != nil && p.Door.Vocabulary() == "net"
 		c.require(p.Network.Kind != NetnsHost || netTarget, at+"/network/kind", "only a net target sees the host's network")
+		c.require(p.Role != RoleKMS || p.Network.Kind == NetnsPrivate, at+"/network/kind", "the kms has no network")
 		for j, l := range p.Network.Listeners {
 			edge := slices.ContainsFunc(d.Edges, func(e Edge) bool { return e.From == p.Role && e.To == l.Door })
 			c.require(edge, index(at+"/network/listeners", j), "has no edge to its door")

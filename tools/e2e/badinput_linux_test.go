@@ -93,7 +93,7 @@ func TestBadFlags(t *testing.T) {
 		"--home ../other":      "home",
 		"--env A/B":            "A/B",
 		"--hide [":             "[",
-		"--secrets TOKEN":      "kms",
+		"--secrets TOKEN":      "NAME@SITE",
 		"--site a.test":        "--site",
 	} {
 		t.Run(flags, func(t *testing.T) { refused(t, w.For(t).Contain("echo started", strings.Fields(flags)...), says) })

@@ -63,7 +63,9 @@ func (c Chain) blame(err error) error {
 		return top.Locate(policy.Errorf(blanks+"sites", "%s", e.Reason))
 	case key == "/memory_mb", key == "/pids", key == "/seconds":
 		return top.Locate(policy.Errorf(budget+key[1:], "%s", e.Reason))
-	case last.Level() == 4, key == "/secrets":
+	case strings.HasPrefix(key, "/secrets/"):
+		return top.Locate(policy.Errorf(blanks+"secrets", "%s", e.Reason))
+	case last.Level() == 4:
 		return top.Locate(policy.Errorf(blanks+key[1:], "%s", e.Reason))
 	}
 	return c.derived(last.Level(), err)

@@ -140,7 +140,7 @@ func TestAFaultIsReportedWhereItWasWritten(t *testing.T) {
 	for rest, want := range map[string]string{
 		"  profile: coder\n":                                    "p.yaml:6: contain.profile: there is no profile",
 		"  sites: ['@githb']\n":                                 "p.yaml:6: contain.sites: there is no group",
-		"  secrets: [TOKEN]\n":                                  "p.yaml:6: contain.secrets: a secret needs",
+		"  secrets: [TOKEN]\n":                                  "p.yaml:6: contain.secrets: no site is known",
 		"  profile: hello-world\n  sites: [a.test]\n":           "p.yaml:7: contain.sites: is not a blank",
 		"with:\n- level: 3\n  network:\n    sites: ['@nope']\n": "p.yaml:9: with[0].network.sites[0]: there is no group",
 		"  sites: ['a.test:53']\n":                              "p.yaml: at level 2, ",

@@ -66,18 +66,14 @@ func (c *compiler) bindSecrets() error {
 		}
 	}
 	for _, w := range c.secrets {
-		if w.site == "" && !slices.ContainsFunc(c.secrets, func(other wanted) bool { return other.name == w.name && other.site != "" && !isKnown(w.name) }) {
-			if err := c.bindKnown(w); err != nil {
-				return err
-			}
+		if w.site != "" {
+			continue
+		}
+		if err := c.bindKnown(w); err != nil {
+			return err
 		}
 	}
 	return nil
-}
-
-func isKnown(name string) bool {
-	k, _ := knownAs(name) // bindKnown reports a fault
-	return k.Sites != nil
 }
 
 func (c *compiler) bindKnown(w wanted) error {
@@ -85,7 +81,7 @@ func (c *compiler) bindKnown(w wanted) error {
 	if err != nil {
 		return err
 	}
-	bound := k.Sites == nil // then another door may name it, which addKMS checks
+	bound := k.Sites == nil // addKMS checks that some row names it
 	for _, host := range k.Sites {
 		if site := (policy.Site{Host: host, Port: 443, Op: policy.OpTLS}); c.network.reaches(site) {
 			c.bind(w.name, site, host == k.Git)

@@ -131,6 +131,9 @@ func (f Finder) Overview(ctx context.Context, vocabulary string) (wire.Hello, er
 		} else if hello.Accepts != n.Accepts {
 			return overview, fmt.Errorf("%s accepts %s, but the catalogue has %s", n.Exec, hello.Accepts, n.Accepts)
 		}
+		if n.Name == name { // a door without targets
+			return hello, nil
+		}
 		overview.Accepts, overview.Targets = hello.Accepts, append(overview.Targets, hello.Targets...)
 	}
 	return overview, err
