@@ -72,12 +72,15 @@ func (s *session) withTrust(files map[string][]byte) map[string][]byte {
 }
 
 // callerRoots returns the certificates that the caller's variables name. A file
-// that the app can write is left out: it would choose who is sent a secret.
+// that an app can write, or once could, is left out: it would choose who is sent a secret.
 func (s *session) callerRoots() string {
 	var roots trust.Store
 	for _, file := range trust.Named(s.Host.Getenv) {
-		if p, err := s.Host.Paths.Resolve(file); err == nil && !s.report.Reach(p.Real).Write {
+		switch p, err := s.Host.Paths.Resolve(file); {
+		case err == nil && !s.report.Reach(p.Real).Write && !s.Host.Paths.Tainted(p.Real):
 			roots.AddFile(p.Real)
+		case s.web.issuer.CA != "" && !hostpath.Missing(err):
+			s.tell(fmt.Sprintf("the net door does not trust the certificates in %q, which an app could change", file))
 		}
 	}
 	return string(roots.PEM())

@@ -23,6 +23,8 @@ func qualify(a Answer, want policy.Site, rows []chain.Row) Answer {
 	for _, row := range rows {
 		if row.Op == policy.OpReplay {
 			notes = append(notes, "answered from the recording")
+		} else if row.Op == policy.OpProxy && !sameHost(want.Host, "localhost") {
+			notes = append(notes, "by way of "+row.Resource+" unless it is exempt, and the proxy picks the address")
 		}
 		site, err := row.Site()
 		suffix, wildcard := strings.CutPrefix(site.Host, "*")

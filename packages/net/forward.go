@@ -59,10 +59,12 @@ func (f *forwarder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		},
 		ErrorHandler: refuse, ErrorLog: silent(), FlushInterval: -1, BufferPool: bufferPool{},
 	}
+	defer func() { // a reply that breaks off ends in a panic
+		if no := c.cutOff.Load(); no != nil && answered {
+			f.log(c, no)
+		}
+	}()
 	proxy.ServeHTTP(w, r)
-	if no := c.cutOff.Load(); no != nil && answered {
-		f.log(c, no)
-	}
 }
 
 // address checks that a request is for the connection's site, or finds its own.

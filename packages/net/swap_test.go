@@ -166,7 +166,10 @@ func TestAReplyThatCannotBeCleanedIsWithheld(t *testing.T) {
 	}
 }
 
-func TestAWebSocketIsCarriedAndScrubbed(t *testing.T) {
+func TestAWebSocketIsCarriedAndScrubbed(t *testing.T) { eachVersion(t, testWebSocket) }
+
+// With a server that offers HTTP/2, both sides must still choose HTTP/1.1 for the upgrade.
+func testWebSocket(t *testing.T, h2 bool) {
 	const switching = "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n"
 	frame := func(first byte, text string) string { return string([]byte{first, byte(len(text))}) + text }
 	handler := func(w http.ResponseWriter, r *http.Request) {
@@ -179,7 +182,7 @@ func TestAWebSocketIsCarriedAndScrubbed(t *testing.T) {
 		r.Timeout = 0 // with one, the body cannot be written to
 		return r.request("GET", "https://example.com/", nil, "Connection: Upgrade", "Upgrade: websocket", "X-Api-Key: STANDIN", "Sec-WebSocket-Extensions: permessage-deflate")
 	}
-	r := read(t, false, handler, wholeSite, binding)
+	r := read(t, h2, handler, wholeSite, binding)
 	conn := must(r.Do(upgrade(r))).Body.(io.ReadWriteCloser)
 	defer conn.Close()
 	// The last message ends as the secret begins, and must not wait for more.

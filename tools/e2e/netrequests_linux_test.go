@@ -118,5 +118,5 @@ func TestNetDoorTrustsNoRootThatTheAppCanWrite(t *testing.T) {
 	w.Contain(script, flags...).OK().PrintsOnly("served")
 	inside := w.Write("ca.pem", w.Read("~/ca.pem"))
 	w.With("SSL_CERT_FILE="+inside, "CURL_CA_BUNDLE=", "GIT_SSL_CAINFO=", "NODE_EXTRA_CA_CERTS=").Contain(script, flags...).OK().
-		Prints("502", "unknown authority").Omits("served")
+		Prints("502", "unknown authority").Omits("served").Says("does not trust the certificates")
 }

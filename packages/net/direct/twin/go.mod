@@ -12,6 +12,7 @@ require (
 	github.com/agnivade/levenshtein v1.2.2 // indirect
 	github.com/go-json-experiment/json v1.27.2 // indirect
 	github.com/google/jsonschema-go v0.4.4 // indirect
+	github.com/sharness-ai/sharness-go/packages/net/direct v0.0.0
 	github.com/spf13/pflag v1.1.0 // indirect
 	github.com/spiffe/go-spiffe/v2 v2.9.0 // indirect
 	go.yaml.in/yaml/v4 v4.0.0 // indirect
@@ -23,5 +24,6 @@ require (
 replace (
 	github.com/sharness-ai/sharness-go/packages/door => ../../../door
 	github.com/sharness-ai/sharness-go/packages/net => ../..
+	github.com/sharness-ai/sharness-go/packages/net/direct => ..
 	github.com/sharness-ai/sharness-go/packages/policy => ../../../policy
 )
