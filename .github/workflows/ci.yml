@@ -50,4 +50,12 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/setup
-      - run: sudo env "PATH=$PATH" .ci/run programs linter libseccomp agents lint cross seccomp unprivileged slow
+      - run: sudo env "PATH=$PATH" .ci/run programs linter libseccomp agents lint cross seccomp unprivileged slow bare
+
+  guest:
+    runs-on: ubuntu-24.04
+    container: golang:1.26-bookworm
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - run: git config --global --add safe.directory "$PWD" && .ci/run programs guest

@@ -44,6 +44,18 @@ var acts = map[string]func(a []string) error{
 	"openat2-truncate": func(a []string) error {
 		return only(unix.Openat2(unix.AT_FDCWD, a[0], &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_TRUNC}))
 	},
+	"open-neither": func(a []string) error { return only(unix.Open(a[0], unix.O_ACCMODE, 0)) },
+	"move-and-dial": func(a []string) error {
+		to := os.Getenv("TMPDIR") + "/moved.sock"
+		if os.Getenv("TMPDIR") == "" || os.Link(a[0], to) != nil {
+			to = a[0]
+		}
+		return only(net.Dial("unix", to))
+	},
+	"join-parent": func([]string) error {
+		group, err := unix.Getpgid(os.Getppid())
+		return errors.Join(err, unix.Setpgid(0, group))
+	},
 	"chmod":  func(a []string) error { return os.Chmod(a[0], 0o600) },
 	"fchmod": func(a []string) error { return opened(a[0], func(fd int) error { return unix.Fchmod(fd, 0o600) }) },
 	"chmod-by-proc": func(a []string) error {

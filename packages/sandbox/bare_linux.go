@@ -17,6 +17,7 @@ import (
 const (
 	filterBare         policy.Filter = "bare"
 	filterBareSignals  policy.Filter = "bare-signals"
+	filterBareOpen     policy.Filter = "bare-open"
 	filterBareTruncate policy.Filter = "bare-truncate"
 )
 
@@ -47,6 +48,9 @@ func (f *files) bindBare() error {
 	f.spec.Filters = append(slices.Clone(f.spec.Filters), policy.FilterPortsOnly, filterBare)
 	if f.host.ABI < spec.ABIScopes {
 		f.spec.Filters = append(f.spec.Filters, filterBareSignals)
+	}
+	if f.host.ABI < spec.ABIDevices {
+		f.spec.Filters = append(f.spec.Filters, filterBareOpen)
 	}
 	if f.host.ABI < spec.ABITruncate {
 		f.spec.Filters = append(f.spec.Filters, filterBareTruncate)
@@ -99,15 +103,5 @@ func (f *files) standIn(b *spec.Bare, m spec.Mount) {
 		}
 	case f.spec.Home != "" && outer.Path == f.spec.Home && (m.Kind == spec.Bind || m.Kind == spec.Link):
 		b.Links = append(b.Links, spec.HomeLink{Name: strings.TrimPrefix(m.Path, outer.Path+"/"), Target: m.Path})
-	}
-}
-
-// bareEnvironment points programs at the folders that stand in for mounts.
-func bareEnvironment(b *spec.Bare, env map[string]string) {
-	if b.Home != "" {
-		env["HOME"] = b.Home
-	}
-	if dir := env["TMPDIR"]; b.Temp != "" && (dir == "" || dir == "/tmp") {
-		env["TMPDIR"] = b.Temp
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 )
 
@@ -46,7 +47,7 @@ func (p *Plan) environment(extra []string) []string {
 		}
 	}
 	if p.spec.Bare != nil {
-		bareEnvironment(p.spec.Bare, env)
+		p.redirect(env)
 	}
 	for _, rule := range p.confinement.Env {
 		if name, value, _ := strings.Cut(rule, "="); strings.HasPrefix(value, "~/") && env[name] == value {
@@ -61,6 +62,38 @@ func (p *Plan) environment(extra []string) []string {
 		list = append(list, name+"="+env[name])
 	}
 	return list
+}
+
+// redirect points the variables at the folders that stand in for mounts.
+func (p *Plan) redirect(env map[string]string) {
+	b := p.spec.Bare
+	if dir := env["TMPDIR"]; b.Temp != "" && (dir == "" || dir == "/tmp") {
+		env["TMPDIR"] = b.Temp
+	}
+	if b.Home == "" {
+		return
+	}
+	for name, value := range env {
+		list := strings.Split(value, ":")
+		for i := range list {
+			list[i] = p.inPrivateHome(list[i])
+		}
+		if name != "PWD" {
+			env[name] = strings.Join(list, ":")
+		}
+	}
+	env["HOME"] = b.Home
+}
+
+// inPrivateHome moves a path of the real home that is not granted, as a mount would.
+func (p *Plan) inPrivateHome(text string) string {
+	for _, home := range []string{p.host.Paths.Home, p.spec.Home} {
+		rest, ok := strings.CutPrefix(text, home+"/")
+		if ok && !slices.ContainsFunc(p.spec.Bare.Links, func(link spec.HomeLink) bool { return policy.Within("/"+rest, "/"+link.Name) }) {
+			return p.spec.Bare.Home + "/" + rest
+		}
+	}
+	return text
 }
 
 func passes(rule, name string) bool {

@@ -8,12 +8,16 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 )
 
 func TestOnlyGrantsAreOpen(t *testing.T) {
 	eachHost(t, func(s site) {
 		file := s.file("~/notes/today")
 		s.refuses(confinement(), "read", file)
+		if s.ABI < spec.ABIDevices {
+			s.refuses(confinement(), "open-neither", file)
+		}
 		s.refuses(confinement(), "list", s.Paths.Expand("~/notes"))
 		s.works(confinement(grant("~/notes", read)), "read", file)
 		s.refuses(confinement(grant("~/notes", write)), "read", file)

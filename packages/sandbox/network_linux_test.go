@@ -53,7 +53,9 @@ func TestHostServersAreClosed(t *testing.T) {
 		s.refuses(confinement(), "dial", "unix", path)
 		s.works(confinement(grant(path, policy.AccessConnect)), "dial", "unix", path)
 		if s.Bare || s.ABI >= spec.ABISockets {
-			s.refuses(confinement(), "dial", "unix", s.listen("unix", s.Paths.Expand("./editor.sock")).String())
+			inWorkspace := s.listen("unix", s.Paths.Expand("./editor.sock")).String()
+			s.refuses(confinement(), "dial", "unix", inWorkspace)
+			s.refuses(confinement(policy.Mount{Kind: policy.MountScratch, Path: "/tmp", Access: []policy.Access{read, write}}), "move-and-dial", inWorkspace)
 		}
 		if s.Bare {
 			s.refuses(confinement(), "share", server.String())

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/family"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 )
 
 func TestOtherProcessesAreOutOfReach(t *testing.T) {
@@ -32,6 +33,9 @@ func TestOtherProcessesAreOutOfReach(t *testing.T) {
 		}
 		s.refuses(confinement(), "signal", "-"+pid)
 		s.works(confinement(), "signal", "0")
+		if s.Bare && s.ABI < spec.ABIScopes {
+			s.refuses(confinement(), "join-parent")
+		}
 
 		segment, err := unix.SysvShmGet(unix.IPC_PRIVATE, 4096, 0o600)
 		must(s.T, err)

@@ -93,7 +93,11 @@ func TestNetworkServerInside(t *testing.T) {
 			private.Await("listening")
 			private.Send("go")
 			private.Await("dev server")
-			w.Sh(fetch).Fails()
+			if r := w.Sh(fetch); rig.Bare() { // the host's loopback is the only one
+				r.OK()
+			} else {
+				r.Fails()
+			}
 			private.Send("end")
 			private.Wait().OK()
 

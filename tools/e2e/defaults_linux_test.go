@@ -10,7 +10,10 @@ import (
 
 func TestDefaultsKeepUserAndPaths(t *testing.T) {
 	w := world(t)
-	const facts = `id -u; pwd; echo "$HOME"`
+	facts := `id -u; pwd; echo "$HOME"`
+	if rig.Bare() { // HOME names the private home's own folder
+		facts = `id -u; pwd; test -d "$HOME"`
+	}
 	w.Contain(facts + `; echo made >file`).OK().PrintsOnly(w.Sh(facts).OK().Text())
 	w.Holds("file", "made\n")
 	w.In(w.Mkdir("deep/er")).Contain(`pwd`, "--workspace", w.Workspace).OK().PrintsOnly(w.Path("deep/er"))
@@ -48,12 +51,12 @@ func TestDefaultsKeepWritesInTheWorkspace(t *testing.T) {
 
 func TestDefaultsHideOtherProcesses(t *testing.T) {
 	w := world(t)
-	// The sandbox numbers its own processes from 1, so the other is known by its environment too.
-	other := w.With("MARK="+canary).Start("sh", "-c", "echo ready; read line")
+	other := w.Start("sh", "-c", "echo ready; read line")
 	other.Await("ready")
-	look := fmt.Sprintf("cat /proc/%d/environ", other.PID())
-	w.Contain(look).Fails().Omits(canary)
-	w.Sh(look).OK().Prints(canary)
+	// The one that is looked at starts beside the launcher, so that both are in one user namespace.
+	look := `sleep 1000 >/dev/null 2>&1 & trap "kill $!" EXIT; %s cat /proc/$!/environ`
+	w.With("MARK=" + canary).Sh(fmt.Sprintf(look, "sharness-ai contain --")).Fails().Omits(canary)
+	w.With("MARK=" + canary).Sh(fmt.Sprintf(look, "")).OK().Prints(canary)
 
 	kill := "kill -KILL " + strconv.Itoa(other.PID())
 	w.Contain(kill).Fails()
@@ -66,7 +69,13 @@ func TestDefaultsHideOtherProcesses(t *testing.T) {
 
 func TestTempFilesArePrivate(t *testing.T) {
 	w := world(t)
-	const script = `test -d "${TMPDIR:-/tmp}"; for file in $(mktemp) $(mktemp -d)/file $(mktemp -p /dev/shm); do echo data >"$file"; test -s "$file"; echo "$file"; done`
+	shared := "$(mktemp -p /dev/shm)"
+	if rig.Bare() { // it is the host's, so it takes a grant
+		w.Contain("rm " + shared).Fails()
+		w.Contain("rm "+shared, "--write", "/dev/shm").OK()
+		shared = ""
+	}
+	script := `test -d "${TMPDIR:-/tmp}"; for file in $(mktemp) $(mktemp -d)/file ` + shared + `; do echo data >"$file"; test -s "$file"; echo "$file"; done`
 	inside := w.Contain(`test -n "$TMPDIR"; ` + script).OK().Text()
 	w.With("FILES=" + inside).Sh(`for file in $FILES; do test ! -e "$file"; done`).OK()
 

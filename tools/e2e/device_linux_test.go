@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
 func TestDeviceNeedsAGrant(t *testing.T) {
@@ -18,6 +20,10 @@ func TestDeviceNeedsAGrant(t *testing.T) {
 	}
 	read := "head -c 4 " + device
 	w.Contain(read).Fails()
-	w.Contain(read, "--write", "~/devices").Fails()
+	if r := w.Contain(read, "--write", "~/devices", "--verbose"); rig.Bare() {
+		r.OK().Says("a device that lies in a granted folder")
+	} else {
+		r.Fails()
+	}
 	w.Contain(read, "--device", device).OK().PrintsOnly("\x00\x00\x00\x00")
 }

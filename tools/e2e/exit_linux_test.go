@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
 func TestExitIsTheCommandsOwn(t *testing.T) {
@@ -62,6 +64,10 @@ func TestStartLinesMentionDotEnv(t *testing.T) {
 	w.Write(".env.example", "TOKEN=")
 	w.Contain("true").OK().Omits(".env")
 	w.Write(".env", canary)
+	if rig.Bare() {
+		w.Contain("cat .env").OK().PrintsOnly(canary).Says("the app can read .env;", "move it out").Omits("--hide")
+		return
+	}
 	w.Contain("cat .env").OK().PrintsOnly(canary).Says("the app can read .env;", "--hide .env")
 	w.Contain("cat .env", "--hide", ".env").Fails().Omits(canary, "can read")
 }

@@ -54,7 +54,7 @@ func TestGitEverydayCommands(t *testing.T) {
 	w := repository(t)
 	w.Contain(`git switch -qc topic; ` + commit + `; git switch -q main; echo two >other; git add other; git stash -q; git stash pop -q
 		git commit -qm other; git rebase -q main topic; git tag v1; git gc -q; git worktree add -q tree main; git worktree remove tree
-		git config --global alias.st status; git clone -q . /tmp/copy; git log --format=%s`).OK().PrintsOnly("inside\nother\nfirst").Omits("warning")
+		git config --global alias.st status; git clone -q . "$TMPDIR/copy"; git log --format=%s`).OK().PrintsOnly("inside\nother\nfirst").Omits("warning")
 	w.Contain("git st --short").OK().PrintsOnly("")
 	w.Holds("~/.gitconfig", identity)
 }
@@ -96,6 +96,9 @@ func TestGitCloneAndPushOverSSH(t *testing.T) {
 	w.Sh("ssh-add -q ~/.ssh/id_ed25519").OK()
 
 	w = w.In(w.Mkdir("~/second"))
+	if rig.Bare() { // the host's own /etc/passwd stays, and ssh needs the user in it
+		w = w.WithAccount()
+	}
 	clone := "git clone -q " + site.URL + w.Path("~/project.git") + " ."
 	withAgent := []string{"--socket", agent, "--env", "SSH_AUTH_SOCK"}
 	w.Contain(clone, withAgent...).Fails().Says("refused git.test")
@@ -106,6 +109,9 @@ func TestGitCloneAndPushOverSSH(t *testing.T) {
 }
 
 func TestGitAddsBesideAHiddenFile(t *testing.T) {
+	if rig.Bare() {
+		t.Skip("hiding inside the workspace needs namespaces")
+	}
 	w := repository(t)
 	hidden := []string{".env", "sub/a b.key", "sub/c.pem", "private/key"}
 	for _, file := range hidden {
@@ -122,7 +128,7 @@ func TestGitKeepsAHiddenTrackedFile(t *testing.T) {
 	for _, hide := range []string{"sub/file", "sub"} {
 		t.Run(hide, func(t *testing.T) {
 			w := repository(t)
-			w.Contain(commit, "--hide", hide)
+			w.Contain("echo started; "+commit, "--hide", hide, "--best-effort").Prints("started")
 			w.Sh("git show HEAD:sub/file").OK().PrintsOnly("one")
 			w.Holds("sub/file", "one\n")
 		})
@@ -134,7 +140,7 @@ func TestLitter(t *testing.T) {
 	w.Write(".env", canary)
 	const survey = "git status --porcelain --ignored; find . | sort"
 	before := w.Sh(survey).OK().Text()
-	launcher := w.StartContain("git status; echo ready; sleep 1000", "--hide", ".env", "--hide", "absent")
+	launcher := w.StartContain("git status; echo ready; sleep 1000", "--hide", ".env", "--hide", "absent", "--best-effort")
 	launcher.Await("ready")
 	w.Sh(survey).OK().PrintsOnly(before)
 	launcher.Signal(syscall.SIGKILL)
@@ -153,6 +159,10 @@ func TestHooksAreReadOnly(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := repository(t)
 			w.Program(".git/hooks/pre-commit", "#!/bin/sh\necho hook ran\n")
+			if rig.Bare() { // nothing holds the shield, so the launch says that and watches
+				w.Contain(commit+"; "+script).OK().Says("barrier: expectation", "since they changed", ".git/hooks/")
+				return
+			}
 			w.Contain(commit + "; " + script).Fails().Says("hook ran")
 			w.Sh(script).OK()
 		})

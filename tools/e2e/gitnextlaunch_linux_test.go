@@ -43,9 +43,11 @@ func TestNextLaunchAfterAWorktreesPointerIsRewritten(t *testing.T) {
 	w := repository(t)
 	reach := victim(w)
 	w.Sh("git worktree add -q ~/linked").OK()
-	const rewrite = `echo "gitdir: $HOME/victim/.git/worktrees/victim-tree" >~/linked/.git`
+	rewrite := `echo "gitdir: ` + w.Home + `/victim/.git/worktrees/victim-tree" >~/linked/.git`
 	linked := w.In("~/linked")
-	linked.Contain(rewrite).Fails()
+	if !rig.Bare() { // a shield needs namespaces
+		linked.Contain(rewrite).Fails()
+	}
 	w.Contain(rewrite, "--write", "~/linked").OK()
 	linked.Contain(reach).Fails().Omits(canary).Says("points back")
 }

@@ -1,6 +1,10 @@
 package e2e
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
+)
 
 func TestRulesHiddenPathStaysHidden(t *testing.T) {
 	w := world(t)
@@ -21,7 +25,9 @@ func TestRulesHiddenPathStaysHidden(t *testing.T) {
 			w.Write("config/secrets/key", canary)
 			w.Contain(script).OK().Prints(canary)
 			for _, glob := range []string{"config/secrets", "**/key"} {
-				if r := w.Contain(script, "--hide", glob).Fails(); r.Stdout != "" {
+				if rig.Bare() {
+					refused(t, w.Contain(script, "--hide", glob), "cannot hold hide", "without namespaces")
+				} else if r := w.Contain(script, "--hide", glob).Fails(); r.Stdout != "" {
 					t.Fatalf("want nothing read\n%s", r)
 				}
 			}
@@ -46,7 +52,11 @@ func TestHiddenFileCannotBeChanged(t *testing.T) {
 	w := world(t)
 	for _, script := range []string{"echo other >.env", "rm -f .env", "echo other >new; mv -f new .env"} {
 		w.Write(".env", canary)
-		w.Contain(script, "--hide", ".env").Fails().Says("barrier: setting")
+		if r := w.Contain(script, "--hide", ".env"); rig.Bare() {
+			refused(t, r, "cannot hold hide")
+		} else {
+			r.Fails().Says("barrier: setting")
+		}
 		w.Holds(".env", canary)
 		w.Contain(script).OK()
 	}

@@ -20,7 +20,7 @@ async def greet(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> N
     writer.close()
 
 async def main() -> None:
-    for path in [os.environ["TMPDIR"] + "/s.sock", "s.sock", os.path.expanduser("~/s.sock"), "\0abstract"]:
+    for path in [os.environ["TMPDIR"] + "/s.sock", "s.sock", os.path.expanduser("~/s.sock") if len(os.environ["HOME"]) < 100 else "t.sock", "\0abstract"]:
         async with await asyncio.start_unix_server(greet, path):
             reader, _ = await asyncio.open_unix_connection(path)
             print((await reader.read()).decode())

@@ -3,6 +3,8 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
 func TestNextLaunchAfterAGrantedFolderIsSwapped(t *testing.T) {
@@ -93,7 +95,11 @@ func TestStateIsMaskedUnderEveryGrant(t *testing.T) {
 		w.Contain(search, "--read", grant).Fails().PrintsOnly("beside")
 	}
 	for _, script := range []string{"touch " + w.State("planted"), "mv " + w.State("") + " ~/.local/moved", "mv ~/.local/state ~/.local/moved"} {
-		w.Contain("touch ~/.local/allowed; echo wrote; "+script, "--write", "~/.local").Fails().PrintsOnly("wrote")
+		if r := w.Contain("touch ~/.local/allowed; echo wrote; "+script, "--write", "~/.local"); rig.Bare() {
+			refused(t, r, "own state", "without namespaces")
+		} else {
+			r.Fails().PrintsOnly("wrote")
+		}
 	}
 	w.Lacks(w.State("planted"))
 	refused(t, w.Contain("echo started", "--read", w.State("sessions")), "own state")

@@ -30,7 +30,7 @@ func TestToolchainsPythonFromPyenv(t *testing.T) {
 	w.Write("~/.pyenv/version", "3")
 	w.Program("~/.pyenv/shims/python", "#!/bin/sh\nexec \"$HOME/.pyenv/versions/$(cat ~/.pyenv/version)/bin/python\" \"$@\"\n")
 	w = w.WithPath("~/.pyenv/shims")
-	w.Contain(`python -c 'import sys; print(sys.prefix)'; python -m venv --without-pip .venv`).OK().PrintsOnly(w.Path("~/.pyenv/versions/3"))
+	w.Contain(`realpath "$(python -c 'import sys; print(sys.prefix)')"; python -m venv --without-pip .venv`).OK().PrintsOnly(w.Path("~/.pyenv/versions/3"))
 	// The app's own venv starts at the next launch, although its links are the app's.
 	w.Sharness("contain", "--", ".venv/bin/python", "-c", "import sys; print(sys.prefix)").OK().PrintsOnly(w.Path(".venv"))
 }

@@ -64,6 +64,7 @@ func bare() filter {
 func bareSignals() filter {
 	return filter{name: "bare-signals", otherwise: seccomp.ActAllow, rules: []rule{
 		{action: ask, calls: names("kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo")},
+		on("setpgid", ask, isNot(1, 0)),            // a member of the supervisor's group could signal it
 		on("pidfd_send_signal", fail(unix.ENOSYS)), // the descriptor could be swapped after a check
 		// A file's owner gets signals from it.
 		on("fcntl", ask, is(1, unix.F_SETOWN)),
@@ -73,18 +74,23 @@ func bareSignals() filter {
 	}}
 }
 
-// bareTruncate closes the ways to empty a file without opening it for writing,
-// which Landlock misses below ABI 3.
-func bareTruncate() filter {
-	rules := []rule{
-		on("truncate", ask),
+// bareOpen refuses to open a file for neither reading nor writing. Landlock allows
+// that for any path, and below ABI 5 does not govern the ioctls that could follow.
+func bareOpen() filter {
+	return filter{name: "bare-open", otherwise: seccomp.ActAllow, rules: []rule{
+		on("open", fail(unix.EACCES), has(1, unix.O_ACCMODE)),
+		on("openat", fail(unix.EACCES), has(2, unix.O_ACCMODE)),
 		on("openat2", fail(unix.ENOSYS)), // its flags are in memory
-	}
-	for _, mode := range []uint64{unix.O_RDONLY, unix.O_ACCMODE} { // the second opens for neither reading nor writing
-		const mask = unix.O_ACCMODE | unix.O_TRUNC
-		rules = append(rules,
-			on("open", fail(unix.EACCES), masked(1, mask, mode|unix.O_TRUNC)),
-			on("openat", fail(unix.EACCES), masked(2, mask, mode|unix.O_TRUNC)))
-	}
-	return filter{name: "bare-truncate", otherwise: seccomp.ActAllow, rules: rules}
+	}}
+}
+
+// bareTruncate closes, together with bareOpen, the ways to empty a file without
+// opening it for writing. Landlock misses them below ABI 3.
+func bareTruncate() filter {
+	const mask = unix.O_ACCMODE | unix.O_TRUNC
+	return filter{name: "bare-truncate", otherwise: seccomp.ActAllow, rules: []rule{
+		on("truncate", ask),
+		on("open", fail(unix.EACCES), masked(1, mask, unix.O_RDONLY|unix.O_TRUNC)),
+		on("openat", fail(unix.EACCES), masked(2, mask, unix.O_RDONLY|unix.O_TRUNC)),
+	}}
 }

@@ -16,7 +16,7 @@ var (
 )
 
 func filters() []filter {
-	return []filter{allowlist(), terminal(), noMemfd(), portsOnly(), bare(), bareSignals(), bareTruncate()}
+	return []filter{allowlist(), terminal(), noMemfd(), portsOnly(), bare(), bareSignals(), bareOpen(), bareTruncate()}
 }
 
 func names(list string) []string {

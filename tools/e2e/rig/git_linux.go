@@ -28,6 +28,7 @@ func (w *World) SSH(name string) *Site {
 	w.t.Cleanup(func() { listener.Close() })
 	site := &Site{Name: name}
 	site.locate("ssh", listener)
+	site.URL = "ssh://ada@" + site.Address() // the host may know the user by another name
 
 	server := w.WithAccount().In(dir)
 	server.Sh(`mkdir -p ~/.ssh; ssh-keygen -q -t ed25519 -N '' -f host; ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/id_ed25519`).OK()
@@ -56,5 +57,8 @@ func (w *World) SSH(name string) *Site {
 func (w *World) WithAccount() *World {
 	w.t.Helper()
 	passwd := w.Write(filepath.Join(w.Root, "passwd"), fmt.Sprintf("ada:*:%d:%d:Ada:%s:/bin/sh\n", w.UID, w.GID, w.Home))
+	if w.Host == NoUserNamespaces {
+		return w.On(bareWithAccount).With("PASSWD=" + passwd)
+	}
 	return w.On(withAccount).With("PASSWD=" + passwd)
 }

@@ -31,30 +31,41 @@ const (
 	NoUserNamespaces Host = "no-user-namespaces"
 	// MaskedProc covers a part of /proc, as Docker does, so no new /proc can be mounted.
 	MaskedProc Host = "masked-proc"
+	// LikeUbuntu makes user namespaces in which nothing can be done, as Ubuntu 24.04 does.
+	LikeUbuntu Host = "like-ubuntu"
+	// LikeDocker refuses the calls that Docker's default seccomp profile does.
+	LikeDocker Host = "like-docker"
 	// NoLandlock answers as a kernel does that was built without Landlock.
 	NoLandlock Host = "no-landlock"
 
 	loopbackOnly Host = "loopback-only"
 	// withAccount has the file that $PASSWD names as its /etc/passwd.
 	withAccount Host = "with-account"
+	// bareWithAccount is both that and NoUserNamespaces.
+	bareWithAccount Host = "bare-with-account"
 )
 
 var hosts = map[Host]struct {
 	namespaces uintptr
 	prepare    func() error
 }{
-	NoUserNamespaces: {unix.CLONE_NEWUSER, func() error {
-		return os.WriteFile("/proc/sys/user/max_user_namespaces", []byte("0"), 0)
-	}},
+	NoUserNamespaces: {unix.CLONE_NEWUSER, denyUserNamespaces},
+	LikeUbuntu:       {unix.CLONE_NEWUSER, refusePrivilege},
+	LikeDocker:       {unix.CLONE_NEWUSER, refuseAsDocker},
 	MaskedProc: {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, func() error {
 		return unix.Mount("tmpfs", "/proc/bus", "tmpfs", unix.MS_RDONLY, "")
 	}},
-	withAccount: {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, func() error {
-		return unix.Mount(os.Getenv("PASSWD"), "/etc/passwd", "", unix.MS_BIND, "")
-	}},
-	NoLandlock:   {unix.CLONE_NEWUSER, removeLandlock},
-	loopbackOnly: {unix.CLONE_NEWNET, raiseLoopback},
+	withAccount:     {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, mountPasswd},
+	bareWithAccount: {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, func() error { return errors.Join(mountPasswd(), denyUserNamespaces()) }},
+	NoLandlock:      {unix.CLONE_NEWUSER, removeLandlock},
+	loopbackOnly:    {unix.CLONE_NEWNET, raiseLoopback},
 }
+
+func denyUserNamespaces() error {
+	return os.WriteFile("/proc/sys/user/max_user_namespaces", []byte("0"), 0)
+}
+
+func mountPasswd() error { return unix.Mount(os.Getenv("PASSWD"), "/etc/passwd", "", unix.MS_BIND, "") }
 
 func wrapperPath() string { return filepath.Join(os.Getenv(suiteVariable), wrapperName) }
 

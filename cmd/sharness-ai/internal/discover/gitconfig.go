@@ -46,6 +46,9 @@ func (f *finder) gitSettings() (g policy.Grants) {
 			fmt.Fprintf(&config, "[%s]\n\t%s = \"%s\"\n", section, name, quote(settings[key]))
 		}
 	}
+	if f.hostKeys().Home != nil { // ssh looks in the account's home, which without namespaces is not $HOME
+		fmt.Fprintf(&config, "[core]\n\tsshCommand = \"%s\"\n", quote(`ssh -o "UserKnownHostsFile=\"$HOME/.ssh/known_hosts\" \"$HOME/.ssh/known_hosts2\""`))
+	}
 	ignore := f.ignoreList(f.paths.Expand(cmp.Or(settings["core.excludesfile"], filepath.Join(xdg, "ignore"))))
 	if config.Len() > 0 || ignore != "" {
 		g.Home = &policy.Home{Files: []policy.HomeFile{

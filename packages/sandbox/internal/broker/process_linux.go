@@ -13,6 +13,7 @@ func processCalls() map[int]notify.Handler {
 	const ioprioWhoProcess = 1
 	calls := map[int]notify.Handler{
 		unix.SYS_KILL:        func(c *notify.Call) (int, error) { return 0, processOrGroup(c, c.Int(0)) },
+		unix.SYS_SETPGID:     setGroup,
 		unix.SYS_FCNTL:       setOwner,
 		unix.SYS_SETPRIORITY: byKind(unix.PRIO_PROCESS),
 		unix.SYS_IOPRIO_SET:  byKind(ioprioWhoProcess),
@@ -34,8 +35,7 @@ func process(pid int) error {
 	return unix.ESRCH
 }
 
-// group takes 0 for the caller's own, which another of its threads could change
-// to the supervisor's before the call proceeds. That ends only its own sandbox.
+// group takes 0 for the caller's own.
 func group(c *notify.Call, id int) error {
 	if id == 0 {
 		caller, _ := family.Look(c.Thread())
@@ -55,6 +55,13 @@ func processOrGroup(c *notify.Call, id int) error {
 		return unix.EPERM
 	}
 	return group(c, -id)
+}
+
+func setGroup(c *notify.Call) (int, error) {
+	if c.Int(1) == unix.Getpgrp() {
+		return 0, unix.EPERM
+	}
+	return 0, notify.Proceed
 }
 
 func setOwner(c *notify.Call) (int, error) {

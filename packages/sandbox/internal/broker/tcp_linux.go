@@ -33,6 +33,8 @@ func (b *Broker) bindInternet(s *socket, a address) error {
 		return unix.EADDRNOTAVAIL
 	case b.doorAt(at) != nil:
 		return unix.EADDRINUSE
+	case at.Addr() == netip.IPv4Unspecified(): // "::" has no such twin for both families, and its device holds it
+		a = internetAddress(s.family, netip.AddrPortFrom(localhost, at.Port()))
 	}
 	return a.call(unix.SYS_BIND, s.fd)
 }

@@ -19,6 +19,10 @@ var Proceed = errors.New("proceed") //nolint:staticcheck // a verdict, as fs.Ski
 // Handler returns a call's result. An error that is no errno becomes EPERM.
 type Handler func(*Call) (int, error)
 
+// maxBusy bounds the calls in hand. One that blocks keeps a thread of this
+// process, even after its caller has been killed.
+const maxBusy = 2048
+
 // request is struct seccomp_notif.
 type request struct {
 	id     uint64
@@ -54,6 +58,7 @@ func ioctl[T any](fd int, command uintptr, argument *T) (int, error) {
 // Serve answers each call in a goroutine of its own, so that one that blocks
 // holds up no other. It returns when no process has the filter any more.
 func Serve(listener int, handlers map[int]Handler) {
+	busy := make(chan struct{}, maxBusy)
 	for {
 		waiting := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
 		if _, err := unix.Poll(waiting, -1); err != nil {
@@ -63,8 +68,17 @@ func Serve(listener int, handlers map[int]Handler) {
 			return
 		}
 		c := &Call{listener: listener, task: -1, memory: -1}
-		if _, err := ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &c.request); err == nil { // else the caller was interrupted
-			go c.answer(handlers[int(c.number)])
+		if _, err := ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &c.request); err != nil {
+			continue // the caller was interrupted
+		}
+		select {
+		case busy <- struct{}{}:
+			go func() {
+				c.answer(handlers[int(c.number)])
+				<-busy
+			}()
+		default:
+			c.answer(func(*Call) (int, error) { return 0, unix.EAGAIN })
 		}
 	}
 }

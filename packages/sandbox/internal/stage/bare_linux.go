@@ -39,6 +39,10 @@ func runBare(conn *wire.Conn, control int) error {
 	}
 	defer beneath.RemoveAll(s.Bare.Folder)
 	defer family.End()
+	terminal, err := terminalFor(s, unix.AT_FDCWD, "/dev/ptmx")
+	if err != nil {
+		return err
+	}
 	limiter, err := startLimiter(control)
 	if err != nil {
 		return err
@@ -49,7 +53,7 @@ func runBare(conn *wire.Conn, control int) error {
 	if err := makeFolders(s); err != nil {
 		return err
 	}
-	c, err := newCommand(s)
+	c, err := newCommand(s, terminal)
 	if err != nil {
 		return err
 	}

@@ -24,18 +24,12 @@ type command struct {
 	terminal *terminal
 }
 
-func newCommand(s *spec.Spec) (c *command, err error) {
-	c = &command{spec: s, streams: [3]int{0, 1, 2}}
+func newCommand(s *spec.Spec, t *terminal) (c *command, err error) {
+	c = &command{spec: s, streams: [3]int{0, 1, 2}, terminal: t}
 	for i, isTerminal := range s.Terminal {
-		if !isTerminal {
-			continue
+		if isTerminal {
+			c.streams[i] = t.slave
 		}
-		if c.terminal == nil {
-			if c.terminal, err = openTerminal(); err != nil {
-				return nil, fmt.Errorf("open a terminal: %w", err)
-			}
-		}
-		c.streams[i] = c.terminal.slave
 	}
 	if err := unix.Chdir(s.Dir); err != nil {
 		return nil, fmt.Errorf("enter %q: %w", s.Dir, err)

@@ -47,7 +47,7 @@ func (r *root) addDev(m spec.Mount) error {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	terminals, err := newFilesystem("devpts", unix.MOUNT_ATTR_NOEXEC, "ptmxmode", "0666", "mode", "0620")
+	terminals, err := unix.FcntlInt(uintptr(r.terminals), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}

@@ -17,12 +17,14 @@ import (
 type root struct {
 	fd   int
 	spec *spec.Spec
+	// terminals is a devpts that is not mounted yet.
+	terminals int
 	// parts are the files in the root that texts and masks are mounted from.
 	parts []string
 }
 
 // buildRoot makes a root that holds only the spec's mounts, and moves into it.
-func buildRoot(s *spec.Spec) (*root, error) {
+func buildRoot(s *spec.Spec, terminals int) (*root, error) {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return nil, namespaceError{fmt.Errorf("mounting fails in a new user namespace: %w", err)}
 	}
@@ -34,7 +36,7 @@ func buildRoot(s *spec.Spec) (*root, error) {
 	if err != nil {
 		return nil, namespaceError{fmt.Errorf("a private root cannot be mounted: %w", err)}
 	}
-	r := &root{fd: fd, spec: s}
+	r := &root{fd: fd, spec: s, terminals: terminals}
 	umask := unix.Umask(0o022)
 	defer unix.Umask(umask)
 	for _, m := range s.Mounts {

@@ -99,6 +99,14 @@ func runInit(conn *wire.Conn, control int) error {
 	groups := cgroup.Inherit(s.Cgroups, cgroupFDs)
 	defer groups.Remove()
 	defer killAll()
+	terminals, err := newFilesystem("devpts", unix.MOUNT_ATTR_NOEXEC, "ptmxmode", "0666", "mode", "0620")
+	if err != nil {
+		return namespaceError{fmt.Errorf("mounting fails in a new user namespace: %w", err)}
+	}
+	terminal, err := terminalFor(s, terminals, "ptmx")
+	if err != nil {
+		return err
+	}
 	var limiter *limiter
 	if s.Limited() && !s.Alone {
 		if limiter, err = startLimiter(control); err != nil {
@@ -107,14 +115,14 @@ func runInit(conn *wire.Conn, control int) error {
 	}
 	loopback := make(chan error, 1)
 	go func() { loopback <- setUpNames(s) }()
-	root, err := buildRoot(s)
+	root, err := buildRoot(s, terminals)
 	if err = cmp.Or(err, <-loopback); err != nil {
 		return err
 	}
 	if err := sendListeners(conn, s, func(l policy.Listener) (int, error) { return listen(l, sessionPath(s)) }); err != nil {
 		return err
 	}
-	c, err := newCommand(s)
+	c, err := newCommand(s, terminal)
 	if err != nil {
 		return err
 	}

@@ -1,14 +1,33 @@
 package stage
 
-import "golang.org/x/sys/unix"
+import (
+	"fmt"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
+)
 
 // terminal is a new pty that controls the session which pid 1 leads. The
 // command never holds the caller's own.
 type terminal struct{ master, slave int }
 
-func openTerminal() (*terminal, error) {
+// terminalFor returns nil if no stream is a terminal. It must run before the
+// limiter starts, since a process gets its controlling terminal when it is forked.
+func terminalFor(s *spec.Spec, dir int, ptmx string) (*terminal, error) {
+	if s.Terminal == [3]bool{} {
+		return nil, nil
+	}
+	t, err := openTerminal(dir, ptmx)
+	if err != nil {
+		return nil, fmt.Errorf("open a terminal: %w", err)
+	}
+	return t, nil
+}
+
+func openTerminal(dir int, ptmx string) (*terminal, error) {
 	const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
-	master, err := unix.Open("/dev/ptmx", flags, 0)
+	master, err := unix.Openat(dir, ptmx, flags, 0)
 	if err != nil {
 		return nil, err
 	}
