@@ -8,10 +8,12 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/conformance"
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	"github.com/sharness-ai/sharness-go/packages/door/envelope"
 	"github.com/sharness-ai/sharness-go/packages/door/keys"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -108,5 +110,16 @@ func TestVaultKeys(t *testing.T) {
 			denied(t, second(writer.Unwrap(t.Context(), "VAULT")), "default deny")
 			denied(t, second(writer.SealTo(t.Context(), "VAULT", f.key)), "default deny")
 		})
+	}
+}
+
+func TestStoredEnvelopeStillOpens(t *testing.T) {
+	file := load[struct {
+		Key      []byte            `json:"private_key"`
+		Value    string            `json:"value"`
+		Envelope envelope.Envelope `json:"envelope"`
+	}]("envelope.json")
+	if got, err := file.Envelope.Open(must(envelope.NewKey(file.Key)), time.Unix(file.Envelope.Expires-1, 0)); string(got) != file.Value {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -34,7 +34,7 @@ func FromCommand(command string, env []string) ([]byte, error) {
 	return value, readErr
 }
 
-var errTooLong = fmt.Errorf("it has more than %d bytes", envelope.MaxValue)
+var errTooLong = errors.New("it has more than 32 KiB")
 
 // FromReader reads a value to its end, and drops the line endings that follow it.
 func FromReader(r io.Reader) ([]byte, error) {

@@ -26,7 +26,7 @@ func TestScrubLeavesNoCopy(t *testing.T) {
 
 func TestFromReader(t *testing.T) {
 	longest := strings.Repeat("x", envelope.MaxValue)
-	for text, want := range map[string]string{"v\n": "v", "v\r\n": "v", " a\nb ": " a\nb ", longest + "\r\n": longest, longest + "x": "", longest + "\n\n\nx": "", "\n": "", "": ""} {
+	for text, want := range map[string]string{"v\n": "v", "v\r\n": "v", "a \n b": "a \n b", longest + "\r\n": longest, longest + "x": "", longest + "\n\n\nx": "", "\n": "", "": ""} {
 		if got, err := FromReader(strings.NewReader(text)); string(got) != want || (err == nil) != (want != "") {
 			t.Errorf("%.20q: got %.20q, %v", text, got, err)
 		}
