@@ -18,6 +18,9 @@ const example = "../../examples/python-fs-node"
 func needExample(t *testing.T) {
 	t.Helper()
 	if exec.Command("/usr/bin/python3", "-c", "import ssl, sys; sys.exit(sys.version_info < (3, 10))").Run() != nil {
+		if os.Getenv("CI") == "true" {
+			t.Fatal("CI needs Python 3.10 or later as /usr/bin/python3")
+		}
 		t.Skip("needs Python 3.10 or later as /usr/bin/python3")
 	}
 	if _, err := os.Stat(example); err != nil {

@@ -46,7 +46,7 @@ func TestToolchainsCargo(t *testing.T) {
 	w := world(t)
 	sysroot, err := exec.Command("rustc", "--print", "sysroot").Output()
 	if err != nil || !w.Exists(strings.TrimSpace(string(sysroot))+"/bin/cargo") {
-		t.Skip("this test needs a Rust toolchain to put under the home")
+		rig.Missing(t, "a Rust toolchain to put under the home")
 	}
 	rig.Need(t, "cc")
 	w.Adopt("~/.rustup/toolchains/stable", strings.TrimSpace(string(sysroot)), "bin", "lib")
