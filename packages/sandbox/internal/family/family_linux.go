@@ -57,8 +57,15 @@ func All() (all []Process) {
 // them, but for those of one process.
 func UserThreads(except int) (threads int) {
 	mine := "\nUid:\t" + strconv.Itoa(os.Getuid()) + "\t"
+	mapping, _ := os.ReadFile("/proc/self/uid_map")
+	initial := strings.Contains(string(mapping), "4294967295")
 	for _, p := range All() {
-		if status, _ := os.ReadFile("/proc/" + strconv.Itoa(p.PID) + "/status"); p.PID != except && strings.Contains(string(status), mine) {
+		dir := "/proc/" + strconv.Itoa(p.PID)
+		// Only this user namespace and those beneath it count, and the link of any other is closed.
+		if _, err := os.Readlink(dir + "/ns/user"); err != nil && !initial {
+			continue
+		}
+		if status, _ := os.ReadFile(dir + "/status"); p.PID != except && strings.Contains(string(status), mine) {
 			threads += p.Threads
 		}
 	}
