@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/go-git/gcfg/v2"
 
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/gitconfig"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -150,12 +150,11 @@ func (f *finder) applies(condition, file string) bool {
 
 // eachSetting calls visit with "section.name" in lower case, the subsection and the value.
 func eachSetting(text string, visit func(key, subsection, value string)) error {
-	return gcfg.ReadWithCallback(strings.NewReader(text), func(section, subsection, name, value string, _ bool) error {
-		if name != "" {
-			visit(strings.ToLower(section+"."+name), subsection, value)
-		}
-		return nil
-	})
+	settings, err := gitconfig.Parse(text)
+	for _, s := range settings {
+		visit(s.Key, s.Subsection, s.Value)
+	}
+	return err
 }
 
 func gitValue(text, want string) (found string) {

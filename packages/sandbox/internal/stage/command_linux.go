@@ -22,6 +22,8 @@ type command struct {
 	ruleset int
 	// terminal is nil unless a stream is one.
 	terminal *terminal
+	// forker is nil if the command takes the place of this process or of a limiter.
+	forker *forker
 }
 
 func newCommand(s *spec.Spec, t *terminal) (c *command, err error) {
@@ -47,29 +49,15 @@ func (c *command) announce(conn *wire.Conn) error {
 	return conn.Send(wire.Message{Kind: wire.Built}, c.terminal.master)
 }
 
-// fork starts the command from the calling thread, which stays confined.
-func (c *command) fork() (pid int, err error) {
-	program, filter, err := c.prepare()
-	if err != nil {
-		return 0, err
-	}
-	if err := confineThread(c.ruleset, filter); err != nil {
-		return 0, err
-	}
-	sys := &syscall.SysProcAttr{Setpgid: true}
-	if c.terminal != nil {
-		sys.Foreground, sys.Ctty = true, c.terminal.slave
-	}
-	files := []uintptr{uintptr(c.streams[0]), uintptr(c.streams[1]), uintptr(c.streams[2])}
-	pid, err = syscall.ForkExec(program, c.spec.Args, &syscall.ProcAttr{Env: c.spec.Env, Files: files, Sys: sys})
-	return pid, asExecError(err)
-}
-
 // become replaces this process with the command, under its caps. Only the
 // calling thread is confined, and execve ends the others. Without namespaces,
 // the filter's listener goes to the supervisor.
 func (c *command) become(cgroupProcs []int, supervisor *wire.Conn) error {
-	program, filter, err := c.prepare()
+	program, err := lookPath(c.spec.Program, c.spec.Env)
+	if err != nil {
+		return err
+	}
+	filter, err := seccomp.Join(c.spec.Filters)
 	if err != nil {
 		return err
 	}
@@ -122,14 +110,6 @@ func lower(resource int, to uint64) error {
 		return err
 	}
 	return unix.Setrlimit(resource, &unix.Rlimit{Cur: min(limit.Cur, to), Max: min(limit.Max, to)})
-}
-
-func (c *command) prepare() (program string, filter seccomp.Program, err error) {
-	if program, err = lookPath(c.spec.Program, c.spec.Env); err != nil {
-		return "", nil, err
-	}
-	filter, err = seccomp.Join(c.spec.Filters)
-	return program, filter, err
 }
 
 // lookPath searches the command's own PATH, as the sandbox sees it.

@@ -108,10 +108,13 @@ func runInit(conn *wire.Conn, control int) error {
 		return err
 	}
 	var limiter *limiter
+	var forker *forker
 	if s.Limited() && !s.Alone {
 		if limiter, err = startLimiter(control); err != nil {
 			return err
 		}
+	} else if !s.Alone {
+		forker = newForker(s.Filters)
 	}
 	loopback := make(chan error, 1)
 	go func() { loopback <- setUpNames(s) }()
@@ -126,6 +129,7 @@ func runInit(conn *wire.Conn, control int) error {
 	if err != nil {
 		return err
 	}
+	c.forker = forker
 	if err := c.announce(conn); err != nil {
 		return err
 	}

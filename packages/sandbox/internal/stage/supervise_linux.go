@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -64,7 +63,7 @@ func start(c *command, limiter *limiter, cgroupProcs []int) (pid int, err error)
 		}
 		return limiter.run(c, cgroupProcs)
 	}
-	return c.forkFromOwnThread()
+	return c.forker.fork(c)
 }
 
 // catchSignals keeps this process alive. A signal that is caught, unlike one that
@@ -76,24 +75,6 @@ func catchSignals() {
 			signal.Notify(ignore, sig)
 		}
 	}
-}
-
-// forkFromOwnThread confines one thread, forks from it, and lets it end. The
-// rest of pid 1 stays outside the command's Landlock domain, and so out of its reach.
-func (c *command) forkFromOwnThread() (pid int, err error) {
-	done := make(chan struct{})
-	go func() {
-		runtime.LockOSThread() // never unlocked
-		defer close(done)
-		if err = emptyBoundingSet(); err != nil {
-			return
-		}
-		if err = dropProcessPrivilege(); err == nil {
-			pid, err = c.fork()
-		}
-	}()
-	<-done
-	return pid, err
 }
 
 // obey passes on the owner's signals. When the owner is gone, so is the sandbox.

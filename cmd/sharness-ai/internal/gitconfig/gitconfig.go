@@ -1,0 +1,108 @@
+// Package gitconfig reads the syntax of git-config(1), so that git need not run.
+// The Go libraries for it bring in encoding/gob, which every launch would pay for.
+package gitconfig
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Setting is one line of a file.
+type Setting struct {
+	// Key is "section.name", in lower case.
+	Key        string
+	Subsection string
+	Value      string
+}
+
+// Parse returns the settings in order. After a fault it returns those before it.
+func Parse(text string) (settings []Setting, err error) {
+	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+	p := parser{rest: text}
+	var section, subsection string
+	for ok := true; ok; {
+		switch p.skip(" \t\r\n"); {
+		case p.rest == "":
+			return settings, nil
+		case p.take("#"), p.take(";"):
+			_, p.rest, _ = strings.Cut(p.rest, "\n")
+		case p.take("["):
+			section, subsection, ok = p.header()
+		default:
+			s := Setting{Key: section + "." + p.word(""), Subsection: subsection, Value: "true"}
+			if p.skip(" \t"); p.take("=") {
+				s.Value, ok = p.value()
+			} else {
+				ok = p.rest == "" || p.rest[0] == '\n'
+			}
+			if ok = ok && !strings.HasSuffix(s.Key, "."); ok {
+				settings = append(settings, s)
+			}
+		}
+	}
+	return settings, fmt.Errorf("line %d is not valid", 1+strings.Count(text[:len(text)-len(p.rest)], "\n"))
+}
+
+type parser struct{ rest string }
+
+func (p *parser) skip(characters string) { p.rest = strings.TrimLeft(p.rest, characters) }
+
+func (p *parser) take(prefix string) (found bool) {
+	p.rest, found = strings.CutPrefix(p.rest, prefix)
+	return found
+}
+
+func (p *parser) next() (c byte) {
+	c, p.rest = p.rest[0], p.rest[1:]
+	return c
+}
+
+func (p *parser) word(extra string) string {
+	before := p.rest
+	p.skip("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-" + extra)
+	return strings.ToLower(before[:len(before)-len(p.rest)])
+}
+
+// header reads `section]`, `section "subsection"]` or the older `section.subsection]`.
+func (p *parser) header() (section, subsection string, ok bool) {
+	section, subsection, _ = strings.Cut(p.word("."), ".")
+	if p.skip(" \t"); p.take(`"`) {
+		var name []byte
+		for !p.take(`"`) {
+			if p.take(`\`); p.rest == "" || p.rest[0] == '\n' {
+				return "", "", false
+			}
+			name = append(name, p.next())
+		}
+		subsection = string(name)
+	}
+	return section, subsection, section != "" && p.take("]")
+}
+
+// value reads to the end of the line. White space at either end counts only in quotes.
+func (p *parser) value() (string, bool) {
+	var value []byte
+	quoted, kept := false, 0
+	for p.rest != "" && p.rest[0] != '\n' && (quoted || p.rest[0] != '#' && p.rest[0] != ';') {
+		switch c := p.next(); {
+		case c == '"':
+			quoted = !quoted
+		case c == '\\' && (p.rest == "" || p.take("\n")):
+		case c == '\\':
+			i := strings.IndexByte(`ntb"\`, p.next())
+			if i < 0 {
+				return "", false
+			}
+			value = append(value, "\n\t\b\"\\"[i])
+		case !quoted && (c == ' ' || c == '\t'):
+			if len(value) > 0 {
+				value = append(value, c)
+			}
+			continue
+		default:
+			value = append(value, c)
+		}
+		kept = len(value)
+	}
+	return string(value[:kept]), !quoted
+}

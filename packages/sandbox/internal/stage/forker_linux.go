@@ -1,0 +1,75 @@
+package stage
+
+import (
+	"runtime"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/seccomp"
+)
+
+// forker is the one thread that is confined, forks the command, and ends. The
+// rest of pid 1 stays outside the command's Landlock domain, and so out of its reach.
+type forker struct {
+	commands chan *command
+	done     chan struct{} // closed when pid and err are set
+	pid      int
+	err      error
+}
+
+// newForker returns at once. The thread takes on its filters, which the kernel
+// needs time to compile, while the root is being built.
+func newForker(filters []policy.Filter) *forker {
+	f := &forker{commands: make(chan *command, 1), done: make(chan struct{})}
+	go func() {
+		runtime.LockOSThread() // never unlocked
+		defer close(f.done)
+		if f.err = filterThread(filters); f.err == nil {
+			f.pid, f.err = (<-f.commands).fork()
+		}
+	}()
+	return f
+}
+
+func filterThread(filters []policy.Filter) error {
+	program, err := seccomp.Join(filters)
+	if err != nil {
+		return err
+	}
+	if err := emptyBoundingSet(); err != nil {
+		return err
+	}
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return err
+	}
+	return program.Install()
+}
+
+func (f *forker) fork(c *command) (pid int, err error) {
+	f.commands <- c
+	<-f.done
+	return f.pid, f.err
+}
+
+// fork runs on the forker's thread.
+func (c *command) fork() (pid int, err error) {
+	if err := dropProcessPrivilege(); err != nil {
+		return 0, err
+	}
+	program, err := lookPath(c.spec.Program, c.spec.Env)
+	if err != nil {
+		return 0, err
+	}
+	if err := restrictThread(c.ruleset); err != nil {
+		return 0, err
+	}
+	sys := &syscall.SysProcAttr{Setpgid: true}
+	if c.terminal != nil {
+		sys.Foreground, sys.Ctty = true, c.terminal.slave
+	}
+	files := []uintptr{uintptr(c.streams[0]), uintptr(c.streams[1]), uintptr(c.streams[2])}
+	pid, err = syscall.ForkExec(program, c.spec.Args, &syscall.ProcAttr{Env: c.spec.Env, Files: files, Sys: sys})
+	return pid, asExecError(err)
+}
