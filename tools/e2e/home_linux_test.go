@@ -45,3 +45,13 @@ func TestHomeOutlivesAGrantOfAnotherKind(t *testing.T) {
 	w.Write("~/notes/today", "a folder")
 	w.Contain("cat ~/notes/today", "--read", "~/notes").OK().PrintsOnly("a folder")
 }
+
+func TestHomeWithClosedFoldersStillLaunches(t *testing.T) {
+	w := world(t)
+	w.Write("~/.gitconfig", "[user]\nname = Ada\n")
+	w.Write("~/notes/today", "notes")
+	for _, closing := range []string{"chmod 0 ~/.config/git ~/.config", "rm -r ~/.config/git; chmod 500 ~/.config", "chmod 0 ~/notes", "chmod 0 ~"} {
+		w.Contain(closing).OK()
+		w.Contain("cat ~/.config/git/config ~/notes/today", "--read", "~/notes/today").OK().Prints("Ada", "notes")
+	}
+}

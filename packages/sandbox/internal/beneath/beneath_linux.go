@@ -1,6 +1,7 @@
 // Package beneath makes files in folders that an app can write, or could.
 // It never follows a symbolic link: one that is in the way is removed, and
-// anything else of the wrong type is renamed, so that nothing is lost.
+// anything else of the wrong type is renamed, so that nothing is lost. A
+// folder that the app has closed is opened to its owner again.
 package beneath
 
 import (
@@ -8,6 +9,7 @@ import (
 	"errors"
 	"os"
 	"path"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -23,16 +25,19 @@ func Open(dir int, name string) (int, error) {
 
 // Ensure is like [Open], but first makes name, as an empty folder or file, and
 // the folders that lead to it.
-func Ensure(dir int, name string, isDir bool) (int, error) {
+func Ensure(dir int, name string, isDir bool) (fd int, err error) {
+	err = inParent(dir, name, func(parent int, base string) (err error) {
+		fd, err = ensure(parent, base, isDir)
+		return err
+	})
+	return fd, err
+}
+
+func ensure(parent int, base string, isDir bool) (_ int, err error) {
 	want := uint32(unix.S_IFREG)
 	if isDir {
 		want = unix.S_IFDIR
 	}
-	parent, base, err := ensureParent(dir, name)
-	if err != nil {
-		return -1, err
-	}
-	defer unix.Close(parent)
 	// Another launch may be making the same name, so a second look is normal.
 	for range 4 {
 		var stat unix.Stat_t
@@ -53,12 +58,31 @@ func Ensure(dir int, name string, isDir bool) (int, error) {
 	return -1, errors.New("it keeps changing")
 }
 
-func ensureParent(dir int, name string) (parent int, base string, err error) {
+// inParent makes the folder that name lies in, and acts there.
+func inParent(dir int, name string, act func(parent int, base string) error) error {
 	above, base := path.Split(strings.TrimPrefix(name, "/"))
-	if parent, err = Open(dir, "./"+above); err != nil {
-		parent, err = Ensure(dir, strings.TrimSuffix(above, "/"), true)
+	parent := dir
+	if above != "" {
+		var err error
+		if parent, err = Open(dir, "./"+above); err != nil {
+			if parent, err = Ensure(dir, strings.TrimSuffix(above, "/"), true); err != nil {
+				return err
+			}
+		}
+		defer unix.Close(parent)
 	}
-	return parent, base, err
+	err := act(parent, base)
+	if errors.Is(err, unix.EACCES) && reopen(parent) {
+		err = act(parent, base)
+	}
+	return err
+}
+
+// reopen gives a folder's owner every right to it. Before Linux 6.6, only /proc
+// can change the mode behind an O_PATH descriptor.
+func reopen(dir int) bool {
+	var stat unix.Stat_t
+	return unix.Fstat(dir, &stat) == nil && unix.Chmod("/proc/self/fd/"+strconv.Itoa(dir), stat.Mode&^unix.S_IFMT|unix.S_IRWXU) == nil
 }
 
 func clearAway(parent int, base string) error {
@@ -73,11 +97,10 @@ func clearAway(parent int, base string) error {
 
 // Symlink makes name a link to target.
 func Symlink(dir int, name, target string) error {
-	parent, base, err := ensureParent(dir, name)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(parent)
+	return inParent(dir, name, func(parent int, base string) error { return symlink(parent, base, target) })
+}
+
+func symlink(parent int, base, target string) error {
 	if err := unix.Symlinkat(target, parent, base); !errors.Is(err, unix.EEXIST) {
 		return err
 	}
@@ -93,11 +116,10 @@ func Symlink(dir int, name, target string) error {
 
 // WriteFile gives name the content text. With keep, whatever is there stays.
 func WriteFile(dir int, name string, text []byte, keep bool) error {
-	parent, base, err := ensureParent(dir, name)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(parent)
+	return inParent(dir, name, func(parent int, base string) error { return writeFile(parent, base, text, keep) })
+}
+
+func writeFile(parent int, base string, text []byte, keep bool) error {
 	var stat unix.Stat_t
 	if unix.Fstatat(parent, base, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil {
 		if keep || stat.Mode&unix.S_IFMT == unix.S_IFREG && holds(parent, base, text) {
@@ -115,7 +137,7 @@ func WriteFile(dir int, name string, text []byte, keep bool) error {
 	if err != nil {
 		return err
 	}
-	f := os.NewFile(uintptr(fd), name)
+	f := os.NewFile(uintptr(fd), base)
 	_, err = f.Write(text)
 	if err = errors.Join(err, f.Close()); err == nil {
 		err = unix.Renameat(parent, temporary, parent, base)
