@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 
 	"golang.org/x/sys/unix"
 
@@ -41,7 +40,10 @@ func (f *files) addMasks() error {
 				return fmt.Errorf("%q cannot be hidden: more than %d paths match; hide their folder instead", m.Path, maxMasks)
 			}
 			s := subject{m.Kind, m.Path}
-			if f.holds[s] = f.hideAll(matches); f.host.Bare && f.holds[s] == heldByMask {
+			if f.holds[s], err = f.hideAll(matches); err != nil {
+				return fmt.Errorf("%q cannot be hidden: %w", m.Path, err)
+			}
+			if f.host.Bare && f.holds[s] == heldByMask {
 				f.cannotHold(s, policy.Row{Op: policy.OpHide, Resource: m.Path}.String(), needsNamespaces)
 			}
 		}
@@ -50,22 +52,45 @@ func (f *files) addMasks() error {
 	return nil
 }
 
-func (f *files) hideAll(matches []string) policy.Hold {
+func (f *files) hideAll(matches []string) (policy.Hold, error) {
+	paths := f.paths
+	paths.Written = nil // following any link is safe here: it can only hide more
 	hold := nothingToHold("it matches nothing now, and what appears later is not hidden")
 	for _, match := range matches {
-		// Following a link is safe here: it can only hide more.
-		target, err := filepath.EvalSymlinks(match)
+		target, err := paths.Resolve(match)
 		if err != nil {
+			// A folder that can be listed but not searched gives such a match.
+			if err := hostpath.Closed(target.Real, err); err != nil {
+				return hold, err
+			}
 			continue
 		}
-		if f.hide(target); hold != heldByMask {
+		if f.hide(target.Real); hold != heldByMask {
 			hold = f.heldOutright()
 		}
-		if f.tree.inWritable(target) {
+		if pinned := f.pinLinks(target); pinned || f.tree.inWritable(target.Real) {
 			hold = heldByMask
 		}
 	}
-	return hold
+	return hold, nil
+}
+
+// pinLinks keeps in place each link that leads to a mask and that the app could
+// remove, since the next launch would then not find what to hide. It reports
+// whether there is one.
+func (f *files) pinLinks(target hostpath.Path) (found bool) {
+	if m, _ := f.tree.covering(target.Real); m.Kind != spec.Mask && !f.tree.inWritable(target.Real) {
+		return false
+	}
+	for _, link := range target.Links {
+		if !f.tree.inWritable(link.At) {
+			continue
+		}
+		if found = true; !f.host.Bare {
+			f.tree[link.At] = spec.Mount{Kind: spec.PinnedLink, Path: link.At, Source: link.At}
+		}
+	}
+	return found
 }
 
 // hide masks a real path, and with it every grant beneath it.
@@ -77,7 +102,7 @@ func (f *files) hide(p string) {
 	isDir := stat.Mode&unix.S_IFMT == unix.S_IFDIR
 	if isDir {
 		maps.DeleteFunc(f.tree, func(at string, m spec.Mount) bool {
-			return m.Kind == spec.Bind && at != p && m.Source == at && policy.Within(at, p)
+			return (m.Kind == spec.Bind || m.Kind == spec.PinnedLink) && at != p && m.Source == at && policy.Within(at, p)
 		})
 	}
 	closed := func(mode uint32) bool { return unix.Access(p, mode) != nil }

@@ -48,6 +48,45 @@ func TestHideBeneathAReadGrant(t *testing.T) {
 	w.Contain(script, "--read", "~/notes", "--hide", "~/notes/*.key").Fails().PrintsOnly("open")
 }
 
+func TestHideAfterAFolderIsClosed(t *testing.T) {
+	w := world(t)
+	w.Write("sub/private.key", canary)
+	const script = "chmod 755 sub; cat sub/private.key"
+	for _, mode := range []string{"0", "444", "111"} {
+		w.Contain("chmod " + mode + " sub").OK()
+		refused(t, w.Contain(script, "--hide", "**/*.key"), w.Path("sub"), "cannot be searched")
+		w.Contain(script).OK().PrintsOnly(canary)
+	}
+}
+
+func TestHideThroughALinkOutlastsTheApp(t *testing.T) {
+	w := world(t)
+	w.Write("~/shared/env", canary)
+	for hidden, link := range map[string]string{".env": "ln -s ~/shared/env .env", "a/b/env": "mkdir a; ln -s ~/shared a/b"} {
+		w.Sh(link).OK()
+		flags := []string{"--read", "~/shared", "--hide", hidden}
+		const unlink, read = "rm .env || rm a/b || mv a moved", "cat ~/shared/env"
+		if r := w.Contain(unlink, flags...); rig.Bare() {
+			refused(t, r, "cannot hold hide")
+		} else {
+			r.Fails().Says("barrier: setting")
+			w.Contain("readlink .env a/b; "+read, flags...).Fails().Prints("/shared").Omits(canary)
+		}
+		w.Contain(unlink, "--hide", hidden).OK() // its target is out of reach, so nothing is masked
+		w.Contain(read, flags...).OK().PrintsOnly(canary)
+	}
+}
+
+func TestHideInAWorkspaceWhoseNameLooksLikeAPattern(t *testing.T) {
+	w := world(t)
+	w = w.In(w.Mkdir("~/work [1]"))
+	w.Write(".env", canary)
+	w.Contain("cat .env").OK().PrintsOnly(canary)
+	for _, glob := range []string{".env", w.Path(".env"), w.Path("**/.e*")} {
+		w.Contain("cat .env", "--hide", glob).Omits(canary)
+	}
+}
+
 func TestHiddenFileCannotBeChanged(t *testing.T) {
 	w := world(t)
 	for _, script := range []string{"echo other >.env", "rm -f .env", "echo other >new; mv -f new .env"} {

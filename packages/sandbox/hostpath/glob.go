@@ -47,13 +47,22 @@ func (r *rootFS) ReadDir(name string) ([]fs.DirEntry, error) {
 }
 
 func (r *rootFS) note(path string, err error) {
-	if r.closed != nil || !errors.Is(err, fs.ErrPermission) {
-		return
+	if r.closed == nil {
+		r.closed = Closed(path, err)
+	}
+}
+
+// Closed takes the error of looking at path. It returns an error of its own if a
+// folder that the caller, and so an app, could open again is in the way.
+func Closed(path string, err error) error {
+	if !errors.Is(err, fs.ErrPermission) {
+		return nil
 	}
 	for _, err := os.Lstat(path); err != nil; _, err = os.Lstat(path) {
 		path = filepath.Dir(path)
 	}
 	if callerMayChange(path) {
-		r.closed = fmt.Errorf("the folder %q cannot be searched; make it readable", path)
+		return fmt.Errorf("the folder %q cannot be searched; make it readable", path)
 	}
+	return nil
 }

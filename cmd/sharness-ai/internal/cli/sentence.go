@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -53,6 +54,9 @@ func (f *sentenceFlags) register(flags *pflag.FlagSet) {
 }
 
 func (f *sentenceFlags) intent(paths hostpath.Resolver, program string) (*policy.Intent, error) {
+	if slices.Contains(slices.Concat([]string{f.workspace}, f.read, f.write, f.hide, f.sockets, f.devices), "") {
+		return nil, errors.New(`a flag has an empty path, as from a variable that is not set; the working directory is "."`)
+	}
 	workspace, err := paths.Resolve(absolute(paths, f.workspace))
 	if err != nil {
 		return nil, pathError("the workspace", f.workspace, err)
@@ -147,7 +151,7 @@ func (f *sentenceFlags) grants(paths hostpath.Resolver, workspace string) (g pol
 // alone stays symbolic.
 func absolute(paths hostpath.Resolver, typed string) string {
 	switch clean := filepath.Clean(typed); {
-	case filepath.IsAbs(clean), policy.Within(clean, "~"):
+	case filepath.IsAbs(clean), policy.Within(typed, "~") && policy.Within(clean, "~"):
 		return clean
 	case policy.Within(clean, ".."): // the kernel's "..", not the shell's
 		dir, _ := paths.Resolve(".") // a fault shows when the result is resolved
@@ -158,10 +162,17 @@ func absolute(paths hostpath.Resolver, typed string) string {
 }
 
 // pattern anchors a relative glob at the working directory if that leads into
-// the workspace, and otherwise at the workspace.
+// the workspace, and otherwise at the workspace. The names of those two folders
+// are never patterns, even where the glob spells them out.
 func pattern(paths hostpath.Resolver, workspace, glob string) string {
-	if clean := filepath.Clean(glob); filepath.IsAbs(clean) || policy.Within(clean, "~") {
-		return clean
+	if clean := filepath.Clean(glob); filepath.IsAbs(glob) || policy.Within(glob, "~") && policy.Within(clean, "~") {
+		literal := 0
+		for _, folder := range []string{paths.Dir, workspace} {
+			if policy.Within(clean, folder) {
+				literal = max(literal, len(folder))
+			}
+		}
+		return policy.QuotePattern(clean[:literal]) + clean[literal:]
 	}
 	dir, _ := paths.Resolve(".") // if it is gone, the workspace is the anchor
 	if policy.Within(filepath.Join(dir.Real, glob), workspace) || strings.HasPrefix(glob, "../") {

@@ -64,10 +64,11 @@ const (
 	Scratch             // an empty folder in memory
 	Proc
 	Dev
-	Session // a folder in the root, filled just before the command starts
-	Text    // a file that holds Source
-	Mask    // an empty file or folder that cannot be opened
-	Link    // a symbolic link to Source
+	Session    // a folder in the root, filled just before the command starts
+	Text       // a file that holds Source
+	Mask       // an empty file or folder that cannot be opened
+	Link       // a symbolic link to Source
+	PinnedLink // the host's symbolic link, mounted onto itself so that it cannot be removed
 )
 
 // Mount is one path in the sandbox's root.

@@ -113,7 +113,7 @@ func attributes(rights spec.Rights) uint64 {
 }
 
 // bind mounts m.Source, which was resolved earlier: a link in it now was put
-// there since, and is refused.
+// there since, and is refused, unless it is the link to pin.
 func (r *root) bind(dir int, m spec.Mount) error {
 	source, err := beneath.Open(dir, m.Source)
 	if err != nil {
@@ -121,7 +121,7 @@ func (r *root) bind(dir int, m spec.Mount) error {
 	}
 	defer unix.Close(source)
 	var stat unix.Stat_t
-	if err := unix.Fstat(source, &stat); err != nil || stat.Mode&unix.S_IFMT == unix.S_IFLNK {
+	if err := unix.Fstat(source, &stat); err != nil || (stat.Mode&unix.S_IFMT == unix.S_IFLNK) != (m.Kind == spec.PinnedLink) {
 		return errors.Join(err, unix.ELOOP)
 	}
 	const whole = unix.AT_EMPTY_PATH | unix.AT_RECURSIVE
