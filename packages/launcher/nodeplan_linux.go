@@ -45,7 +45,8 @@ func (b *binding) planNode(c policy.Confinement, h Host) (*nodePlan, error) {
 }
 
 // findProgram looks for a node beside this binary and then on PATH, but never
-// where the app can write.
+// where the app can write. On PATH it also passes over what an earlier app could
+// have left there.
 func (b *binding) findProgram(door policy.Door, h Host) (string, error) {
 	candidates := []string{door.Exec}
 	if !strings.Contains(door.Exec, "/") {
@@ -59,6 +60,8 @@ func (b *binding) findProgram(door policy.Door, h Host) (string, error) {
 			passedOver = err
 		case b.app.Reach(p.Real).Write:
 			passedOver = fmt.Errorf("the app can write %q", p.Real)
+		case candidate != door.Exec && !besideSelf(candidate) && b.host.Paths.Tainted(p.Real):
+			passedOver = fmt.Errorf("an earlier app could write %q", p.Real)
 		default:
 			return p.Real, nil
 		}
@@ -70,6 +73,12 @@ func (b *binding) findProgram(door policy.Door, h Host) (string, error) {
 		Exit: ExitNotInstalled, Err: fmt.Errorf("%s is not installed: there is no program %q", door.Name, door.Exec),
 		Hint: "`make install` installs the project's nodes; any other goes beside sharness-ai or on PATH",
 	}
+}
+
+// besideSelf reports whether a program is as much to be trusted as this one.
+func besideSelf(program string) bool {
+	self, err := os.Executable()
+	return err == nil && filepath.Dir(self) == filepath.Dir(program)
 }
 
 // bindPaths gives a door that holds files real paths in place of symbolic ones.

@@ -111,3 +111,32 @@ func TestWritableBinaryIsWarnedOf(t *testing.T) {
 	w.Contain("true").OK().Omits(warning)
 	w.Sh(`cp "$(command -v sharness-ai)" .; ./sharness-ai contain --quiet -- true`).OK().Says(warning)
 }
+
+func TestNextLaunchAfterDotGitIsClosed(t *testing.T) {
+	w := world(t)
+	w.Mkdir(".git/hooks")
+	w.Contain("chmod 0 .git").OK()
+	refused(t, w.Contain("echo started"), w.Path(".git"), "cannot be searched")
+	w.Sh("chmod 755 .git").OK()
+	w.Contain("echo started").OK().PrintsOnly("started")
+}
+
+func TestChangeInAClosedFolderIsReported(t *testing.T) {
+	w := world(t)
+	w.Mkdir(".vscode")
+	w.Contain("true").OK().Omits(".vscode")
+	for _, mode := range []string{"444", "444", "0", "0"} {
+		w.Contain("chmod 755 .vscode; echo more >>.vscode/tasks.json; chmod " + mode + " .vscode").OK().Says("changed: " + w.Path(".vscode"))
+	}
+}
+
+func TestNextLaunchRunsNoNodeThatAnAppLeftOnPath(t *testing.T) {
+	w := world(t)
+	manifest := string(explain(t, w, guarded(w, appendOnly)).Levels[1].Document)
+	file := writePolicy(w, "manifest.json", strings.Replace(manifest, "sharness-ai-fs-disk", "planted", 1))
+	const plant = "mkdir -p bin; cp /bin/false bin/planted"
+	w.In(w.Mkdir("~/own")).Sh(plant).OK()
+	refused(t, w.WithPath("~/own/bin").Run(file, "echo started"), "ended with status 1")
+	w.In(w.Mkdir("~/other")).Contain(plant).OK()
+	refused(t, w.WithPath("~/other/bin").Run(file, "echo started"), "an earlier app could write")
+}

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
 )
 
 const (
@@ -59,8 +61,10 @@ func (f *finder) repository() (g policy.Grants, err error) {
 		shield = append(shield, dotGit, filepath.Join(own, "commondir"), filepath.Join(own, "gitdir"))
 	}
 	for _, path := range shield {
-		if exists(path) {
+		if _, err := os.Lstat(path); err == nil {
 			g.Files.Shield = append(g.Files.Shield, f.symbolic(path))
+		} else if err := hostpath.Closed(path, err); err != nil {
+			return g, fmt.Errorf("%q cannot be made read-only: %w", path, err)
 		}
 	}
 	return g, nil

@@ -17,7 +17,8 @@ type Snapshot struct {
 	files    map[string]version
 }
 
-// version changes with any change to a file: no process can set its ctime.
+// version changes with any change to a file: no process can set its ctime. The
+// zero value stands for what could not be looked at, and never counts as unchanged.
 type version struct {
 	inode uint64
 	size  int64
@@ -34,10 +35,11 @@ func Take(paths hostpath.Resolver, patterns []string) Snapshot {
 		}
 		for _, match := range matches {
 			var stat unix.Stat_t
-			if unix.Stat(match, &stat) != nil && unix.Lstat(match, &stat) != nil || stat.Mode&unix.S_IFMT == unix.S_IFDIR {
-				continue
+			if unix.Stat(match, &stat) != nil && unix.Lstat(match, &stat) != nil {
+				s.files[match] = version{} // its folder can be listed, but not searched
+			} else if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+				s.files[match] = version{inode: stat.Ino, size: stat.Size, ctime: stat.Ctim}
 			}
-			s.files[match] = version{inode: stat.Ino, size: stat.Size, ctime: stat.Ctim}
 		}
 	}
 	return s
@@ -47,7 +49,7 @@ func Take(paths hostpath.Resolver, patterns []string) Snapshot {
 func (s Snapshot) Changed() []string {
 	now := Take(s.paths, s.patterns).files
 	for path, was := range s.files {
-		if is, exists := now[path]; exists && is == was {
+		if is, exists := now[path]; exists && is == was && is != (version{}) {
 			delete(now, path)
 		} else {
 			now[path] = is
