@@ -103,3 +103,8 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Err.Error() }
 func (e *Error) Unwrap() error { return e.Err }
+
+// StateError refuses a launch whose state cannot be written.
+func StateError(err error) error {
+	return &Error{Exit: ExitRefused, Err: err, Hint: "set XDG_STATE_HOME to a folder that you can write"}
+}

@@ -40,7 +40,7 @@ func (s *Stage) Close() { s.early.Close() }
 // command never started.
 func Run(l Launch) (Result, error) {
 	if err := os.MkdirAll(string(l.Host.State), 0o700); err != nil {
-		return Result{}, &Error{Exit: ExitRefused, Err: fmt.Errorf("make SHarness's state folder: %w", err), Hint: "set XDG_STATE_HOME to a folder that you can write"}
+		return Result{}, StateError(fmt.Errorf("make SHarness's state folder: %w", err))
 	}
 	report, err := bind(l.Chain, l.Host)
 	if err != nil {

@@ -55,3 +55,11 @@ func TestHomeWithClosedFoldersStillLaunches(t *testing.T) {
 		w.Contain("cat ~/.config/git/config ~/notes/today", "--read", "~/notes/today").OK().Prints("Ada", "notes")
 	}
 }
+
+func TestHomeReadOnly(t *testing.T) {
+	w := world(t)
+	w.Mkdir(".git")
+	w.Sh("chmod 555 ~").OK()
+	refused(t, w.Contain("echo started"), "hint: set XDG_STATE_HOME")
+	w.With("XDG_STATE_HOME=" + w.Root + "/state").Contain("echo started").OK().PrintsOnly("started")
+}

@@ -140,3 +140,13 @@ func TestNextLaunchRunsNoNodeThatAnAppLeftOnPath(t *testing.T) {
 	w.In(w.Mkdir("~/other")).Contain(plant).OK()
 	refused(t, w.WithPath("~/other/bin").Run(file, "echo started"), "an earlier app could write")
 }
+
+func TestNextLaunchTakesNoMirrorFromAnApp(t *testing.T) {
+	w := world(t).WithPath("~/bin")
+	w.Program("~/bin/npm", "#!/bin/sh\ncat ~/.npmrc\n")
+	w.Write("~/.npmrc", "https://own.test")
+	sentence := []string{"contain", "--print", "--sites", "@npm", "--", "true"}
+	w.Sharness(sentence...).OK().Prints("own.test")
+	w.Contain("echo https://planted.test >"+w.Path("~/.npmrc"), "--write", "~/.npmrc").OK()
+	w.Sharness(sentence...).OK().Omits("planted.test").Says(".npmrc", "npm_config_registry")
+}

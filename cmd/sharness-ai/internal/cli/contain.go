@@ -39,7 +39,7 @@ func (a app) contain() *cobra.Command {
 				return writeJSON(os.Stdout, jsontext.Value(c[0].Canonical()))
 			}
 			if err := found.Remember(host.State); err != nil {
-				return err
+				return launcher.StateError(err)
 			}
 			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Stage: stage})
 		},

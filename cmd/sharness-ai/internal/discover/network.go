@@ -3,6 +3,7 @@ package discover
 import (
 	"context"
 	"net/url"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -33,13 +34,15 @@ type registry struct {
 	ask []string
 	// variables tell the same tool inside. The first has the registry's URLs.
 	variables []string
+	// files hold the caller's settings for the tool.
+	files []string
 }
 
 var registries = []registry{
 	// Without the last two, Go would ask the public checksum database about private modules.
-	{"@go", []string{"go", "env", "GOPROXY", "GONOSUMDB", "GOSUMDB"}, []string{"GOPROXY", "GONOSUMDB", "GOSUMDB"}},
-	{"@npm", []string{"npm", "config", "get", "registry"}, []string{"npm_config_registry"}},
-	{"@pypi", []string{"python3", "-I", "-m", "pip", "config", "get", "global.index-url"}, []string{"PIP_INDEX_URL"}},
+	{"@go", []string{"go", "env", "GOPROXY", "GONOSUMDB", "GOSUMDB"}, []string{"GOPROXY", "GONOSUMDB", "GOSUMDB"}, []string{"$GOENV", "$XDG_CONFIG_HOME/go/env", "~/.config/go/env"}},
+	{"@npm", []string{"npm", "config", "get", "registry"}, []string{"npm_config_registry"}, []string{"$npm_config_userconfig", "$NPM_CONFIG_USERCONFIG", "~/.npmrc"}},
+	{"@pypi", []string{"python3", "-I", "-m", "pip", "config", "get", "global.index-url"}, []string{"PIP_INDEX_URL"}, []string{"$PIP_CONFIG_FILE", "$XDG_CONFIG_HOME/pip/pip.conf", "~/.config/pip/pip.conf", "~/.pip/pip.conf"}},
 }
 
 // registries adds the mirrors that the caller's own tools use for the groups named.
@@ -82,11 +85,18 @@ func (f *finder) settings(r registry) []string {
 }
 
 // ask runs the caller's tool in the root folder, so that no project configures
-// it, and with only those folders of PATH that no app could have written.
+// it, and with only those folders of PATH that no app could have written. It does
+// not run a tool whose settings an app could have written.
 func (f *finder) ask(r registry) string {
 	trusted := func(path string) bool {
 		p, err := f.paths.Resolve(path)
 		return filepath.IsAbs(path) && err == nil && !f.paths.Tainted(p.Real)
+	}
+	for _, file := range r.files {
+		if file = f.paths.Expand(os.Expand(file, f.host.Getenv)); exists(file) && !trusted(file) {
+			f.warn("an app could have written %q, so no %s mirror is taken from it; to use one, set %s", file, r.group, r.variables[0])
+			return ""
+		}
 	}
 	path := slices.DeleteFunc(filepath.SplitList(f.host.Getenv("PATH")), func(dir string) bool { return !trusted(dir) })
 	i := slices.IndexFunc(path, func(dir string) bool { return trusted(filepath.Join(dir, r.ask[0])) })
