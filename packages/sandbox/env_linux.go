@@ -37,6 +37,9 @@ func (p *Plan) environment(extra []string) []string {
 		}
 	}
 	for _, m := range p.spec.Mounts {
+		if m.Kind == spec.Scratch && m.Path == env["TMPDIR"] && !m.Rights.Has(spec.Read) && p.spec.Bare == nil {
+			env["TMPDIR"] = "/var/tmp" // see keepReadSeparate
+		}
 		if m.Kind == spec.Session {
 			if p.spec.Bare != nil {
 				m.Path = p.spec.Bare.Session

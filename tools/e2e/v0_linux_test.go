@@ -35,6 +35,16 @@ func TestV0HoldsReadWriteAndExecSeparately(t *testing.T) {
 	}
 }
 
+func TestV0WriteOnlyBeneathTmpLeavesTempFilesWorking(t *testing.T) {
+	w := world(t)
+	drop := w.Sh(`d=$(mktemp -d /tmp/sharness-drop.XXXXXX); echo text >$d/data; echo $d`).OK().Text()
+	defer w.Sh("rm -r " + drop)
+	file := writePolicy(w, "v0.json", `{"pbp":1,"id":"v0","files":{"read":[$SYSTEM],"exec":[$SYSTEM],"write":["`+drop+`"]}}`)
+	w.Run(file, `f=$(mktemp); echo own >$f; cat $f; echo more >>`+drop+`/data`).OK().PrintsOnly("own")
+	w.Run(file, "cat "+drop+"/data").Fails()
+	w.Sh("cat " + drop + "/data").OK().PrintsOnly("text\nmore")
+}
+
 func TestV0Ports(t *testing.T) {
 	w := world(t)
 	listed, unlisted := w.HTTP("localhost", rig.Text("listed")), w.HTTP("localhost", rig.Text("unlisted"))
