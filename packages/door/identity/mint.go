@@ -76,17 +76,8 @@ func newAuthority(session string, manifest policy.Hash) (*authority, error) {
 	if err != nil {
 		return nil, err
 	}
-	now := time.Now()
-	cert := &x509.Certificate{
-		Subject:               pkix.Name{Organization: []string{"SHarness"}, CommonName: session},
-		SubjectKeyId:          []byte(rand.Text()[:20]),
-		NotBefore:             now.Add(-clockSlack),
-		NotAfter:              now.Add(lifetime),
-		KeyUsage:              x509.KeyUsageCertSign,
-		BasicConstraintsValid: true,
-		IsCA:                  true,
-		MaxPathLenZero:        true,
-	}
+	cert := signingTemplate(session)
+	cert.MaxPathLenZero = true
 	der, err := x509.CreateCertificate(rand.Reader, cert, cert, key.Public(), key)
 	if err != nil {
 		return nil, err
@@ -129,4 +120,18 @@ func (a *authority) issue(role string) (PEM, error) {
 
 func encode(kind string, der []byte) string {
 	return string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}))
+}
+
+// signingTemplate is a certificate that may sign others.
+func signingTemplate(name string) *x509.Certificate {
+	now := time.Now()
+	return &x509.Certificate{
+		Subject:               pkix.Name{Organization: []string{"SHarness"}, CommonName: name},
+		SubjectKeyId:          []byte(rand.Text()[:20]),
+		NotBefore:             now.Add(-clockSlack),
+		NotAfter:              now.Add(lifetime),
+		KeyUsage:              x509.KeyUsageCertSign,
+		BasicConstraintsValid: true,
+		IsCA:                  true,
+	}
 }

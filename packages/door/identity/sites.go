@@ -5,12 +5,10 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/x509"
-	"crypto/x509/pkix"
 	"net"
 	"net/netip"
 	"slices"
 	"strings"
-	"time"
 )
 
 // MintIssuer makes the authority with which a net door answers for the hosts whose
@@ -41,16 +39,7 @@ func MintIssuer(session string, hosts []string) (PEM, error) {
 }
 
 func constrained(name string, hosts []string) *x509.Certificate {
-	now := time.Now()
-	cert := &x509.Certificate{
-		Subject:               pkix.Name{Organization: []string{"SHarness"}, CommonName: name},
-		SubjectKeyId:          []byte(rand.Text()[:20]),
-		NotBefore:             now.Add(-clockSlack),
-		NotAfter:              now.Add(lifetime),
-		KeyUsage:              x509.KeyUsageCertSign,
-		BasicConstraintsValid: true,
-		IsCA:                  true,
-	}
+	cert := signingTemplate(name)
 	if slices.Contains(hosts, "*") {
 		return cert
 	}
