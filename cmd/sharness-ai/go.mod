@@ -22,15 +22,20 @@ require (
 	golang.org/x/term v0.49.0
 )
 
+require github.com/sharness-ai/sharness-go/packages/llm v0.0.0 // indirect
+
 require (
 	github.com/agnivade/levenshtein v1.2.2 // indirect
 	github.com/google/jsonschema-go v0.4.4 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/landlock-lsm/go-landlock v0.11.2 // indirect
+	github.com/sharness-ai/sharness-go/packages/bash v0.0.0
 	github.com/sharness-ai/sharness-go/packages/fs v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/kms v0.0.0
 	github.com/sharness-ai/sharness-go/packages/level/l0 v0.0.0
 	github.com/sharness-ai/sharness-go/packages/level/l2 v0.0.0 // indirect
+	github.com/sharness-ai/sharness-go/packages/llm/tools v0.0.0
+	github.com/sharness-ai/sharness-go/packages/llm/tools/twin v0.0.0
 	github.com/sharness-ai/sharness-go/packages/net v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/net/direct/twin v0.0.0
 	github.com/sharness-ai/sharness-go/packages/net/proxy v0.0.0
@@ -44,6 +49,7 @@ require (
 )
 
 replace (
+	github.com/sharness-ai/sharness-go/packages/bash => ../../packages/bash
 	github.com/sharness-ai/sharness-go/packages/door => ../../packages/door
 	github.com/sharness-ai/sharness-go/packages/fs => ../../packages/fs
 	github.com/sharness-ai/sharness-go/packages/fs/disk => ../../packages/fs/disk
@@ -55,6 +61,9 @@ replace (
 	github.com/sharness-ai/sharness-go/packages/level/l3 => ../../packages/level/l3
 	github.com/sharness-ai/sharness-go/packages/level/l4 => ../../packages/level/l4
 	github.com/sharness-ai/sharness-go/packages/level/l5 => ../../packages/level/l5
+	github.com/sharness-ai/sharness-go/packages/llm => ../../packages/llm
+	github.com/sharness-ai/sharness-go/packages/llm/tools => ../../packages/llm/tools
+	github.com/sharness-ai/sharness-go/packages/llm/tools/twin => ../../packages/llm/tools/twin
 	github.com/sharness-ai/sharness-go/packages/net => ../../packages/net
 	github.com/sharness-ai/sharness-go/packages/net/direct => ../../packages/net/direct
 	github.com/sharness-ai/sharness-go/packages/net/direct/twin => ../../packages/net/direct/twin

@@ -37,7 +37,8 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if closer, ok := reply.Body.(io.Closer); ok {
 		defer closer.Close()
 	}
-	entry := audit.Entry{Subject: req.Subject, Op: req.Op, Resource: req.Resource, Allowed: true, Status: reply.Status, Bytes: reply.Size}
+	entry := audit.Entry{Subject: req.Subject, Op: req.Op, Resource: req.Resource, Allowed: true, Status: reply.Status, Bytes: max(reply.Size, 0)}
+	entry.Tokens = req.Tokens
 	if err != nil {
 		v := verdictOf(err)
 		entry.Allowed, entry.Status, entry.Reason, entry.Row, entry.Hint, entry.Bytes = v.Allowed, v.Status, v.Reason, v.Row, v.Hint, 0
@@ -110,6 +111,10 @@ func verdictOf(err error) Verdict {
 }
 
 func send(w http.ResponseWriter, reply Reply, meter pace.Meter) {
+	if reply.Stream != nil {
+		stream(w, reply)
+		return
+	}
 	out := &pacedWriter{w, meter}
 	if reply.Body == nil {
 		w.WriteHeader(reply.Status)
@@ -117,7 +122,11 @@ func send(w http.ResponseWriter, reply Reply, meter pace.Meter) {
 		return
 	}
 	w.Header()["Content-Type"] = []string{reply.ContentType}
-	w.Header()["Content-Length"] = []string{strconv.FormatInt(reply.Size, 10)}
+	if reply.Size < 0 {
+		out.to = flushing{w}
+	} else {
+		w.Header()["Content-Length"] = []string{strconv.FormatInt(reply.Size, 10)}
+	}
 	w.WriteHeader(reply.Status)
 	if reply.Size == 0 {
 		_, _ = out.Write(nil)

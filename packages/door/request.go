@@ -32,6 +32,8 @@ type Request struct {
 	// Resource is what the audit line names: "/" and Path, or the URL's path if the
 	// route has none. A handler may change it.
 	Resource string
+	// Tokens is for a handler to set, and goes to the audit line.
+	Tokens int64
 }
 
 // Reply is a successful answer.
@@ -40,8 +42,11 @@ type Reply struct {
 	ContentType string
 	// Body, if set, has Size bytes. It is closed if it is an [io.Closer].
 	Body io.Reader
-	// Size also goes to the audit line. Without a Body it is what was stored.
+	// Size also goes to the audit line. Without a Body it is what was stored. With
+	// -1 the length is unknown, and each piece of the Body is sent as it is read.
 	Size int64
+	// Stream, in place of Body, writes the answer at whatever pace the peer reads.
+	Stream func(io.Writer) error
 }
 
 // JSON returns a reply that holds value.

@@ -60,6 +60,8 @@ type Launch struct {
 	Stage *Stage
 	// Secrets are the sources of those secrets that are not in the host's variables.
 	Secrets secret.Sources
+	// StartDoors starts every door before the command, and not at its first use.
+	StartDoors bool
 	// BestEffort launches even if nothing holds some rows.
 	BestEffort bool
 	// File is where the chain was read from, if anywhere, and Vouched says that
@@ -82,6 +84,8 @@ type Result struct {
 	Refused []audit.Entry
 	// Changed lists the watched files that changed.
 	Changed []string
+	// Tokens is what the calls of a model cost, together.
+	Tokens int64
 }
 
 // The statuses that are SHarness's own.

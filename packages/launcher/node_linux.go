@@ -92,8 +92,14 @@ func (s *session) newNode(plan *nodePlan) *node {
 }
 
 func (n *node) eager() bool {
+	if n.session.StartDoors {
+		return true
+	}
 	// Only the node can tell whether it can hold a schema, and that must be known now.
 	if slices.ContainsFunc(n.door.Rows, isRecording) { // and whether a recording can be used
+		return true
+	}
+	if slices.ContainsFunc(n.door.Rows, func(r policy.Row) bool { return r.Op == policy.OpUse }) { // or a condition on a tool
 		return true
 	}
 	return n.door.Role() == policy.RoleKMS || n.program != sandbox.Self || slices.ContainsFunc(n.door.Rows, func(r policy.Row) bool { return r.Where != nil && r.Where.Schema != nil })
@@ -107,6 +113,7 @@ func (s *session) stopDoors() {
 	for _, n := range s.nodes {
 		<-n.done
 	}
+	s.runner.stop()
 }
 
 func (n *node) live() {
@@ -203,6 +210,7 @@ func (n *node) spawn() error {
 		}
 	}
 	config.StandIns = s.standIns(n.door)
+	config.Commands = s.commandRoles(role)
 	recording, err := n.giveWeb(&config)
 	if err != nil {
 		return err

@@ -127,6 +127,7 @@ func (s *session) run() (Result, error) {
 	s.exit = result.Exit
 	s.stopDoors()
 	result.Session, result.Refused, result.Changed = s.name, s.refusals(), watched.Changed()
+	result.Tokens = s.tokens.Load()
 	return result, errors.Join(err, s.failure())
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
@@ -31,6 +32,7 @@ type session struct {
 	nodes      []*node
 	byRole     map[string]*node
 	secrets    secret.Set
+	runner     runner
 	exposed    []string // the policy file, if the app can write it
 	exit       int
 
@@ -39,6 +41,7 @@ type session struct {
 	refused []audit.Entry
 	seen    map[string]bool
 	failed  error
+	tokens  atomic.Int64
 }
 
 func newSession(l Launch, report *Report) *session {
@@ -61,7 +64,7 @@ func (s *session) open() (err error) {
 	if err := s.openWeb(); err != nil {
 		return err
 	}
-	for _, path := range s.report.app.Writable() {
+	for _, path := range s.report.everyone().Writable() {
 		if err := s.Host.State.MarkWritten(path); err != nil {
 			return err
 		}
@@ -92,6 +95,7 @@ func (s *session) appFiles() map[string][]byte {
 // record logs a node's verdict. A session that cannot be logged does not go on.
 func (s *session) record(e audit.Entry) {
 	err := s.log.Append(e)
+	s.tokens.Add(e.Tokens)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err != nil && s.failed == nil {

@@ -17,6 +17,7 @@
 package netdoor
 
 import (
+	"context"
 	"crypto/x509"
 	_ "embed"
 	"fmt"
@@ -28,7 +29,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/net/internal/recording"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/scrub"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/stubdns"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -88,13 +88,13 @@ func newGate(setup door.Setup, target Target) (*gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	app := tables.For(policy.RoleApp)
 	g := &gate{
-		tables: tables, app: app, book: stubdns.NewBook(app), target: target, audit: setup.Audit,
+		tables: tables, sides: newSides(tables), target: target, audit: setup.Audit,
 		slots:  make(chan struct{}, maxConnections),
 		issuer: issuer.New(setup.Web.Issuer), roots: sync.OnceValue(func() *x509.CertPool { return TrustStore(setup) }),
 		standIns: setup.StandIns, secret: setup.Secret, sent: map[string]*scrub.Set{},
 	}
+	g.streams = g.newUpstream(context.Background())
 	for name := range g.standIns {
 		g.sent[name] = new(scrub.Set)
 	}

@@ -46,15 +46,18 @@ type fetchReply struct {
 
 // fetch answers POST /v0/fetch: one request under the caller's rows, and its whole reply.
 func (g *gate) fetch(ctx context.Context, r *door.Request) (door.Reply, error) {
-	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
-	defer cancel()
 	c, request, err := g.readFetch(ctx, r)
 	if err != nil {
 		return door.Reply{}, err
 	}
 	r.Resource = c.grant.Resource()
+	if request.Header[streamHeader] != nil {
+		return g.stream(c, request)
+	}
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
 	u := g.newUpstream(ctx)
-	response, err := u.send(c, request)
+	response, err := u.send(c, request.WithContext(ctx))
 	if err != nil {
 		return door.Reply{}, u.refusalOf(err, c).verdict()
 	}
@@ -66,16 +69,20 @@ func (g *gate) fetch(ctx context.Context, r *door.Request) (door.Reply, error) {
 	if err != nil {
 		return door.Reply{}, u.refusalOf(err, c).verdict()
 	}
-	reply := fetchReply{Status: response.StatusCode, Headers: response.Header, content: content{Binary: body}}
+	reply := fetchReply{Status: response.StatusCode, Headers: validUTF8(response.Header), content: content{Binary: body}}
 	if utf8.Valid(body) {
 		reply.content = content{Text: string(body)}
 	}
-	for _, values := range reply.Headers {
+	return door.JSON(http.StatusOK, reply)
+}
+
+func validUTF8(h http.Header) http.Header {
+	for _, values := range h {
 		for i, value := range values {
 			values[i] = strings.ToValidUTF8(value, "\uFFFD")
 		}
 	}
-	return door.JSON(http.StatusOK, reply)
+	return h
 }
 
 func (g *gate) readFetch(ctx context.Context, r *door.Request) (*call, *http.Request, error) {

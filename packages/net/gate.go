@@ -31,10 +31,12 @@ const (
 
 // gate is an open door.
 type gate struct {
+	// streams keeps connections alive from one streamed fetch to the next.
+	streams *upstream
+
 	tables rules.Tables
-	// app has the rows of the plain faces, which only the app can reach.
-	app    *rules.Table
-	book   *stubdns.Book
+	// sides has the rows of the plain faces, by subject.
+	sides  map[string]*side
 	target Target
 	audit  func(audit.Entry)
 	slots  chan struct{} // one element per open connection
@@ -54,9 +56,13 @@ type gate struct {
 // face serves each connection of a socket as a visit.
 func (g *gate) face(serve func(*visit)) door.Face {
 	return func(ctx context.Context, socket door.Socket) error {
+		from, err := g.sideOf(socket)
+		if err != nil {
+			return err
+		}
 		var visits sync.WaitGroup
 		start := func(conn net.Conn) {
-			v := &visit{gate: g, ctx: ctx, local: conn.LocalAddr(), client: &stream.Conn{Conn: conn}}
+			v := &visit{gate: g, side: from, ctx: ctx, local: conn.LocalAddr(), client: &stream.Conn{Conn: conn}}
 			if redirected, ok := conn.(startup.Redirected); ok {
 				v.client.Conn = redirected.Conn // splicing and half-close need the connection itself
 			}
@@ -101,7 +107,11 @@ func accept(listener net.Listener, start func(net.Conn)) error {
 }
 
 func (g *gate) serveDNS(ctx context.Context, socket door.Socket) error {
-	server := stubdns.Server{Book: g.book, Refused: g.refusedName}
+	from, err := g.sideOf(socket)
+	if err != nil {
+		return err
+	}
+	server := stubdns.Server{Book: from.book, Refused: func(name string, forAddress bool) { g.refusedName(from.subject, name, forAddress) }}
 	if socket.Packets == nil {
 		return g.face(func(v *visit) { server.ServeStream(v.client.Conn) })(ctx, socket)
 	}
@@ -111,9 +121,9 @@ func (g *gate) serveDNS(ctx context.Context, socket door.Socket) error {
 	return nil
 }
 
-func (g *gate) refusedName(name string, forAddress bool) {
+func (g *gate) refusedName(subject, name string, forAddress bool) {
 	e := audit.Entry{
-		Subject: policy.RoleApp, Op: policy.OpResolve, Resource: quote(name),
+		Subject: subject, Op: policy.OpResolve, Resource: quote(name),
 		Status: http.StatusForbidden, Reason: "this is not a host name", Row: defaultDeny,
 	}
 	if host, ok := rules.ParseHost(name); ok && host.IsName() {

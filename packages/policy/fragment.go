@@ -21,7 +21,7 @@ func (c *checker) fragments(with []Fragment) {
 		at := index("/with", i)
 		switch f.Level {
 		case 3:
-			onlyKeys(c, at, f, "belongs in a fragment of level 2", "level", "notes", "files", "network", "process", "env", "home", "secrets")
+			onlyKeys(c, at, f, "belongs in a fragment of level 2", "level", "notes", "files", "network", "process", "env", "home", "secrets", "model", "commands")
 			f.check(c, at)
 		case 2:
 			onlyKeys(c, at, f, "belongs in a fragment of level 3", "level", "notes", "rows", "doors", "edges")

@@ -14,6 +14,8 @@ type Mechanisms struct {
 	// Processes has the app first, then one entry per door.
 	Processes []Confinement `json:"processes"`
 	Edges     []Edge        `json:"edges,omitzero"`
+	// Commands has the sandbox of each profile of the bash door, made anew for every command.
+	Commands []Confinement `json:"commands,omitzero"`
 }
 
 // Hostname is the name that every sandbox has for itself.
@@ -36,6 +38,8 @@ type Confinement struct {
 	Env     []string `json:"env,omitzero"`
 	// Watch lists patterns of paths whose changes are reported at exit.
 	Watch []string `json:"watch,omitzero"`
+	// DoorShell has SHELL name sharness-ai, as bin/bash in the session folder.
+	DoorShell bool `json:"door_shell,omitzero"`
 }
 
 // Mount is one path in a sandbox.
@@ -110,6 +114,8 @@ type Listener struct {
 	// Address is "host:port", ":port" for every address, or for "unix" a name
 	// in the session folder.
 	Address string `json:"address"`
+	// Subject is set for a command's listener, and says whose rows decide.
+	Subject string `json:"subject,omitzero"`
 }
 
 // Face is what a door speaks on a listener.
@@ -160,6 +166,7 @@ func (d *Mechanisms) check(c *checker) {
 	}
 	c.doors("/processes", doors)
 	c.edges(d.Edges, doors)
+	d.checkCommands(c)
 }
 
 func (p *Confinement) check(c *checker, at string) {
@@ -195,7 +202,7 @@ func (n *Netns) check(c *checker, at string) {
 	each(c, at+"/addresses", n.Addresses, checkAddress)
 	for i, l := range n.Listeners {
 		at := index(at+"/listeners", i)
-		oneOf(c, at+"/face", l.Face, FaceDoor, FaceDNS, FaceSites, FaceProxy)
+		oneOf(c, at+"/face", l.Face, FaceDoor, FaceDNS, FaceSites, FaceProxy, FaceAPI)
 		oneOf(c, at+"/network", l.Network, "tcp", "udp", "unix")
 		if l.Network == "unix" {
 			c.name(at+"/address", l.Address)

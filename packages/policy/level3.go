@@ -32,6 +32,9 @@ type Grants struct {
 	Env     []string `json:"env,omitzero"`
 	Home    *Home    `json:"home,omitzero"`
 	Secrets []string `json:"secrets,omitzero"`
+	Model   *Model   `json:"model,omitzero"`
+	// Commands gives the app the bash door.
+	Commands *Commands `json:"commands,omitzero"`
 }
 
 // Process holds the caps. Zero, like an absent key, means no cap.
@@ -134,7 +137,9 @@ func (g *Grants) check(c *checker, at string) {
 	c.limit(at+"/process/max_seconds", p.MaxSeconds)
 	each(c, at+"/env", g.Env, checkEnv)
 	each(c, at+"/secrets", g.Secrets, checkSecret)
+	g.Commands.check(c, at+"/commands")
 	g.Home.check(c, at+"/home")
+	g.Model.check(c, at+"/model")
 }
 
 func (h *Home) check(c *checker, at string) {

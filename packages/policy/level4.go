@@ -16,6 +16,7 @@ type Blanks struct {
 	Workspace string   `json:"workspace,omitzero"`
 	Sites     []string `json:"sites,omitzero"`
 	Secrets   []string `json:"secrets,omitzero"`
+	Model     string   `json:"model,omitzero"`
 	Budget
 }
 
@@ -30,6 +31,7 @@ func (d *Role) check(c *checker) {
 	}
 	each(c, "/blanks/sites", d.Blanks.Sites, checkSite)
 	each(c, "/blanks/secrets", d.Blanks.Secrets, checkSecret)
+	c.models("/blanks/model", d.Blanks.Model)
 	d.Blanks.check(c, "/blanks")
 	c.fragments(d.With)
 }

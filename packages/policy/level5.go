@@ -16,6 +16,8 @@ type Sentence struct {
 	Secrets   []string `json:"secrets,omitzero"`
 	Profile   string   `json:"profile,omitzero"`
 	Budget    *Budget  `json:"budget,omitzero"`
+	// Model is names with commas between them, [ModelTwin] or [ModelNone].
+	Model string `json:"model,omitzero"`
 }
 
 // Budget caps what the app may use. Zero, like an absent key, means no cap.
@@ -23,6 +25,7 @@ type Budget struct {
 	MemoryMB *int64 `json:"memory_mb,omitzero"`
 	Pids     *int64 `json:"pids,omitzero"`
 	Seconds  *int64 `json:"seconds,omitzero"`
+	Tokens   *int64 `json:"tokens,omitzero"`
 }
 
 func (d *Intent) identify() (int, string) { return 5, d.Contain.Agent }
@@ -38,6 +41,7 @@ func (d *Intent) check(c *checker) {
 	if s.Profile != "" {
 		c.name("/contain/profile", s.Profile)
 	}
+	c.models("/contain/model", s.Model)
 	if s.Budget != nil {
 		s.Budget.check(c, "/contain/budget")
 	}
@@ -48,4 +52,5 @@ func (b *Budget) check(c *checker, at string) {
 	c.limit(at+"/memory_mb", b.MemoryMB)
 	c.limit(at+"/pids", b.Pids)
 	c.limit(at+"/seconds", b.Seconds)
+	c.limit(at+"/tokens", b.Tokens)
 }

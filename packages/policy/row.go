@@ -89,6 +89,8 @@ type Where struct {
 	Executable bool `json:"executable,omitzero"`
 	// Methods are the only HTTP methods that a site's row allows.
 	Methods []string `json:"methods,omitzero"`
+	// Names are the only models, or tools, that a row of the llm door allows.
+	Names []string `json:"names,omitzero"`
 	// Address is the IP address of an [OpResolve] row.
 	Address string `json:"address,omitzero"`
 	// Secret names a secret that the door gets from the kms. On a site's row the
@@ -142,6 +144,7 @@ func isRole(s string) bool { return len(s) <= 128 && consistsOf(s, "/_-") }
 
 func (w *Where) check(c *checker, at string) {
 	each(c, at+"/within", w.Within, checkPath)
+	each(c, at+"/names", w.Names, checkModelName)
 	each(c, at+"/methods", w.Methods, checkMethod)
 	c.require(w.Methods == nil || len(w.Methods) > 0, at+"/methods", "must name a method")
 	c.limit(at+"/max_bytes", w.MaxBytes)

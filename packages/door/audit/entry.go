@@ -43,6 +43,8 @@ type Entry struct {
 	Hint string `json:"hint,omitzero"`
 	// Bytes is the size of the body that was stored or returned.
 	Bytes int64 `json:"bytes,omitzero"`
+	// Tokens is what a call of a model cost.
+	Tokens int64 `json:"tokens,omitzero"`
 }
 
 // Clipped returns e with every field valid UTF-8 and of bounded length.

@@ -76,6 +76,7 @@ func (r *rule) checkScope() error {
 		needs Effect
 	}{
 		{"methods", w.Methods != nil, 0},
+		{"names", w.Names != nil, 0},
 		{"address", w.Address != "", 0},
 		{"secret", w.Secret != "", 0},
 		{"append_only", w.AppendOnly, Replaces | Removes},

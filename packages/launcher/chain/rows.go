@@ -50,7 +50,7 @@ func (c Chain) Rows() []Row {
 		rest = Row{From: "profile " + role.Profile, Level: 4, Stock: true}
 	}
 	for i, row := range rows {
-		origin, ok := origins[row.String()]
+		origin, ok := origins[row.asWritten().String()]
 		if !ok && (row.Where != nil && row.Where.Secret != "" || row.Door == "sharness.kms") {
 			origin = Row{From: "the secrets", Level: c[0].Level()} // their rows depend on the sites of every source
 		} else if !ok {
@@ -76,13 +76,16 @@ func flatten(m *policy.Manifest) (rows []Row) {
 			rows = append(rows, Row{Row: row, Door: door.Name})
 		}
 	}
-	return rows
+	return append(rows, commandRows(m)...)
 }
 
 // origins compiles each source of rows alone, to see which rows are its.
 func (c Chain) origins() map[string]Row {
 	origins := map[string]Row{}
 	claim := func(f policy.Fragment, origin Row) {
+		if f.Commands != nil && f.Commands.Profiles == nil { // it adds to another source's
+			f.Commands = nil
+		}
 		if m, err := l3.Compile(&policy.Nouns{With: []policy.Fragment{f}}); err == nil {
 			for _, row := range flatten(m) {
 				origins[row.String()] = origin
@@ -99,6 +102,11 @@ func (c Chain) origins() map[string]Row {
 			Network: &policy.Network{Sites: b.Sites},
 			Process: policy.Process{MaxMemoryMB: b.MemoryMB, MaxPids: b.Pids, MaxSeconds: b.Seconds},
 		}}, Row{From: from, Level: c[0].Level()})
+		if m := Body[*policy.Nouns](c).Model; m != nil {
+			twin := *m // needs no upstream, and has the same rows
+			twin.Twin = true
+			claim(policy.Fragment{Grants: policy.Grants{Model: &twin}}, Row{From: from, Level: c[0].Level()})
+		}
 	}
 	if nouns := Body[*policy.Nouns](c); nouns != nil {
 		for i, f := range nouns.With {

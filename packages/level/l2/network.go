@@ -24,6 +24,9 @@ func connect(app *policy.Confinement, door policy.Door, at string) error {
 		n.Listeners = append(n.Listeners, policy.Listener{Door: door.Role(), Face: face, Network: network, Address: address})
 	}
 	listen(policy.FaceDoor, "unix", door.Vocabulary()+".sock")
+	if door.Vocabulary() == "llm" {
+		listen(policy.FaceAPI, "tcp", policy.ModelAddress)
+	}
 	if door.Vocabulary() != "net" {
 		return nil
 	}
@@ -51,7 +54,7 @@ func connect(app *policy.Confinement, door policy.Door, at string) error {
 // sitePorts returns the ports to listen on, and the sites that are addresses.
 func sitePorts(rows []policy.Row, at string) (ports []int, addresses []string, err error) {
 	for i, row := range rows {
-		if row.Op.IsNetSetting() {
+		if row.Op.IsNetSetting() || policy.Within(row.Subject, "llm") {
 			continue
 		}
 		site, err := row.Site()
@@ -80,6 +83,9 @@ func sitePorts(rows []policy.Row, at string) (ports []int, addresses []string, e
 // finishNetwork makes names resolve the same way in every private network,
 // whatever the host's own settings are.
 func finishNetwork(app *policy.Confinement) error {
+	if err := checkModelFace(&app.Network); err != nil {
+		return err
+	}
 	if app.Network.Kind == policy.NetnsPorts {
 		if len(app.Network.Publish) > 0 {
 			return policy.Errorf("/app/rows", "a publish row needs a network of the app's own, but connect rows mean the host's")

@@ -23,6 +23,8 @@ type compiler struct {
 	network  network
 	guards   []policy.Guard
 	secrets  []wanted
+	model    model
+	commands commands
 	// target is the fs door's, and targetAt where it was named.
 	target, targetAt string
 }
@@ -42,7 +44,14 @@ func Compile(nouns *policy.Nouns) (*policy.Manifest, error) {
 			return nil, err
 		}
 	}
+	c.addAppEnv()
+	if err := c.addModel(); err != nil {
+		return nil, err
+	}
 	if err := c.bindSecrets(); err != nil {
+		return nil, err
+	}
+	if err := c.addAppSites(); err != nil {
 		return nil, err
 	}
 	if err := c.addNetwork(); err != nil {
@@ -60,6 +69,9 @@ func Compile(nouns *policy.Nouns) (*policy.Manifest, error) {
 		return nil, err
 	}
 	m.App.Rows, m.App.Env = distinct(m.App.Rows), distinct(m.App.Env)
+	if err := c.addCommands(); err != nil {
+		return nil, err
+	}
 	return m, nil
 }
 
@@ -84,9 +96,13 @@ func (c *compiler) add(at string, g policy.Grants) error {
 	lower(&app.Limits.Pids, g.Process.MaxPids)
 	lower(&app.Limits.Seconds, g.Process.MaxSeconds)
 	c.addHome(g.Home)
+	c.commands.add(at+"/commands", g.Commands)
 	c.guards = append(c.guards, f.Guard...)
 	if f.Target != "" {
 		c.target, c.targetAt = f.Target, at+"/files/target"
+	}
+	if err := c.model.add(at+"/model", g.Model); err != nil {
+		return err
 	}
 	return c.network.add(at+"/network", g.Network)
 }

@@ -87,6 +87,9 @@ func (c *compiler) addNetwork() error {
 		door.Rows = append(door.Rows, policy.Row{Resource: host, Op: policy.OpResolve, Where: &policy.Where{Address: n.pins[host]}})
 	}
 	door.Rows = append(door.Rows, settings...)
+	if err := c.routeModel(&door); err != nil {
+		return err
+	}
 	c.addDoor(door)
 	return n.checkMethods()
 }

@@ -28,11 +28,16 @@ func Compile(role *policy.Role) (*policy.Nouns, error) {
 	if b.Sites != nil {
 		g.Network = &policy.Network{Sites: slices.Clone(b.Sites)}
 	}
-	if preset, ok := PresetFor(role.Profile, role.ID); ok {
+	preset, ok := PresetFor(role.Profile, role.ID)
+	if ok {
 		g.Network.Sites = append(g.Network.Sites, preset.Sites...)
 		g.Env = append(g.Env, preset.Env...)
 		g.Home.Files = append(g.Home.Files, preset.HomeFiles...)
 	}
+	if err := addModel(&g, role, preset); err != nil {
+		return nil, err
+	}
+	keepForApp(&g, len(b.Sites), len(p.Grants.Env))
 	return &policy.Nouns{PBP: policy.Version, Level: 3, ID: role.ID, Workspace: b.Workspace, Grants: g, With: role.With}, nil
 }
 
@@ -43,6 +48,7 @@ func (p *profile) checkBlanks(name string, b policy.Blanks) error {
 	}{
 		{"workspace", b.Workspace != ""}, {"sites", len(b.Sites) > 0}, {"secrets", len(b.Secrets) > 0},
 		{"memory_mb", b.MemoryMB != nil}, {"pids", b.Pids != nil}, {"seconds", b.Seconds != nil},
+		{"model", b.Model != ""}, {"tokens", b.Tokens != nil},
 	} {
 		required := slices.Contains(p.Required, blank.key)
 		if required && !blank.filled {

@@ -41,6 +41,8 @@ type Preset struct {
 	BaseURLs  []string          `json:"base_urls"`
 	Env       []string          `json:"env"`
 	HomeFiles []policy.HomeFile `json:"home_files"`
+	// Model is set for an agent that gets the llm door when the caller has its key.
+	Model *PresetModel `json:"model"`
 }
 
 func loadProfile(name string) (*profile, error) {

@@ -21,7 +21,7 @@ func Compile(intent *policy.Intent) (*policy.Role, error) {
 		Level:   4,
 		Profile: cmp.Or(s.Profile, defaultProfile),
 		ID:      s.Agent,
-		Blanks:  policy.Blanks{Workspace: s.Workspace, Sites: slices.Compact(sites), Secrets: s.Secrets},
+		Blanks:  policy.Blanks{Workspace: s.Workspace, Sites: slices.Compact(sites), Secrets: s.Secrets, Model: s.Model},
 		With:    intent.With,
 	}
 	if s.Budget != nil {

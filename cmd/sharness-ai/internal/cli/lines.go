@@ -23,6 +23,7 @@ func (f *launchFlags) opening(w io.Writer, l launcher.Launch, r *launcher.Report
 		rows := r.Rows()
 		sentence(w, l.Chain, rows)
 		secretLines(w, rows)
+		modelLines(w, l.Chain)
 		if f.verbose {
 			_ = writeRows(w, rows)
 		} else {
@@ -62,7 +63,7 @@ func sentence(w io.Writer, c chain.Chain, rows []chain.Row) {
 	}
 	var sites, more []string
 	for _, row := range rows {
-		if bindsSecret(row) {
+		if bindsSecret(row) || isModelRow(row) {
 			continue
 		}
 		if site, err := row.Site(); err == nil && row.Door != "" {
@@ -149,6 +150,7 @@ func (f *launchFlags) closing(w io.Writer, l launcher.Launch, r launcher.Result)
 	}
 	if !f.quiet {
 		refusals(w, r.Refused, l.File == "")
+		tokensLine(w, l.Chain, r)
 	}
 	// Git never runs the samples that it puts in a new repository.
 	if changed := slices.DeleteFunc(r.Changed, func(path string) bool { return strings.HasSuffix(path, ".sample") }); len(changed) > 0 {

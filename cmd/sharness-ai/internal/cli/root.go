@@ -58,8 +58,9 @@ func Main(args []string, bundled func(exec string) bool) int {
 	}
 	root.AddCommand(
 		a.contain(), a.run(), a.explain(), a.policy(), a.why(), a.hello(), a.doctor(),
+		a.door("llm", "Serve or call the llm door: a model under rows"),
 		a.door("fs", "Serve or call the fs door: files under rows"), a.door("net", "Serve or call the net door: the listed sites"),
-		a.kms(), a.conformance(), a.log(), a.approve(),
+		a.bash(), a.kms(), a.conformance(), a.log(), a.approve(),
 	)
 	root.SetArgs(args)
 	parsed := false

@@ -26,6 +26,7 @@ type sentenceFlags struct {
 	publish                                  []int
 	memory, pids                             int64
 	record, replay                           string
+	model                                    modelFlags
 	// printOnly stops at level 5.
 	printOnly bool
 }
@@ -49,6 +50,7 @@ func (f *sentenceFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.home, "home", "", "use the lasting home of this `NAME`, or tmp for one that is discarded")
 	flags.Int64Var(&f.memory, "memory", 0, "cap memory at this many `MB`")
 	flags.Int64Var(&f.pids, "pids", 0, "cap processes and threads at this `NUMBER`")
+	f.model.register(flags)
 	flags.StringVar(&f.timeout, "timeout", "", "stop the command after this `TIME`: seconds, or as in 10m")
 }
 
@@ -61,6 +63,7 @@ func (f *sentenceFlags) intent(paths hostpath.Resolver, program string) (*policy
 		return nil, err
 	}
 	s := policy.Sentence{Agent: cmp.Or(f.agent, agentName(program)), Workspace: workspace.Real, Secrets: f.secrets, Profile: f.profile}
+	s.Model = strings.Join(f.model.names, ",")
 	for _, site := range f.sites {
 		site = strings.TrimSuffix(strings.TrimSpace(site), "/")
 		if _, err := l3.Sites(site); err != nil {
@@ -94,13 +97,16 @@ func (f *sentenceFlags) budget() (*policy.Budget, error) {
 		}
 		return &n
 	}
-	if b := (policy.Budget{MemoryMB: set(f.memory), Pids: set(f.pids), Seconds: set(seconds)}); b != (policy.Budget{}) {
+	if b := (policy.Budget{MemoryMB: set(f.memory), Pids: set(f.pids), Seconds: set(seconds), Tokens: set(f.model.tokens)}); b != (policy.Budget{}) {
 		return &b, nil
 	}
 	return nil, nil
 }
 
 func (f *sentenceFlags) grants(paths hostpath.Resolver, workspace string) (g policy.Grants, err error) {
+	if g.Model, err = f.model.turns(); err != nil {
+		return g, err
+	}
 	existing := func(flag string, typed []string) (list []string) {
 		for _, path := range typed {
 			p := absolute(paths, path)

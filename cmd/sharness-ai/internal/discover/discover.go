@@ -84,10 +84,16 @@ func Complete(intent *policy.Intent, host launcher.Host, program string) (*Found
 	}
 	f.add("the repository", repository)
 	f.add("git settings", f.gitSettings())
-	f.add("the command's installation", f.installation(program))
+	f.add("the command's installation", f.forApp(f.installation(program)))
 	f.add("the caller's certificates and toolchains", f.namedPaths())
 	f.add("a place to install programs", f.installFolders())
-	f.add("the model's base URL", f.baseURLs())
+	model, err := f.model()
+	if err != nil {
+		return nil, err
+	}
+	if f.add("the caller's model API", model); !f.hasModel() {
+		f.add("the model's base URL", f.forApp(f.baseURLs()))
+	}
 	f.add("the caller's registries", f.registries())
 	f.add("the SSH keys of the sites", f.hostKeys())
 	proxy, err := f.proxy()

@@ -60,7 +60,7 @@ func (f *finder) goesOut() (sites bool) {
 		if n != nil && n.Replay != "" {
 			return false
 		}
-		sites = sites || n != nil && len(n.Sites)+len(n.Requests) > 0 || len(fragment.Secrets) > 0
+		sites = sites || n != nil && len(n.Sites)+len(n.Requests) > 0 || len(fragment.Secrets) > 0 || fragment.Model != nil && fragment.Model.Upstreams != nil
 	}
 	return sites
 }

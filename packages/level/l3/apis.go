@@ -1,0 +1,41 @@
+package l3
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+//go:embed apis.json
+var knownAPIs []byte
+
+// Convention is how the clients of a model API are set up.
+type Convention struct {
+	// URL is the provider's base URL, and URLVariable the variable that replaces it.
+	URL         string `json:"url"`
+	URLVariable string `json:"url_variable"`
+	// Path is the part of every request's path that clients expect in the base URL.
+	Path string `json:"path"`
+	// Keys are the variables that may hold a key, the usual one first.
+	Keys []string `json:"keys"`
+}
+
+// Conventions returns the convention of each model API.
+func Conventions() (all map[policy.API]Convention, err error) {
+	if err := json.Unmarshal(knownAPIs, &all); err != nil {
+		return nil, fmt.Errorf("the model APIs: %w", err)
+	}
+	return all, nil
+}
+
+// LikelyAPI returns the API of a model, for a document that names no upstream.
+func LikelyAPI(model string) policy.API {
+	if strings.HasPrefix(model, "claude") {
+		return policy.Anthropic
+	}
+	return policy.OpenAI
+}

@@ -1,0 +1,126 @@
+package api
+
+import (
+	"cmp"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/llm/internal/tree"
+)
+
+// Reply gathers what a model answers, from one document or from a stream's events.
+type Reply struct {
+	Format Format
+	// Calls are the calls of tools so far. Calling is set by the first sign of one.
+	Calls   []*Call
+	Calling bool
+	// Texts are the answers so far: one, unless several were asked for.
+	Texts []*strings.Builder
+	// Ended says that the reply is whole, and Failed that it ended in the API's own error.
+	Ended, Failed bool
+
+	usage usage
+	calls map[string]*Call
+	texts map[int64]*strings.Builder
+}
+
+// Call is a call of a tool that the app is to carry out.
+type Call struct {
+	Name string
+	// Arguments are JSON. Those of a tool that takes free text are a JSON string.
+	Arguments []byte
+	streamed  bool
+}
+
+// ErrGarbage is the error of a reply that is not in the API's format.
+var ErrGarbage = errors.New("the upstream's answer is not in the API's format")
+
+// Document reads a reply that is not streamed.
+func (r *Reply) Document(body []byte) error {
+	n, err := tree.Parse(body)
+	if err != nil {
+		return ErrGarbage
+	}
+	r.usage.read(n.Get("usage"), true)
+	switch r.Ended = true; {
+	case r.Format == Messages && n.Get("content").Kind() == '[':
+		for i, block := range n.Get("content").Children() {
+			r.block(int64(i), block)
+		}
+	case r.Format == Responses && n.Get("output").Kind() == '[':
+		r.response(n)
+	case r.Format == Chat && n.Get("choices").Kind() == '[':
+		r.choices(n, "message")
+	default:
+		return ErrGarbage
+	}
+	return nil
+}
+
+// Event reads the data of one event of a stream.
+func (r *Reply) Event(data []byte) error {
+	if string(data) == "[DONE]" {
+		r.Ended = r.Ended || r.Format == Chat
+		return nil
+	}
+	n, err := tree.Parse(data)
+	switch {
+	case err != nil || n.Kind() != '{':
+		return ErrGarbage
+	case n.Text("type") == "error" || n.Get("error") != nil:
+		r.Ended, r.Failed = true, true
+	case r.Format == Messages:
+		r.messagesEvent(n)
+	case r.Format == Responses:
+		r.responsesEvent(n)
+	default:
+		r.usage.read(n.Get("usage"), true)
+		r.choices(n, "delta")
+	}
+	return nil
+}
+
+func (r *Reply) call(key string) *Call {
+	if r.Calling = true; r.calls == nil {
+		r.calls = map[string]*Call{}
+	}
+	if r.calls[key] == nil {
+		r.calls[key] = new(Call)
+		r.Calls = append(r.Calls, r.calls[key])
+	}
+	return r.calls[key]
+}
+
+func (r *Reply) text(choice int64) *strings.Builder {
+	if r.texts == nil {
+		r.texts = map[int64]*strings.Builder{}
+	}
+	if r.texts[choice] == nil {
+		r.texts[choice] = new(strings.Builder)
+		r.Texts = append(r.Texts, r.texts[choice])
+	}
+	return r.texts[choice]
+}
+
+func (r *Reply) choices(n *tree.Node, key string) {
+	for _, choice := range n.Get("choices").Children() {
+		index, said := choice.Count("index"), choice.Get(key)
+		r.text(index).Write(r.usage.saw(said.Get("content").Bytes()))
+		add := func(place int64, function, custom *tree.Node) {
+			c := r.call(strconv.FormatInt(index, 10) + " " + strconv.FormatInt(place, 10))
+			c.Name = cmp.Or(function.Text("name"), custom.Text("name"), c.Name)
+			c.Arguments = append(append(c.Arguments, r.usage.saw(function.Get("arguments").Bytes())...), custom.Get("input").Raw()...)
+		}
+		for i, call := range said.Get("tool_calls").Children() {
+			place := int64(i)
+			if key == "delta" {
+				place = call.Count("index")
+			}
+			add(place, call.Get("function"), call.Get("custom"))
+		}
+		if function := said.Get("function_call"); function != nil {
+			add(-1, function, nil)
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package api
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+)
+
+// MaxReply bounds one event, a reply that is not streamed, and what is held back of one that is.
+const MaxReply = 32 << 20
+
+// Events cuts a stream of server-sent events after each blank line. Its tokens,
+// joined, are the stream itself.
+func Events(r io.Reader) *bufio.Scanner {
+	events := bufio.NewScanner(r)
+	events.Buffer(nil, MaxReply)
+	line, searched := 0, 0 // kept between calls, so that a long event is searched once
+	events.Split(func(text []byte, last bool) (int, []byte, error) {
+		for {
+			i := bytes.IndexByte(text[searched:], '\n')
+			if i < 0 {
+				break
+			}
+			end := searched + i + 1
+			if end-line == 1 || end-line == 2 && text[line] == '\r' {
+				line, searched = 0, 0
+				return end, text[:end], nil
+			}
+			line, searched = end, end
+		}
+		if searched = len(text); last && len(text) > 0 {
+			return 0, nil, io.ErrUnexpectedEOF
+		}
+		return 0, nil, nil
+	})
+	return events
+}
+
+// Data returns an event's data, which is nil for a comment. It refuses a line that
+// is no field, and a lone carriage return, at which a client would end a line.
+func Data(event []byte) (data []byte, _ error) {
+	for line := range bytes.Lines(event) {
+		line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+		if bytes.IndexByte(line, '\r') >= 0 {
+			return nil, ErrGarbage
+		}
+		switch field, value, _ := bytes.Cut(line, []byte(":")); string(field) {
+		case "data":
+			if data != nil {
+				data = append(data, '\n')
+			}
+			data = append(data, bytes.TrimPrefix(value, []byte(" "))...)
+		case "", "event", "id", "retry":
+		default:
+			return nil, ErrGarbage
+		}
+	}
+	return data, nil
+}

@@ -1,0 +1,72 @@
+package rules
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	"github.com/sharness-ai/sharness-go/packages/llm/internal/api"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// Check holds a request to the rows that its body decides.
+func (s *Set) Check(lane string, r *api.Request) error {
+	if lane == policy.Quarantine && s.byOp[policy.OpAnswer] == nil {
+		return wire.Deny("built-in: default deny", "the policy has no quarantined model").WithHint("add model.quarantine, with a schema")
+	} else if r.Background {
+		return wire.Deny("built-in: no background", "the door could neither count nor check an answer that is fetched later")
+	}
+	for _, row := range s.covering(policy.OpModels, lane) {
+		if !listed(row.Where.Names, r.Model) {
+			return wire.Deny(row.String(), "the model %q is not listed", r.Model).WithHint("--model " + r.Model)
+		}
+	}
+	tools := r.Tools()
+	for _, row := range s.covering(policy.OpTools, lane) {
+		if err := checkTools(row, tools); err != nil {
+			return err
+		}
+	}
+	if lane == policy.Quarantine && tools != nil {
+		return wire.Deny("built-in: quarantine", "the quarantined model has no tools")
+	}
+	for _, row := range s.covering(policy.OpValues, lane) {
+		for i, input := range r.Inputs() {
+			if !input.Task && (input.Opaque || !s.values.has(input.Text)) {
+				return wire.Deny(row.String(), "input %d is neither the task nor an answer of the quarantined model", i+1)
+			}
+		}
+	}
+	return nil
+}
+
+// checkTools passes a list whose own hash is named, or in which each tool's name or hash is.
+func checkTools(row policy.Row, tools []api.Tool) error {
+	names := row.Where.Names
+	i := slices.IndexFunc(tools, func(t api.Tool) bool { return !listed(names, t.Name) && !slices.Contains(names, hash(t.Definition)) })
+	if i < 0 {
+		return nil
+	}
+	list := []byte{'['}
+	for _, t := range tools {
+		list = append(append(list, t.Definition...), ',')
+	}
+	list[len(list)-1] = ']'
+	if slices.Contains(names, hash(list)) {
+		return nil
+	}
+	return wire.Deny(row.String(), "the tool %.64q is not listed, or has changed", tools[i].Name).
+		WithHint(fmt.Sprintf("list its name, its hash %s, or the whole list's, %s", hash(tools[i].Definition), hash(list)))
+}
+
+// hash is that of a value's form under RFC 8785, or of its text if it has none.
+func hash(text []byte) string {
+	canonical := jsontext.Value(slices.Clone(text))
+	if canonical.Canonicalize() != nil {
+		canonical = text
+	}
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(canonical))
+}

@@ -1,0 +1,111 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/sharness-ai/sharness-go/packages/llm/internal/api"
+)
+
+var errTooLong = fmt.Errorf("its answer has more than the %d bytes that the door holds", api.MaxReply)
+
+// relay passes a reply on as it was sent, or as much of it as may pass.
+func (x *exchange) relay(ctx context.Context, reply Reply, body io.Reader) error {
+	pass := func(text []byte) error {
+		if !x.begun {
+			x.begun = true
+			x.begin(reply.Status, passable(reply.Header))
+		}
+		return x.write(text)
+	}
+	answers := !x.free && reply.Status < http.StatusMultipleChoices
+	switch {
+	case reply.Status < http.StatusOK || reply.Status/100 == 3:
+		return fmt.Errorf("it answered %d, and the door follows no redirect", reply.Status)
+	case answers && strings.HasPrefix(reply.Header.Get("Content-Type"), "text/event-stream"):
+		return x.relayEvents(ctx, body, pass)
+	}
+	text, err := io.ReadAll(io.LimitReader(body, api.MaxReply+1))
+	if len(text) > api.MaxReply {
+		err = errTooLong
+	}
+	if err == nil && answers {
+		err = x.reply.Document(text)
+	}
+	if err == nil && answers && x.request.Stream {
+		err = api.ErrGarbage // a client that reads events would not see what was judged
+	}
+	if err == nil && answers {
+		err = x.rules.Judge(ctx, x.lane, x.request, &x.reply)
+	}
+	if err != nil {
+		return err
+	}
+	return pass(text)
+}
+
+// relayEvents passes each event on at once, until one comes that a row must judge.
+// From there the rest waits for the end of the reply.
+func (x *exchange) relayEvents(ctx context.Context, body io.Reader, pass func([]byte) error) error {
+	var held []byte
+	events := api.Events(body)
+	for !x.reply.Ended {
+		if !events.Scan() {
+			return fmt.Errorf("its stream was cut short: %w", cmp.Or(events.Err(), io.ErrUnexpectedEOF))
+		}
+		event := events.Bytes()
+		data, err := api.Data(event)
+		if err == nil && len(data) > 0 {
+			err = x.reply.Event(data)
+		}
+		switch {
+		case err != nil:
+		case !x.rules.Holds(x.lane, &x.reply):
+			err = pass(event)
+		case x.reply.Failed && (x.format != api.Responses || strings.HasPrefix(string(event), "event: error")):
+			held, err = nil, pass(event) // the API's own error, without what was never judged
+		case x.reply.Failed:
+			err = errors.New("its response failed")
+		case len(held)+len(event) > api.MaxReply:
+			err = errTooLong
+		default:
+			held = append(held, event...)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if held != nil {
+		if err := x.rules.Judge(ctx, x.lane, x.request, &x.reply); err != nil {
+			return err
+		} else if err := pass(held); err != nil {
+			return err
+		}
+	}
+	// Reading to the end keeps the connection. Nothing that says more is passed on.
+	for events.Scan() {
+		if data, err := api.Data(events.Bytes()); err != nil || len(data) > 0 && string(data) != "[DONE]" || pass(events.Bytes()) != nil {
+			break
+		}
+	}
+	return nil
+}
+
+// watchful runs a timer while it waits for the upstream, and at no other time.
+type watchful struct {
+	from  io.Reader
+	timer *time.Timer
+	wait  time.Duration
+}
+
+func (w *watchful) Read(p []byte) (int, error) {
+	w.timer.Reset(w.wait)
+	defer w.timer.Stop()
+	return w.from.Read(p)
+}

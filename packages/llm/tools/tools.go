@@ -1,0 +1,142 @@
+// Package tools is sharness.llm.tools: the llm door on a real API. It has no
+// network and no key of its own: it asks the kms for one, and sends through the net door.
+package tools
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	"github.com/sharness-ai/sharness-go/packages/llm"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+//go:embed EMITS.json
+var emits []byte
+
+// Door returns the node.
+func Door() door.Door { return llm.New("sharness.llm.tools", policy.Live, emits, open) }
+
+// Main is the node's whole program. It does not return.
+func Main() { Door().Main() }
+
+type upstream struct {
+	base string
+	key  *key
+}
+
+type client struct {
+	net       *door.Client
+	upstreams map[policy.API]upstream
+}
+
+func open(setup *door.Setup) (llm.Target, error) {
+	c := &client{net: setup.Edges["net"], upstreams: map[policy.API]upstream{}}
+	var rest []policy.Row
+	for _, row := range setup.Policy.Rows {
+		api := policy.API(row.Op)
+		if api != policy.Anthropic && api != policy.OpenAI {
+			rest = append(rest, row)
+			continue
+		}
+		_, err := policy.ParseBaseURL(row.Resource)
+		switch _, twice := c.upstreams[api]; {
+		case twice || row.Subject != "" || row.Where == nil || row.Where.Secret == "" || !reflect.DeepEqual(*row.Where, policy.Where{Secret: row.Where.Secret}):
+			err = errors.New("an API has one upstream, whose one condition is its secret")
+		case c.net == nil || setup.Secret == nil:
+			err = errors.New("it needs edges to the net door and the kms, which `contain --model` gives it")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot hold the row %q: %w", row, err)
+		}
+		c.upstreams[api] = upstream{strings.TrimRight(row.Resource, "/"), &key{name: row.Where.Secret, unwrap: setup.Secret}}
+	}
+	setup.Policy.Rows = rest
+	return c, nil
+}
+
+func (c *client) Send(ctx context.Context, r llm.Request) (llm.Reply, error) {
+	u, ok := c.upstreams[r.API]
+	if !ok {
+		return llm.Reply{}, wire.Deny("built-in: default deny", "no row names an upstream for %s", r.API).WithHint("set that API's key before the launch")
+	}
+	secret, err := u.key.get(ctx)
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	fetch, err := u.fetch(r, secret)
+	if err != nil {
+		return llm.Reply{}, wire.Reject(http.StatusBadRequest, "a header or the query is not UTF-8")
+	}
+	response, err := c.net.Do(ctx, http.MethodPost, "/v0/fetch", bytes.NewReader(fetch)) //nolint:bodyclose // the door closes the reply's body
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	reply, err := readReply(response, secret)
+	if err != nil {
+		response.Body.Close()
+	} else if reply.Status == http.StatusUnauthorized {
+		u.key.forget() // the person may have replaced it
+	}
+	return reply, err
+}
+
+// fetch returns the call of the net door.
+func (u upstream) fetch(r llm.Request, secret string) ([]byte, error) {
+	headers := map[string]string{"Accept-Encoding": "identity", "Sharness-Stream": "1"}
+	for name, values := range r.Header {
+		headers[name] = strings.Join(values, ", ")
+	}
+	if r.API == policy.Anthropic && !strings.HasSuffix(u.key.name, "_TOKEN") {
+		headers["X-Api-Key"] = secret
+	} else {
+		headers["Authorization"] = "Bearer " + secret
+	}
+	if r.API == policy.OpenAI { // its base URL has the version
+		r.Path = strings.TrimPrefix(r.Path, "/v1")
+	}
+	return json.Marshal(struct {
+		Method  string            `json:"method"`
+		URL     string            `json:"url"`
+		Headers map[string]string `json:"headers"`
+		Body    []byte            `json:"body_base64,omitzero"`
+	}{r.Method, strings.TrimSuffix(u.base+r.Path+"?"+r.Query, "?"), headers, r.Body})
+}
+
+func readReply(response *http.Response, secret string) (llm.Reply, error) {
+	body := bufio.NewReader(&masked{from: response.Body, secret: []byte(secret)})
+	line, err := body.ReadBytes('\n')
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	if response.StatusCode != http.StatusOK {
+		v := wire.Verdict{Status: http.StatusBadGateway, Reason: "no reason"}
+		_ = json.Unmarshal(line, &v) // it is a failure either way
+		v.Reason = "the net door: " + v.Reason
+		return llm.Reply{}, v
+	}
+	var head struct {
+		Status  int         `json:"status"`
+		Headers http.Header `json:"headers"`
+	}
+	if err := json.Unmarshal(line, &head); err != nil {
+		return llm.Reply{}, err
+	} else if coding := head.Headers.Get("Content-Encoding"); coding != "" && coding != "identity" {
+		return llm.Reply{}, errors.New("its answer is compressed, though the door asked for none")
+	}
+	return llm.Reply{Status: head.Status, Header: head.Headers, Body: struct {
+		io.Reader
+		io.Closer
+	}{body, response.Body}}, nil
+}
