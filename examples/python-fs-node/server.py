@@ -18,7 +18,7 @@ from wire import HERE, Verdict, hash_of, split_json
 
 NAME = "sharness.fs.python"
 ACCEPTS = json.loads((HERE / "ACCEPTS.json").read_bytes())
-ROUTES = ACCEPTS["routes"] + [{"op": op, "method": "GET", "path": f"/v0/{op}"} for op in ("hello", "policy", "log")]
+ROUTES = ACCEPTS["routes"] + [{"op": op, "method": "GET", "path": f"/v0/{op}"} for op in ("hello", "accepts", "policy", "log")]
 HELLO = {
     "pbp": 1, "name": NAME, "door": ACCEPTS["vocabulary"], "mode": "live", "targets": [{"name": NAME, "mode": "live"}],
     "accepts": hash_of("ACCEPTS.json"), "emits": hash_of("EMITS.json"),
@@ -123,6 +123,8 @@ class Handler(BaseHTTPRequestHandler):
         match self.op:
             case "hello":
                 return 200, HELLO
+            case "accepts":
+                return 200, ACCEPTS
             case "policy":
                 return 200, launcher.config["policy"]
             case "log" if self.subject == "launcher":

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/contract"
 	"github.com/sharness-ai/sharness-go/packages/door/secrets"
@@ -18,11 +20,12 @@ import (
 const recentEntries = 256
 
 // addCommonRoutes adds what every node serves.
-func (s *server) addCommonRoutes(rows policy.DoorPolicy) {
+func (s *server) addCommonRoutes(accepts jsontext.Value, rows policy.DoorPolicy) {
 	for op, handler := range map[policy.Op]Handler{
-		"hello":  func(context.Context, *Request) (Reply, error) { return JSON(http.StatusOK, s.hello) },
-		"policy": func(context.Context, *Request) (Reply, error) { return JSON(http.StatusOK, rows) },
-		"log":    s.serveLog,
+		"hello":   func(context.Context, *Request) (Reply, error) { return JSON(http.StatusOK, s.hello) },
+		"policy":  func(context.Context, *Request) (Reply, error) { return JSON(http.StatusOK, rows) },
+		"log":     s.serveLog,
+		"accepts": func(context.Context, *Request) (Reply, error) { return JSON(http.StatusOK, accepts) },
 	} {
 		s.contract.Routes = append(s.contract.Routes, contract.Route{Op: op, Method: http.MethodGet, Path: "/v0/" + string(op)})
 		s.routes[op] = handler

@@ -22,6 +22,7 @@ type host struct {
 	ask   func(context.Context, approval.Question) bool
 	// dialer is needed only if the configuration has calls.
 	dialer func(role string) wire.Dialer
+	start  func(context.Context, string, startup.Command) (*startup.Process, error)
 }
 
 // open returns a server that lives until ctx ends or it is stopped.
@@ -54,6 +55,9 @@ func (d Door) open(ctx context.Context, h host) (*server, error) {
 	s.ctx, s.stop = context.WithCancelCause(ctx)
 	setup := Setup{Root: h.config.Root, Policy: h.config.Policy, Ask: h.ask, Audit: func(e audit.Entry) { _ = s.record(e) }}
 	setup.Web = h.config.Web
+	if h.config.Commands != nil {
+		setup.Start = h.start
+	}
 	setup.StandIns, setup.Manifest = h.config.StandIns, h.config.Manifest
 	if err := h.connect(&setup); err != nil {
 		s.stop(err)
@@ -70,7 +74,7 @@ func (d Door) open(ctx context.Context, h host) (*server, error) {
 	}
 	maps.Copy(s.routes, service.Routes)
 	s.faces = service.Faces
-	s.addCommonRoutes(h.config.Policy)
+	s.addCommonRoutes(d.Accepts, h.config.Policy)
 	s.http = s.newHTTPServer()
 	return s, nil
 }

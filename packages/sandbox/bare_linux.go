@@ -92,7 +92,7 @@ func (f *files) standIn(b *spec.Bare, m spec.Mount) {
 	case m.Kind == spec.Session:
 		b.Session = own(path.Join(b.Folder, "session"))
 	case m.Kind == spec.Bind && outer.Kind == spec.Session:
-		b.Self = m.Source
+		b.Programs = append(b.Programs, spec.Program{Name: path.Base(m.Path), Target: m.Source})
 	case m.Kind == spec.Proc:
 		b.Rules = append(b.Rules, spec.Rule{Path: "/proc", Dir: true, Rights: m.Rights & spec.Read})
 	case m.Kind == spec.Dev:

@@ -97,6 +97,10 @@ func (f *files) addSelf(session string) error {
 	if exists(self) {
 		at := path.Join(session, "bin", "sharness-ai")
 		f.tree[at] = spec.Mount{Kind: spec.Bind, Path: at, Source: self, Rights: spec.Exec | spec.Load}
+		if shell := path.Join(session, "bin", "bash"); f.confinement.DoorShell {
+			f.tree[shell] = spec.Mount{Kind: spec.Bind, Path: shell, Source: self, Rights: spec.Exec | spec.Load}
+		}
+		f.addCompanion(path.Dir(at), self)
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ type Contract struct {
 	Ops []policy.Op `json:"ops,omitzero"`
 	// Faces are the plain faces that the door serves.
 	Faces []policy.Face `json:"faces,omitzero"`
-	// Routes are those beyond GET /v0/hello, /v0/policy and /v0/log.
+	// Routes are those beyond GET /v0/hello, /v0/accepts, /v0/policy and /v0/log.
 	Routes []Route `json:"routes"`
 }
 

@@ -7,12 +7,15 @@ type Bare struct {
 	// Session and Temp lie in Folder, and so does a Home that does not last. Each
 	// is "" if the sandbox has none.
 	Session, Temp, Home string
-	// Self is the binary that the session folder links to.
-	Self string
+	// Programs are linked to from the session folder's bin.
+	Programs []Program
 	// Links are made in Home, and lead to what is granted in the real home.
 	Links []HomeLink
 	Rules []Rule
 }
+
+// Program is a file of the host, and the name that it is started by.
+type Program struct{ Name, Target string }
 
 // HomeLink is a symbolic link. Name is relative to the private home.
 type HomeLink struct{ Name, Target string }

@@ -22,13 +22,15 @@ func makeFolders(s *spec.Spec) error {
 			return err
 		}
 	}
-	if b.Self != "" {
+	if len(b.Programs) > 0 {
 		bin := path.Join(b.Session, "bin")
 		if err := os.Mkdir(bin, 0o700); err != nil {
 			return err
 		}
-		if err := os.Symlink(b.Self, path.Join(bin, "sharness-ai")); err != nil {
-			return err
+		for _, program := range b.Programs {
+			if err := os.Symlink(program.Target, path.Join(bin, program.Name)); err != nil {
+				return err
+			}
 		}
 	}
 	if b.Home == "" {

@@ -1,0 +1,35 @@
+module github.com/sharness-ai/sharness-go/cmd/sharness-ai-mcp
+
+go 1.26.0
+
+require (
+	github.com/go-json-experiment/json v1.27.2
+	github.com/modelcontextprotocol/go-sdk v1.8.0
+	github.com/sharness-ai/sharness-go/packages/door v0.0.0
+	github.com/sharness-ai/sharness-go/packages/fs/disk/twin v0.0.0
+	github.com/sharness-ai/sharness-go/packages/policy v0.0.0
+	github.com/spf13/pflag v1.1.0
+)
+
+require (
+	github.com/agnivade/levenshtein v1.2.2 // indirect
+	github.com/google/jsonschema-go v0.4.4 // indirect
+	github.com/segmentio/asm v1.1.3 // indirect
+	github.com/segmentio/encoding v0.5.4 // indirect
+	github.com/sharness-ai/sharness-go/packages/fs v0.0.0 // indirect
+	github.com/spiffe/go-spiffe/v2 v2.9.0 // indirect
+	github.com/yosida95/uritemplate/v3 v3.0.2 // indirect
+	go.yaml.in/yaml/v4 v4.0.0 // indirect
+	golang.org/x/oauth2 v0.35.0 // indirect
+	golang.org/x/sync v0.25.0 // indirect
+	golang.org/x/sys v0.51.0 // indirect
+	golang.org/x/text v0.44.0 // indirect
+	golang.org/x/time v0.15.0 // indirect
+)
+
+replace (
+	github.com/sharness-ai/sharness-go/packages/door => ../../packages/door
+	github.com/sharness-ai/sharness-go/packages/fs => ../../packages/fs
+	github.com/sharness-ai/sharness-go/packages/fs/disk/twin => ../../packages/fs/disk/twin
+	github.com/sharness-ai/sharness-go/packages/policy => ../../packages/policy
+)
