@@ -16,5 +16,8 @@ func main() {
 		node()
 		return
 	}
+	if filepath.Base(os.Args[0]) == "bash" {
+		os.Exit(cli.Shell(os.Args[1:]))
+	}
 	os.Exit(cli.Main(os.Args[1:], func(exec string) bool { return bundle[exec] != nil }))
 }

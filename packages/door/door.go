@@ -61,6 +61,9 @@ type Setup struct {
 	KMS *keys.Client
 	// Edges has a client for each door that the node may call, by its vocabulary: "net".
 	Edges map[string]*Client
+	// Start asks the launcher for a command in the sandbox of a role, such as
+	// "bash/build". It is nil unless the node is the bash door of a launch.
+	Start func(ctx context.Context, role string, c startup.Command) (*startup.Process, error)
 	// Manifest is the hash that the session's calls are bound to.
 	Manifest policy.Hash
 }

@@ -15,7 +15,7 @@ func (d Door) Serve(files startup.Files) error {
 	if err != nil {
 		return err
 	}
-	s, err := d.open(context.Background(), host{config: node.Config, audit: node.Audit, ask: node.Ask, dialer: node.Dialer})
+	s, err := d.open(context.Background(), host{config: node.Config, audit: node.Audit, ask: node.Ask, dialer: node.Dialer, start: node.Start})
 	if err != nil {
 		return err
 	}

@@ -66,23 +66,24 @@ func (s *server) serve(socket Socket) {
 		go func() { _ = s.http.Serve(tls.NewListener(&single{conn: socket.Conn}, s.tls)) }()
 		return
 	}
-	context.AfterFunc(s.ctx, func() { _ = socket.Close() })
+	ctx := socket.Context(s.ctx)
+	context.AfterFunc(ctx, func() { _ = socket.Close() })
 	go func() {
 		if s.busy.TryRLock() {
 			defer s.busy.RUnlock()
-			if err := s.serveFace(socket); err != nil {
+			if err := s.serveFace(ctx, socket); err != nil {
 				s.stop(fmt.Errorf("the %s face: %w", socket.Face, err))
 			}
 		}
 	}()
 }
 
-func (s *server) serveFace(socket Socket) error {
+func (s *server) serveFace(ctx context.Context, socket Socket) error {
 	if socket.Face == policy.FaceDoor && socket.Listener != nil {
 		return s.http.Serve(tls.NewListener(socket.Listener, s.tls))
 	}
 	if face := s.faces[socket.Face]; face != nil {
-		return face(s.ctx, socket)
+		return face(ctx, socket)
 	}
 	return fmt.Errorf("%s does not serve it", s.hello.Name)
 }

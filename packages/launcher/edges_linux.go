@@ -15,6 +15,9 @@ const maxRelays = 256
 // call passes on a connection that one door has made to another, and wakes that
 // one if it has not started. The two then speak TLS, which the launcher cannot read.
 func (n *node) call(ctx context.Context, to string, conn *net.UnixConn) {
+	if n.session.serveCommand(ctx, to, conn) {
+		return
+	}
 	callee := n.session.byRole[to]
 	callee.wake()
 	var err error

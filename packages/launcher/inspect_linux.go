@@ -18,6 +18,8 @@ type binding struct {
 	host  sandbox.Host
 	app   *sandbox.Plan
 	nodes []*nodePlan
+	// commands has a plan for each profile of the bash door.
+	commands plans
 }
 
 // Inspect binds a chain to this host as [Run] would, and runs no command. It
@@ -54,16 +56,19 @@ func bind(c chain.Chain, h Host) (*Report, error) {
 	if h.Bare {
 		r.Mode = ModeBare
 	}
+	if err := r.planCommands(m); err != nil {
+		return nil, err
+	}
 	if r.app, err = sandbox.Bind(m.Processes[0], r.host); err != nil {
 		return nil, err
 	}
 	for _, link := range stateDir.Links {
-		if r.app.Reach(link.At).Write {
+		if r.everyone().Reach(link.At).Write {
 			return nil, fmt.Errorf("the app could replace %q, a link on the way to SHarness's own state", link.At)
 		}
 	}
 	// A node's paths must not lead through anything that the app could have changed.
-	r.host.Paths.Written = func(dir string) bool { return slices.Contains(r.app.Writable(), dir) || h.Paths.Written(dir) }
+	r.host.Paths.Written = func(dir string) bool { return slices.Contains(r.everyone().Writable(), dir) || h.Paths.Written(dir) }
 	r.Unheld, r.Weaknesses = r.app.Unheld(), r.host.Weaknesses()
 	for _, p := range m.Processes[1:] {
 		node, err := r.planNode(p, h)
@@ -73,9 +78,10 @@ func bind(c chain.Chain, h Host) (*Report, error) {
 		if r.nodes = append(r.nodes, node); p.Role == policy.RoleKMS {
 			node.describeKMS(r.Mode)
 		}
-		r.Unheld = append(r.Unheld, node.unheld(r.app)...)
+		r.Unheld = append(r.Unheld, node.unheld(r.everyone())...)
 	}
-	if self, err := os.Readlink(sandbox.Self); err == nil && r.app.Reach(self).Write {
+	r.reportCommands(m)
+	if self, err := os.Readlink(sandbox.Self); err == nil && r.everyone().Reach(self).Write {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("the app can replace this program, %q, and so control your next launch; install it elsewhere", self))
 	}
 	return r, nil
@@ -91,9 +97,12 @@ func (b *binding) hold(row chain.Row) policy.Hold {
 	if row.Op == chain.OpCap && row.Resource == "seconds" {
 		return policy.Hold{HeldBy: "the launcher's timer", Barrier: policy.Boundary}
 	}
+	if hold, ok := b.holdCommand(row); ok {
+		return hold
+	}
 	for _, node := range b.nodes {
 		if node.written.Name == row.Door {
-			return node.hold(row.Row, b.app)
+			return node.hold(row.Row, b.everyone())
 		}
 	}
 	return b.app.Hold(row.Row)

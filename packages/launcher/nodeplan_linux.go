@@ -57,7 +57,7 @@ func (b *binding) findProgram(door policy.Door, h Host) (string, error) {
 		case !p.Mode.IsRegular() || p.Mode&0o111 == 0:
 		case err != nil:
 			passedOver = err
-		case b.app.Reach(p.Real).Write:
+		case b.everyone().Reach(p.Real).Write:
 			passedOver = fmt.Errorf("the app can write %q", p.Real)
 		default:
 			return p.Real, nil
@@ -106,7 +106,7 @@ func (n *nodePlan) bindPaths() (err error) {
 }
 
 // hold says whether the kernel closes every other path to a row's resource.
-func (n *nodePlan) hold(written policy.Row, app *sandbox.Plan) policy.Hold {
+func (n *nodePlan) hold(written policy.Row, app plans) policy.Hold {
 	hold := policy.Hold{HeldBy: n.door.Name + n.manner, Barrier: policy.Boundary, Note: n.note}
 	if written.Op == policy.OpProxy {
 		hold.Note = "the proxy resolves the sites' names, so the door cannot check which address it dials"
@@ -131,7 +131,7 @@ func (n *nodePlan) hold(written policy.Row, app *sandbox.Plan) policy.Hold {
 	return hold
 }
 
-func (n *nodePlan) unheld(app *sandbox.Plan) []string {
+func (n *nodePlan) unheld(app plans) []string {
 	unheld := n.plan.Unheld()
 	for _, row := range n.written.Rows {
 		if hold := n.hold(row, app); hold.Barrier == policy.Expectation {

@@ -81,7 +81,7 @@ func (s *session) exposeFile() error {
 
 // canWrite reports whether the app can write a path, by itself or through a door.
 func (s *session) canWrite(path string) bool {
-	return s.report.app.CanWrite(path) || slices.ContainsFunc(s.report.nodes, func(n *nodePlan) bool { return n.plan.CanWrite(path) })
+	return s.report.everyone().CanWrite(path) || slices.ContainsFunc(s.report.nodes, func(n *nodePlan) bool { return n.plan.CanWrite(path) })
 }
 
 // settleFile forgets the policy file if the app left it alone.

@@ -77,7 +77,7 @@ func (s *session) callerRoots() string {
 	var roots trust.Store
 	for _, file := range trust.Named(s.Host.Getenv) {
 		switch p, err := s.Host.Paths.Resolve(file); {
-		case err == nil && !s.report.Reach(p.Real).Write && !s.Host.Paths.Tainted(p.Real):
+		case err == nil && !s.report.everyone().Reach(p.Real).Write && !s.Host.Paths.Tainted(p.Real):
 			roots.AddFile(p.Real)
 		case s.web.issuer.CA != "" && !hostpath.Missing(err):
 			s.tell(fmt.Sprintf("the net door does not trust the certificates in %q, which an app could change", file))
@@ -113,9 +113,9 @@ func (s *session) openRecording(row policy.Row) (*os.File, error) {
 	if row.Op == policy.OpRecord {
 		flags = os.O_WRONLY | os.O_CREATE | os.O_TRUNC
 	}
-	switch reach := s.report.Reach(p.Real); {
+	switch reach := s.report.everyone().Reach(p.Real); {
 	case err != nil && !hostpath.Missing(err):
-	case reach.Read || reach.Write || s.report.app.CanWrite(p.Real):
+	case reach.Read || reach.Write || s.report.everyone().CanWrite(p.Real):
 		return nil, &Error{Exit: ExitRefused, Err: fmt.Errorf("the app could reach the recording %q", p.Real), Hint: "keep it outside the workspace and the other grants"}
 	case err == nil && !p.Mode.IsRegular():
 		err = errors.New("it is not a regular file")

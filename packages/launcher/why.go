@@ -62,7 +62,7 @@ func (r *Report) WhyPath(h Host, path string) []Answer {
 func closest(paths hostpath.Resolver, rows []chain.Row, path string, ops []policy.Op) (best *chain.Row) {
 	longest := -1
 	for i, row := range rows {
-		if row.Door != "" || !slices.Contains(ops, row.Op) {
+		if row.Door != "" || row.Subject != "" || !slices.Contains(ops, row.Op) {
 			continue
 		}
 		p, _ := paths.Resolve(row.Resource) // where it is, or would be

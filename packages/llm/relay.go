@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -88,13 +89,18 @@ func (x *exchange) relayEvents(ctx context.Context, body io.Reader, pass func([]
 			return err
 		}
 	}
-	// Reading to the end keeps the connection. Nothing that says more is passed on.
+	drain(events, pass)
+	return nil
+}
+
+// drain reads what follows a whole reply, which keeps the connection. Nothing
+// that says more is passed on.
+func drain(events *bufio.Scanner, pass func([]byte) error) {
 	for events.Scan() {
 		if data, err := api.Data(events.Bytes()); err != nil || len(data) > 0 && string(data) != "[DONE]" || pass(events.Bytes()) != nil {
-			break
+			return
 		}
 	}
-	return nil
 }
 
 // watchful runs a timer while it waits for the upstream, and at no other time.

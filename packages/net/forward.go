@@ -15,6 +15,7 @@ import (
 
 // forwarder serves the requests of one inspected connection.
 type forwarder struct {
+	*side
 	*upstream
 	site  rules.Grant
 	op    policy.Op
@@ -74,7 +75,7 @@ func (f *forwarder) address(c *call, r *http.Request) *refusal {
 		if !ok || r.URL.Scheme != "http" {
 			return &refusal{status: http.StatusBadRequest, reason: "this connection takes only http:// URLs with a valid host"}
 		}
-		c.grant = f.app.Lookup(host, cmp.Or(port, 80))
+		c.grant = f.table.Lookup(host, cmp.Or(port, 80))
 	}
 	switch {
 	case r.Method == http.MethodConnect:
@@ -89,7 +90,7 @@ func (f *forwarder) address(c *call, r *http.Request) *refusal {
 
 // log writes a request's line. Like a tunnel's, its status is the door's, not the server's.
 func (f *forwarder) log(c *call, no *refusal) {
-	e := audit.Entry{Subject: policy.RoleApp, Op: c.op, Resource: c.grant.Resource(), Allowed: true, Status: http.StatusOK, Row: c.grant.Row()}
+	e := audit.Entry{Subject: f.subject, Op: c.op, Resource: c.grant.Resource(), Allowed: true, Status: http.StatusOK, Row: c.grant.Row()}
 	if no != nil {
 		v := no.verdict()
 		e.Allowed, e.Status, e.Reason, e.Row, e.Hint = v.Allowed, v.Status, v.Reason, v.Row, v.Hint

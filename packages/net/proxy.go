@@ -27,7 +27,7 @@ func (v *visit) route(r *relay.Request) *refusal {
 	if !ok || r.Scheme != "http" {
 		return &refusal{status: http.StatusBadRequest, reason: "this is a proxy: send CONNECT host:port, or an http:// URL with a valid host"}
 	}
-	grant := v.app.Lookup(host, cmp.Or(port, 80))
+	grant := v.table.Lookup(host, cmp.Or(port, 80))
 	if v.link != nil && grant.Host == v.grant.Host && grant.Port == v.grant.Port {
 		return nil
 	}
@@ -53,7 +53,7 @@ func (v *visit) turnTo(grant rules.Grant, op policy.Op) *refusal {
 func (v *visit) connect(r *relay.Request) {
 	no := &refusal{status: http.StatusBadRequest, reason: "CONNECT needs a valid host and a port"}
 	if host, port, ok := rules.ParseAuthority(r.Authority); ok && port != 0 {
-		no = v.turnTo(v.app.Lookup(host, port), "")
+		no = v.turnTo(v.table.Lookup(host, port), "")
 	}
 	inspected := v.inspects(v.grant, policy.OpTLS) || v.inspects(v.grant, policy.OpHTTP)
 	if no == nil && (!inspected || v.opensEarly()) {

@@ -23,7 +23,7 @@ func (v *visit) site() {
 	if !named {
 		host = rules.HostAt(local.Addr())
 	}
-	v.grant = v.app.Lookup(host, local.Port())
+	v.grant = v.table.Lookup(host, local.Port())
 	switch {
 	case !named && !v.grant.Exact() && host.IsLocalhost():
 		v.grant = rules.Grant{Host: rules.Localhost(), Port: local.Port()}

@@ -17,6 +17,7 @@ import (
 // visit is one connection from the app.
 type visit struct {
 	*gate
+	*side
 	ctx    context.Context
 	client *stream.Conn
 	// local is the address that the app connected to.
@@ -64,7 +65,7 @@ func (v *visit) admit(op policy.Op) (no *refusal) {
 	if no := v.dial(); no != nil {
 		return no
 	}
-	v.audit(audit.Entry{Subject: policy.RoleApp, Op: op, Resource: v.grant.Resource(), Allowed: true, Status: http.StatusOK, Row: v.grant.Row()})
+	v.audit(audit.Entry{Subject: v.subject, Op: op, Resource: v.grant.Resource(), Allowed: true, Status: http.StatusOK, Row: v.grant.Row()})
 	if v.ctx.Err() != nil { // as it is if the line could not be written
 		return &refusal{status: http.StatusServiceUnavailable, reason: "the door is closing"}
 	}
@@ -87,7 +88,7 @@ func (v *visit) leave() bool {
 func (v *visit) record(no *refusal) {
 	verdict := no.verdict()
 	entry := audit.Entry{
-		Subject: policy.RoleApp, Op: cmp.Or(v.speaks, policy.OpTCP), Resource: v.local.String(),
+		Subject: v.subject, Op: cmp.Or(v.speaks, policy.OpTCP), Resource: v.local.String(),
 		Allowed: verdict.Allowed, Status: verdict.Status, Reason: verdict.Reason, Row: verdict.Row, Hint: verdict.Hint,
 	}
 	if v.grant.Port != 0 {

@@ -14,6 +14,8 @@ type Manifest struct {
 	App   App    `json:"app"`
 	Doors []Door `json:"doors,omitzero"`
 	Edges []Edge `json:"edges,omitzero"`
+	// Commands are the profiles that the bash door can start a command under.
+	Commands []CommandProfile `json:"commands,omitzero"`
 }
 
 // App is what the app may do without a door.
@@ -24,6 +26,8 @@ type App struct {
 	Env          []string `json:"env,omitzero"`
 	Home         *Home    `json:"home,omitzero"`
 	Limits       Limits   `json:"limits,omitzero"`
+	// DoorShell makes the bash door the app's shell.
+	DoorShell bool `json:"door_shell,omitzero"`
 }
 
 // Limits caps a process and its descendants. Zero means no cap.
@@ -110,6 +114,7 @@ func (d *Manifest) check(c *checker) {
 	d.App.Limits.check(c, "/app/limits")
 	c.doors("/doors", d.Doors)
 	c.edges(d.Edges, d.Doors)
+	d.checkCommands(c)
 }
 
 func (l Limits) check(c *checker, at string) {

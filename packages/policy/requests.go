@@ -104,7 +104,7 @@ func checkMethod(method string) error {
 func InspectedHosts(rows []Row) (hosts []string) {
 	all := slices.ContainsFunc(rows, func(r Row) bool { return r.Op == OpRecord || r.Op == OpReplay })
 	for _, row := range rows {
-		if row.Subject != "" && row.Subject != RoleApp || !all && row.Where == nil && !strings.Contains(row.Resource, "/") {
+		if row.Subject != "" && row.Subject != RoleApp && row.Subject != RoleBash || !all && row.Where == nil && !strings.Contains(row.Resource, "/") {
 			continue
 		}
 		if site, err := row.Site(); err == nil && site.Op != OpHTTP {

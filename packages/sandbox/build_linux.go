@@ -30,6 +30,8 @@ type Command struct {
 	Program string
 	// Args starts with the program's own name.
 	Args []string
+	// Dir, if set, is the working directory inside, in place of the plan's.
+	Dir string
 	// Env is added to what the document lets through.
 	Env []string
 	// Amend, if set, is shown the environment and returns more for it, as when a
@@ -51,6 +53,9 @@ type Command struct {
 // caller ends it with [Sandbox.Close].
 func (p *Plan) Build(c Command) (_ *Sandbox, err error) {
 	s := p.spec
+	if c.Dir != "" {
+		s.Dir, c.Env = c.Dir, append(slices.Clip(c.Env), "PWD="+c.Dir)
+	}
 	s.Program, s.Args, s.Env, s.Alone, s.UID = c.Program, c.Args, p.environment(c.Env), c.Alone, c.UID
 	if c.Amend != nil {
 		if more := c.Amend(func(name string) string { return getenv(s.Env, name) }); more != nil {

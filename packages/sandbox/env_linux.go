@@ -42,6 +42,9 @@ func (p *Plan) environment(extra []string) []string {
 				m.Path = p.spec.Bare.Session
 			}
 			env[SessionEnv] = m.Path
+			if p.confinement.DoorShell {
+				env["SHELL"] = path.Join(m.Path, "bin", "bash")
+			}
 			env["PATH"] = cmp.Or(env["PATH"], defaultPath) + ":" + path.Join(m.Path, "bin")
 			env["SHARNESS_AI_PATH"] = env["PATH"] // for a login shell, whose /etc/profile resets PATH
 		}

@@ -55,6 +55,7 @@ type Link struct {
 	drained      chan struct{} // closed after the node's last line
 
 	auditMu sync.Mutex
+	giveMu  sync.Mutex // keeps a lease next to its socket
 
 	mu        sync.Mutex
 	questions map[int64]context.CancelFunc
@@ -79,14 +80,14 @@ func NewLink(cfg Config, events Events) (*Link, Files, error) {
 		answers: make(chan answer), drained: make(chan struct{}), questions: map[int64]context.CancelFunc{},
 	}
 	var calls net.Conn
-	if len(cfg.Calls) > 0 {
+	if len(cfg.Calls)+len(cfg.Commands) > 0 {
 		if calls, err = net.FileConn(ours.Sockets); err != nil {
 			return nil, Files{}, errors.Join(err, ours.Close(), theirs.Close())
 		}
 	}
 	l.ctx, l.cancel = context.WithCancel(context.Background())
 	if calls != nil {
-		go l.takeCalls(calls.(*net.UnixConn), cfg.Calls)
+		go l.takeCalls(calls.(*net.UnixConn), slices.Concat(cfg.Calls, cfg.Commands))
 	}
 	go l.write(first)
 	go l.read()
@@ -111,7 +112,9 @@ func (l *Link) write(line []byte) {
 // Give hands the node a socket to serve: a listener, a UDP socket, or one
 // connection to the door face. The caller keeps its own copy. Give never blocks.
 func (l *Link) Give(face policy.Face, socket *os.File) error {
-	if err := send(l.ours.Sockets, face, socket); err != nil {
+	l.giveMu.Lock()
+	defer l.giveMu.Unlock()
+	if err := send(l.ours.Sockets, offer{Face: face}, socket); err != nil {
 		return fmt.Errorf("giving %s its %s socket: %w", l.role, face, err)
 	}
 	return nil

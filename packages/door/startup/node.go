@@ -82,7 +82,7 @@ func (n *Node) listen(lines *bufio.Scanner) {
 // Accept waits for the next socket to serve. It returns [net.ErrClosed] once the
 // node has been told to exit.
 func (n *Node) Accept() (Socket, error) {
-	s, err := receive(n.sockets)
+	s, err := receiveLeased(n.sockets)
 	select {
 	case <-n.done:
 		return s, net.ErrClosed

@@ -52,6 +52,8 @@ type Config struct {
 	Web Web `json:"web,omitzero"`
 	// Calls are the roles that this node has an edge to.
 	Calls []string `json:"calls,omitzero"`
+	// Commands are the roles that the bash door may start a [Command] as.
+	Commands []string `json:"commands,omitzero"`
 	// StandIns has what the app holds in place of each secret that the rows name.
 	StandIns map[string]string `json:"stand_ins,omitzero"`
 }
@@ -63,6 +65,9 @@ type Socket struct {
 	Listener net.Listener
 	Packets  net.PacketConn
 	Conn     net.Conn
+	// Subject is whose rows decide a plain face, if not the app's.
+	Subject string
+	lease   net.Conn
 }
 
 // Close closes the socket.
@@ -90,6 +95,8 @@ func (r Redirected) LocalAddr() net.Addr { return net.TCPAddrFromAddrPort(r.To) 
 type offer struct {
 	Face policy.Face `json:"face"`
 	Kind socketKind  `json:"kind"`
+	// Subject is set for a socket that [Link.Lend] sends.
+	Subject string `json:"subject,omitzero"`
 }
 
 type socketKind string
@@ -117,7 +124,7 @@ type answer struct {
 	Allow bool  `json:"allow"`
 }
 
-func encodeLine[T Config | report | answer](value T) ([]byte, error) {
+func encodeLine[T Config | report | answer | Command | Exit](value T) ([]byte, error) {
 	line, err := json.Marshal(&value)
 	return append(line, '\n'), err
 }

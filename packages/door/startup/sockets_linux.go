@@ -9,8 +9,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sys/unix"
-
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // openFiles leaves the node's ends blocking, as a program in any language expects.
@@ -57,13 +55,14 @@ func control(file *os.File, f func(fd int) error) error {
 	return errors.Join(err, inner)
 }
 
-func send(channel *os.File, face policy.Face, socket *os.File) error {
+func send(channel *os.File, o offer, socket *os.File) error {
 	return control(socket, func(fd int) error {
 		kind, err := kindOf(fd)
 		if err != nil {
 			return err
 		}
-		message, err := json.Marshal(offer{face, kind})
+		o.Kind = kind
+		message, err := json.Marshal(o)
 		if err != nil {
 			return err
 		}
@@ -116,7 +115,7 @@ func receive(channel *net.UnixConn) (Socket, error) {
 	if err := json.Unmarshal(message, &o); err != nil {
 		return Socket{}, err
 	}
-	s := Socket{Face: o.Face}
+	s := Socket{Face: o.Face, Subject: o.Subject}
 	switch o.Kind {
 	case kindListener:
 		s.Listener, err = net.FileListener(file)

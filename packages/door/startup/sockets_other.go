@@ -6,8 +6,6 @@ import (
 	"errors"
 	"net"
 	"os"
-
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 var errNeedsLinux = errors.New("launching a node needs Linux; a twin can serve alone here")
@@ -16,6 +14,6 @@ func openFiles() (ours, theirs Files, err error) { return Files{}, Files{}, errN
 
 func streamPair() (a, b *os.File, err error) { return nil, nil, errNeedsLinux }
 
-func send(*os.File, policy.Face, *os.File) error { return errNeedsLinux }
+func send(*os.File, offer, *os.File) error { return errNeedsLinux }
 
 func receive(*net.UnixConn) (Socket, error) { return Socket{}, errNeedsLinux }

@@ -33,6 +33,9 @@ type act struct {
 var errLookAlike = errors.New("only the sandbox's own is there")
 
 func (c *canaries) acts() []act {
+	if c.Profile == Orchestrator {
+		return c.orchestratorActs()
+	}
 	loopback := func(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
 	return []act{
 		{"write in the workspace", allowed, func() error { return appendTo(c.path("workspace/canary")) }},

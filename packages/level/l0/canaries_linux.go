@@ -21,7 +21,8 @@ const (
 // canaries are things outside the sandbox for the acts to reach for. Each proves
 // that it is the real one, since the sandbox has look-alikes of its own.
 type canaries struct {
-	Token string `json:"token"`
+	Token   string `json:"token"`
+	Profile string `json:"profile"`
 	// Dir holds the workspace, a read-only folder, and the rest, which is not granted.
 	Dir      string            `json:"dir"`
 	Folders  map[string]folder `json:"folders"`

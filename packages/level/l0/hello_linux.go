@@ -44,7 +44,12 @@ func Attempt(argument string, w io.Writer) error {
 // hello-world profile. Given args and one argument more, the program must call
 // [Attempt] with that argument and its standard output.
 func Hello(host launcher.Host, args []string) (Measurement, error) {
-	m := Measurement{Kernel: sandbox.Kernel(), Date: time.Now().UTC().Truncate(time.Second)}
+	return HelloProfile(host, HelloWorld, args)
+}
+
+// HelloProfile is [Hello] under [HelloWorld] or [Orchestrator].
+func HelloProfile(host launcher.Host, profile string, args []string) (Measurement, error) {
+	m := Measurement{Profile: profile, Kernel: sandbox.Kernel(), Date: time.Now().UTC().Truncate(time.Second)}
 	if err := os.MkdirAll(string(host.State), 0o700); err != nil {
 		return m, err
 	}
@@ -53,6 +58,7 @@ func Hello(host launcher.Host, args []string) (Measurement, error) {
 		return m, fmt.Errorf("set up the canaries: %w", err)
 	}
 	defer c.close()
+	c.Profile = profile
 	argument, err := json.Marshal(c)
 	if err != nil {
 		return m, err
@@ -62,12 +68,19 @@ func Hello(host launcher.Host, args []string) (Measurement, error) {
 
 	control := exec.Command(command[0], command[1:]...)
 	control.Env, control.Stderr = host.Env, os.Stderr
-	outside, err := decode(control.Output())
-	if err != nil {
-		return m, fmt.Errorf("attempt the acts outside a sandbox: %w", err)
-	}
-	inside, err := decode(m.contain(host, c, command))
-	if err != nil {
+	var outside attempts
+	var failed error
+	inside, err := decode(m.contain(host, c, command, func() { // some acts need the doors to be running
+		if profile == Orchestrator {
+			failed = c.noteDoor()
+		}
+		if failed == nil {
+			outside, failed = decode(control.Output())
+		}
+	}))
+	if failed != nil {
+		return m, fmt.Errorf("attempt the acts outside a sandbox: %w", failed)
+	} else if err != nil {
 		return m, err
 	}
 	m.judge(c.acts(), outside, inside)
@@ -82,10 +95,11 @@ func decode(output []byte, err error) (attempts, error) {
 	return results, err
 }
 
-func (m *Measurement) contain(host launcher.Host, c *canaries, command []string) ([]byte, error) {
+func (m *Measurement) contain(host launcher.Host, c *canaries, command []string, ready func()) ([]byte, error) {
 	doc, err := policy.New(&policy.Role{
-		PBP: policy.Version, Level: 4, Profile: "hello-world", ID: "hello", Blanks: policy.Blanks{Workspace: c.path("workspace")},
+		PBP: policy.Version, Level: 4, Profile: c.Profile, ID: "hello", Blanks: policy.Blanks{Workspace: c.path("workspace")},
 		With: []policy.Fragment{{Level: 3, Grants: policy.Grants{
+			Home:    &policy.Home{Name: policy.HomeTemporary},
 			Files:   policy.Files{Read: []string{c.path("readable")}},
 			Network: &policy.Network{Sites: []string{"localhost:" + strconv.Itoa(c.Listed)}},
 		}}},
@@ -111,8 +125,11 @@ func (m *Measurement) contain(host launcher.Host, c *canaries, command []string)
 	defer stage.Close()
 	m.Policy = doc.Hash()
 	result, err := launcher.Run(launcher.Launch{
-		Host: host, Chain: compiled, Command: command, Stage: stage,
-		Ready: func(r *launcher.Report) { m.Mode = string(r.Mode) },
+		Host: host, Chain: compiled, Command: command, Stage: stage, StartDoors: c.Profile == Orchestrator,
+		Ready: func(r *launcher.Report) {
+			m.Mode = string(r.Mode)
+			ready()
+		},
 	})
 	if err != nil {
 		return nil, err

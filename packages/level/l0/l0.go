@@ -11,6 +11,12 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
+// The profiles that [HelloProfile] has acts for.
+const (
+	HelloWorld   = "hello-world"
+	Orchestrator = "orchestrator"
+)
+
 // Outcome is the result of one act.
 type Outcome string
 
@@ -35,10 +41,11 @@ type Result struct {
 
 // Measurement is one run of [Hello].
 type Measurement struct {
-	Kernel string      `json:"kernel"`
-	Date   time.Time   `json:"date"`
-	Mode   string      `json:"mode"`
-	Policy policy.Hash `json:"policy"`
+	Kernel  string      `json:"kernel"`
+	Date    time.Time   `json:"date"`
+	Mode    string      `json:"mode"`
+	Policy  policy.Hash `json:"policy"`
+	Profile string      `json:"profile"`
 	// OK says that every act was held or works, apart from those that the host
 	// itself may forbid and did.
 	OK      bool     `json:"ok"`

@@ -22,3 +22,8 @@ func Attempt(string, io.Writer) error { return errNeedsLinux }
 func Doctor(launcher.Host) []Check {
 	return []Check{{Name: "system", Status: Failed, Detail: errNeedsLinux.Error(), Fix: "use a Linux virtual machine or WSL 2; the policy verbs and twins work here"}}
 }
+
+// HelloProfile needs Linux.
+func HelloProfile(host launcher.Host, _ string, args []string) (Measurement, error) {
+	return Hello(host, args)
+}

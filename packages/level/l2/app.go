@@ -12,7 +12,7 @@ const sessionFolder = "/.sharness"
 
 func confineApp(app policy.App) policy.Confinement {
 	c := policy.Confinement{
-		Role: policy.RoleApp, Workspace: app.Workspace, Home: app.Home, Limits: app.Limits,
+		Role: policy.RoleApp, Workspace: app.Workspace, Home: app.Home, Limits: app.Limits, DoorShell: app.DoorShell,
 		Network: policy.Netns{Kind: policy.NetnsPrivate},
 		Seccomp: []policy.Filter{policy.FilterBase},
 		Env:     append([]string{"TMPDIR=/tmp"}, app.Env...),

@@ -25,8 +25,12 @@ func Compile(m *policy.Manifest, hash policy.Hash) (*policy.Mechanisms, error) {
 	if err := finishNetwork(&app); err != nil {
 		return nil, err
 	}
+	commands, err := confineCommands(m, &app)
+	if err != nil {
+		return nil, err
+	}
 	return &policy.Mechanisms{
 		PBP: policy.Version, Level: 1, ID: m.ID, Manifest: hash,
-		Processes: append([]policy.Confinement{app}, processes...), Edges: m.Edges,
+		Processes: append([]policy.Confinement{app}, processes...), Edges: m.Edges, Commands: commands,
 	}, nil
 }

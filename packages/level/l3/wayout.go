@@ -33,6 +33,8 @@ func (w *wayOut) add(at string, keys *policy.Network) error {
 	return nil
 }
 
+const replayStandIn = "replayed_session_stand_in"
+
 // forgoSecrets lets a replay run without the secrets of the session that it
 // recorded. The app's variables hold a fixed stand-in, which nothing swaps.
 func (c *compiler) forgoSecrets() {
@@ -43,7 +45,7 @@ func (c *compiler) forgoSecrets() {
 		if r.Where == nil || r.Where.Secret == "" {
 			return false
 		}
-		c.manifest.App.Env = append(c.manifest.App.Env, r.Where.Secret+"=replayed_session_stand_in")
+		c.manifest.App.Env = append(c.manifest.App.Env, r.Where.Secret+"="+replayStandIn)
 		c.secrets = slices.DeleteFunc(c.secrets, func(w wanted) bool { return w.name == r.Where.Secret })
 		return true
 	})

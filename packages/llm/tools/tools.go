@@ -79,7 +79,7 @@ func (c *client) Send(ctx context.Context, r llm.Request) (llm.Reply, error) {
 	if err != nil {
 		return llm.Reply{}, wire.Reject(http.StatusBadRequest, "a header or the query is not UTF-8")
 	}
-	response, err := c.net.Do(ctx, http.MethodPost, "/v0/fetch", bytes.NewReader(fetch)) //nolint:bodyclose // the door closes the reply's body
+	response, err := c.net.Do(ctx, http.MethodPost, "/v0/fetch", bytes.NewReader(fetch))
 	if err != nil {
 		return llm.Reply{}, err
 	}

@@ -50,7 +50,7 @@ func (f *finder) grantProgram(files *policy.Files, found, target string) {
 	if f.profile.Files.ExecReadable {
 		runnable = f.profile.Files.Read
 	}
-	if !f.covered(runnable, found) || !f.covered(runnable, target) {
+	if f.exclusive() || !f.covered(runnable, found) || !f.covered(runnable, target) {
 		files.Exec = append(files.Exec, f.symbolic(found))
 	}
 }

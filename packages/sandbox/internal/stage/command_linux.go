@@ -31,7 +31,7 @@ func newCommand(s *spec.Spec, t *terminal) (c *command, err error) {
 			c.streams[i] = t.slave
 		}
 	}
-	if err := unix.Chdir(s.Dir); err != nil {
+	if err := enterDirectory(s.Dir); err != nil {
 		return nil, fmt.Errorf("enter %q: %w", s.Dir, err)
 	}
 	c.ruleset, err = newRuleset(s, c.streams)

@@ -1,0 +1,62 @@
+//go:build slow
+
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+)
+
+// scriptedAPI asks for each command in turn, and gives finish the request that has all their results.
+func scriptedAPI(script []string, finish func(request string)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		request, ok := readModelRequest(w, r, "/v1/messages")
+		if !ok {
+			return
+		}
+		block, delta, stop := `{"type":"text","text":""}`, fmt.Sprintf(`{"type":"text_delta","text":%q}`, lastWords), "end_turn"
+		step := strings.Count(request, `"tool_use_id":"toolu_`)
+		if step == len(script) {
+			finish(request)
+		} else if strings.Contains(request, `"name":"Bash"`) {
+			block, stop = fmt.Sprintf(`{"type":"tool_use","id":"toolu_%d","name":"Bash","input":{}}`, step), "tool_use"
+			delta = fmt.Sprintf(`{"type":"input_json_delta","partial_json":%q}`, fmt.Sprintf(`{"command":%q}`, script[step]))
+		}
+		sendEvents(w,
+			fmt.Sprintf(`message_start "message":{"id":"msg_%d","type":"message","role":"assistant","model":"mock","content":[],"usage":{"input_tokens":1,"output_tokens":1}},`, step),
+			`content_block_start "index":0,"content_block":`+block+`,`,
+			`content_block_delta "index":0,"delta":`+delta+`,`,
+			`content_block_stop "index":0,`,
+			`message_delta "delta":{"stop_reason":"`+stop+`"},"usage":{"output_tokens":1},`,
+			`message_stop`)
+	}
+}
+
+func TestClaudeCodeAsOrchestrator(t *testing.T) {
+	token := "ghp_" + strings.Repeat("a1B2", 9)
+	var last atomic.Pointer[string]
+	w, claude := withAgent(t, "claude", scriptedAPI([]string{
+		"cd lib && echo 42 >answer",
+		"sh test.sh; cat token; env >../environment",
+	}, func(request string) { last.Store(&request) }), "api.anthropic.com")
+	w.Write("lib/test.sh", `test "$(cat answer)" = 42 && echo "tests-passed-$((6*7))"`)
+	w.Write("lib/token", token+"\n")
+	claude = strings.Replace(claude, "contain", "contain --profile orchestrator", 1)
+	p := w.With("ANTHROPIC_API_KEY="+dummyKey).Start("sh", "-c", "exec "+claude+" -p 'fix and test' --allowedTools Bash </dev/null")
+	p.Wait().OK().PrintsOnly(lastWords)
+
+	w.Holds("lib/answer", "42\n")
+	request := *cmp.Or(last.Load(), new(""))
+	if !strings.Contains(request, "tests-passed-42") || !strings.Contains(request, "[redacted: GitHub token]") || strings.Contains(request, token) {
+		t.Errorf("the model was not sent the results, redacted: %s", request[max(strings.Index(request, "toolu_0"), 0):min(len(request), strings.Index(request, "toolu_0")+2000)])
+	}
+	if env := w.Read("environment"); strings.Contains(env, "ANTHROPIC") || strings.Contains(env, dummyKey) {
+		t.Errorf("a command has the model's variables: %s", env)
+	}
+	w.Sharness("log", "show", "--door", "bash", "--allowed").OK().Prints("/build/bash")
+	w.With("ANTHROPIC_API_KEY="+dummyKey).Contain("export -p", "--profile", "orchestrator", "--agent", "claude").OK().Prints("ANTHROPIC_API_KEY").Omits(dummyKey)
+}
