@@ -17,7 +17,7 @@ const streamHeader = "Sharness-Stream"
 // then the raw body. It lasts for as long as the caller stays.
 func (g *gate) stream(c *call, request *http.Request) (door.Reply, error) {
 	request.Header.Del(streamHeader)
-	response, err := g.streams.send(c, request) //nolint:bodyclose // the kit closes the reply's body
+	response, err := g.streams.send(c, request)
 	if err != nil {
 		return door.Reply{}, g.streams.refusalOf(err, c).verdict()
 	}
