@@ -60,3 +60,13 @@ func TestClaudeCodeAsOrchestrator(t *testing.T) {
 	w.Sharness("log", "show", "--door", "bash", "--allowed").OK().Prints("/build/bash")
 	w.With("ANTHROPIC_API_KEY="+dummyKey).Contain("export -p", "--profile", "orchestrator", "--agent", "claude").OK().Prints("ANTHROPIC_API_KEY").Omits(dummyKey)
 }
+
+func TestOrchestratorWithoutTheLLMDoor(t *testing.T) {
+	w, claude := withClaude(t)
+	contain := strings.Replace(strings.TrimSuffix(claude, "-- claude"), "contain", "contain --profile orchestrator --model none", 1)
+	w.Sh(contain + "-- claude -p 'edit the notes' --allowedTools Bash").OK().PrintsOnly(lastWords)
+	w.Holds("notes.txt", "first\nedited\n")
+	const reach = "-- sh -c '" + bashRun + "-- curl -sSI https://api.anthropic.com'"
+	w.Sh(contain + "--agent claude " + reach).Exits(6)
+	w.Sh(contain + "--agent claude --sites api.anthropic.com " + reach).OK()
+}

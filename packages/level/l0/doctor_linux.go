@@ -2,6 +2,7 @@ package l0
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -60,7 +61,7 @@ func checkLandlock() Check {
 
 func checkSeccomp() Check {
 	// With no program given, a kernel that has filters answers EFAULT.
-	if err := unix.Prctl(unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, 0, 0, 0); err != unix.EFAULT { //nolint:errorlint // a bare errno
+	if err := unix.Prctl(unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, 0, 0, 0); !errors.Is(err, unix.EFAULT) {
 		return Check{Name: "seccomp", Status: Failed, Detail: fmt.Sprint("no filters: ", err), Fix: "use a kernel built with CONFIG_SECCOMP_FILTER"}
 	}
 	return Check{Name: "seccomp", Status: Good, Detail: "filters are available"}
