@@ -32,7 +32,6 @@ func (s *session) runCommand(ctx context.Context, c policy.Confinement, asked st
 		cancel()
 		lending.Wait()
 		box.Close()
-		s.runner.warm(s.report.host.Bare)
 	}
 	var files map[string][]byte
 	if c.Network.Listeners != nil {
@@ -41,6 +40,7 @@ func (s *session) runCommand(ctx context.Context, c policy.Confinement, asked st
 	if err := box.Start(files); err != nil {
 		return notStarted(err), free
 	}
+	s.runner.warm(s.report.host.Bare)
 	limited := ctx
 	if c.Limits.Seconds > 0 {
 		var stop context.CancelFunc
