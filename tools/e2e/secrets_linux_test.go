@@ -94,7 +94,7 @@ func TestSecretInTheClearOnlyIfTheBindingSaysSo(t *testing.T) {
 
 func TestSecretIsInNoVariable(t *testing.T) {
 	w := world(t).With("ANTHROPIC_API_KEY="+realToken, "COPY=Bearer "+realToken)
-	passed := []string{"--agent", "claude", "--env", "COPY"} // the preset passes the key
+	passed := []string{"--agent", "claude", "--model", "none", "--env", "COPY"} // without the llm door, the preset passes the key
 	w.Contain("env", passed...).OK().Prints("ANTHROPIC_API_KEY="+realToken, "COPY=Bearer "+realToken)
 	w.Contain("env", append(passed, "--env", "ANTHROPIC_*", "--secrets", "ANTHROPIC_API_KEY")...).OK().
 		Prints("ANTHROPIC_API_KEY=ghp_", "COPY=Bearer ghp_").Omits(realToken).Says("goes to api.anthropic.com")
