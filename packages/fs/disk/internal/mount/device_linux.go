@@ -40,12 +40,18 @@ type device struct {
 	protocol *fuse.ProtocolServer
 	// waits says that any request may wait for long, so none is answered in the loop.
 	waits bool
-	// beforeReply, if set, is told a request's kind and thread.
-	beforeReply func(op, caller uint32)
+	// catchUp, if set, is called before each reply, and whenever news can be read.
+	// The reply to an access(2) waits for its result.
+	catchUp func() <-chan struct{}
+	news    int
+	// idle, if set, is called once things have been quiet for a while.
+	idle func()
+	// aside has all that uses fd beside the loop.
+	aside sync.WaitGroup
 }
 
 func newDevice(file *os.File, fs fuse.RawFileSystem, waits bool) (*device, error) {
-	d := &device{waits: waits, protocol: fuse.NewProtocolServer(fs, &fuse.MountOptions{
+	d := &device{waits: waits, news: -1, protocol: fuse.NewProtocolServer(fs, &fuse.MountOptions{
 		MaxWrite: maxWrite, DisableXAttrs: true, Logger: log.New(io.Discard, "", 0),
 	})}
 	hello := fuse.InitIn{Major: 7, Minor: protocolMinor}
@@ -66,9 +72,8 @@ var replies = sync.Pool{New: func() any { return new([maxMessage]byte) }}
 
 // serve answers until the mount is gone, and closes the device.
 func (d *device) serve() error {
-	var answering sync.WaitGroup
 	defer unix.Close(d.fd)
-	defer answering.Wait()
+	defer d.aside.Wait()
 	for buffer := make([]byte, maxMessage); ; {
 		request, err := d.next(buffer)
 		if errors.Is(err, unix.ENODEV) {
@@ -78,7 +83,7 @@ func (d *device) serve() error {
 		}
 		if op := order.Uint32(request[4:]); d.waits || op == opFsync || op == opInterrupt {
 			request = bytes.Clone(request)
-			answering.Go(func() { d.answer(request) })
+			d.aside.Go(func() { d.answer(request) })
 		} else {
 			d.answer(request)
 		}
@@ -95,8 +100,21 @@ func (d *device) next(buffer []byte) ([]byte, error) {
 			return nil, err
 		case !d.waits && runtime.NumCPU() > 1 && time.Since(since) < alert: // look again
 		default:
-			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(d.fd), Events: unix.POLLIN}}, -1) // the read says what happened
+			d.sleep()
 		}
+	}
+}
+
+func (d *device) sleep() {
+	ready := []unix.PollFd{{Fd: int32(d.fd), Events: unix.POLLIN}, {Fd: int32(d.news), Events: unix.POLLIN}}
+	if d.idle == nil {
+		_, _ = unix.Poll(ready, -1) // the next read says what happened
+	} else if n, _ := unix.Poll(ready, int(quiet.Milliseconds())); n == 0 {
+		d.idle()
+		_, _ = unix.Poll(ready, -1)
+	}
+	if ready[1].Revents != 0 {
+		d.catchUp()
 	}
 }
 
@@ -104,24 +122,37 @@ func (d *device) answer(request []byte) {
 	reply := replies.Get().(*[maxMessage]byte)
 	defer replies.Put(reply)
 	n, code := d.protocol.HandleRequest([][]byte{request}, [][]byte{reply[:]})
-	if n > 0 && d.beforeReply != nil {
-		d.beforeReply(order.Uint32(request[4:]), order.Uint32(request[32:]))
-	}
 	if !code.Ok() {
-		d.send(-int32(unix.EIO), order.Uint64(request[8:]), nil)
+		_ = d.send(-int32(unix.EIO), order.Uint64(request[8:]), nil) // fails if the caller has gone
 	} else if n > 0 {
-		_, _ = unix.Write(d.fd, reply[:order.Uint32(reply[:])]) // fails if the caller has gone
+		d.reply(order.Uint32(request[4:]), reply[:order.Uint32(reply[:])])
 	}
 }
 
-func (d *device) send(code int32, unique uint64, body []byte) {
+func (d *device) reply(op uint32, message []byte) {
+	write := func(message []byte) { _, _ = unix.Write(d.fd, message) } // fails if the caller has gone
+	if d.catchUp == nil {
+		write(message)
+	} else if caughtUp := d.catchUp(); op != opAccess || closed(caughtUp) {
+		write(message)
+	} else {
+		message = bytes.Clone(message)
+		d.aside.Go(func() { <-caughtUp; write(message) })
+	}
+}
+
+func closed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+func (d *device) send(code int32, unique uint64, body []byte) error {
 	const headerBytes = 16
 	header := order.AppendUint32(order.AppendUint32(nil, uint32(headerBytes+len(body))), uint32(code))
-	_, _ = unix.Write(d.fd, append(order.AppendUint64(header, unique), body...)) // fails if what it is about has gone
-}
-
-// forgetAttributes has the kernel ask for a node's attributes again, and keep its pages.
-func (d *device) forgetAttributes(node uint64) {
-	const invalidateInode, noPages = 2, ^uint64(0)
-	d.send(invalidateInode, 0, order.AppendUint64(order.AppendUint64(order.AppendUint64(nil, node), noPages), 0))
+	_, err := unix.Writev(d.fd, [][]byte{order.AppendUint64(header, unique), body})
+	return err
 }

@@ -20,6 +20,9 @@ func (s *server) Create(interrupted <-chan struct{}, in *fuse.CreateIn, name str
 		return status(err)
 	}
 	s.enter(p, &stat, &out.EntryOut)
+	if _, isDraft := file.(*Draft); !isDraft {
+		s.lend(in.NodeId, p, &out.EntryOut)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	out.OpenOut = s.opened(s.byID[out.NodeId], file, versionOf(&stat), flags)
@@ -69,12 +72,13 @@ func (s *server) opened(n *node, file File, is version, flags int) fuse.OpenOut 
 	if _, isDraft := file.(*Draft); !isDraft {
 		out.OpenFlags = fuse.FOPEN_NOFLUSH
 	}
-	switch {
-	case Writes(flags) || n.fixed:
+	if Writes(flags) || n.fixed {
 		out.OpenFlags |= fuse.FOPEN_DIRECT_IO
-	case n.cached == is:
+		return out
+	}
+	if s.keepReady(n); n.cached == is {
 		out.OpenFlags |= fuse.FOPEN_KEEP_CACHE
-	case is.settled():
+	} else if is.settled() {
 		n.cached = is
 	}
 	return out
@@ -135,6 +139,9 @@ func (s *server) release(id uint64) {
 	s.mu.Lock()
 	h := s.handles[id]
 	delete(s.handles, id)
+	if h.file == nil {
+		h.node.listers--
+	}
 	h.node.open = slices.DeleteFunc(h.node.open, func(other *handle) bool { return other == h })
 	if s.mu.Unlock(); h.file != nil {
 		h.busy.Lock()

@@ -54,12 +54,6 @@ func (f Folder) Stat(p string) (stat syscall.Stat_t, err error) {
 	return stat, err
 }
 
-// Glance describes p in one system call, which may pass a link on its way.
-func (f Folder) Glance(p string) (stat unix.Stat_t, err error) {
-	err = unix.Fstatat(f.fd, p, &stat, unix.AT_SYMLINK_NOFOLLOW)
-	return stat, err
-}
-
 // Statfs describes the file system that p is on.
 func (f Folder) Statfs(p string) (stat syscall.Statfs_t, err error) {
 	err = f.At(p, func(fd int) error { return syscall.Fstatfs(fd, &stat) })

@@ -1,8 +1,10 @@
 package mount
 
 import (
+	"iter"
+	"maps"
+	"path"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -10,137 +12,155 @@ import (
 )
 
 const (
-	// term is how long the kernel may answer for a name by itself.
-	term = 100 * time.Millisecond
-	// ticks covers the kernel's rounding of a term, at its slowest clock.
-	ticks = 30 * time.Millisecond
-	// A term starts when the thread that asked runs again. Its next request proves
-	// that it has, and without one it is taken to have done so after this long.
-	resumed = time.Second
-
-	// Each lease costs a system call whenever it is checked.
-	maxFiles, maxAbsent = 8, 32
+	// term is how long the kernel may answer for a name by itself, unless it changes.
+	term = 10 * time.Minute
+	// maxLeases is far more than the names that are in use at one time.
+	maxLeases = 4096
 )
 
-// Lender is a [Tree] that lets the kernel remember some names for a moment. None of
-// its calls may wait for long.
+// Lender is a [Tree] that shows a real folder, and lets the kernel remember some of
+// its names until they change. None of its calls may wait for long.
 type Lender interface {
-	// Lends says whether the kernel may remember the file at path, or that there is none.
-	// A file is checked before every reply, an absence only at an access(2), as git makes when it starts.
-	Lends(path string, exists bool) bool
-	// Glance is a cheaper Stat, whose result is only compared.
-	Glance(path string) (unix.Stat_t, error)
+	// Real is the folder.
+	Real() Folder
+	// Lends says whether the kernel may remember that path is of this kind: S_IFREG,
+	// S_IFDIR, or [Absent]. A change to a file shows after the next reply to any request.
+	// A new name shows after the next access(2), which git calls when it starts.
+	Lends(path string, kind uint32) bool
 }
 
+// Absent is the kind of a name that does not exist.
+const Absent = 0
+
 // leases are the names that the kernel answers for without asking.
-//
-// One that the host has outdated is waited out, since neither way to revoke it will do.
-// FUSE_NOTIFY_INVAL_ENTRY needs the folder's lock, which a caller holds while it creates
-// a file there, and FUSE_NOTIFY_INC_EPOCH would lift the mounts inside this one.
 type leases struct {
-	lender Lender // nil if there is none
-	files  []lease
-	absent map[string]time.Time
+	lender  Lender
+	watcher *watcher // nil if nothing is lent
+	held    map[string]lease
+	// wrong has those that are about to be revoked.
+	wrong []lease
+	// unheard has files that changed before the kernel had read the answer that lent them.
+	unheard []lease
+	// revoked is closed once all that were found wrong so far are revoked.
+	revoked chan struct{}
 }
 
 type lease struct {
-	node *node
-	seen version
-	ends time.Time
-	// asker is the thread that looked the name up, until it is heard from again.
-	asker uint32
-	// sent is false until the reply that grants the lease.
-	sent bool
+	folder  uint64
+	name    string
+	node    *node // nil for an absence
+	granted time.Time
 }
 
-// lendFile adds a lease to a lookup's answer.
-func (s *server) lendFile(p string, asker uint32, out *fuse.EntryOut) {
-	if s.lender == nil || asker == 0 || !out.IsRegular() || !s.lender.Lends(p, true) {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	// After a first lookup the kernel has no inode yet, and would miss word of a change.
-	if n := s.byID[out.NodeId]; !n.fixed && n.lookups > 1 && len(s.files) < maxFiles {
-		s.files = append(s.files, lease{node: n, seen: n.told, ends: time.Now().Add(resumed + term + ticks), asker: asker})
-		out.SetEntryTimeout(term)
+// young reports whether the thread that asked may not have run again since.
+func (l lease) young() bool { return time.Since(l.granted) < time.Second }
+
+func (s *server) startLending(lender Lender) {
+	if w := newWatcher(lender.Real()); w != nil {
+		s.leases = leases{lender: lender, watcher: w, held: map[string]lease{}, revoked: make(chan struct{})}
+		close(s.revoked)
+		s.ready = map[string]time.Time{}
+		s.kernel.catchUp, s.kernel.news, s.kernel.idle = s.catchUp, w.fd, s.doChores
 	}
 }
 
-// lendAbsence answers a lookup that found nothing.
-func (s *server) lendAbsence(p string, out *fuse.EntryOut) fuse.Status {
-	if s.lender == nil || !s.lender.Lends(p, false) {
-		return fuse.ENOENT
+func (s *server) stopLending() {
+	if s.watcher != nil {
+		s.letGo()
+		unix.Close(s.watcher.fd)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.absent) >= maxAbsent {
-		return fuse.ENOENT
-	}
-	s.absent[p] = time.Now().Add(term + ticks)
-	out.SetEntryTimeout(term) // with node 0
-	return fuse.OK
 }
 
-// named ends the lease on an absence, since the kernel is about to learn of a file there.
-func (s *server) named(p string) {
+// lend adds a lease to a lookup's answer, and reports whether it did.
+func (s *server) lend(folder uint64, p string, out *fuse.EntryOut) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.absent, p)
+	kind, n := out.Mode&unix.S_IFMT, s.byID[out.NodeId]
+	if s.watcher == nil || len(s.held) >= maxLeases || !s.lender.Lends(p, kind) || !s.watcher.covers(path.Dir(p)) {
+		return false
+	}
+	if n != nil && (n.fixed || kind == unix.S_IFDIR && !s.watcher.covers(p)) {
+		return false
+	}
+	s.held[p] = lease{folder, path.Base(p), n, time.Now()}
+	out.SetEntryTimeout(term)
+	out.SetAttrTimeout(term)
+	return true
+}
+
+// followed reports whether the kernel will be told of a change to a node's attributes,
+// as they are read after this call. The caller holds the mutex.
+func (s *server) followed(n *node) bool {
+	switch {
+	case s.watcher == nil:
+		return false
+	case n.fixed || n.told.kind == unix.S_IFDIR:
+		return s.byPath[n.path] == n && s.lender.Lends(n.path, unix.S_IFDIR) && s.watcher.covers(n.path)
+	}
+	return s.held[n.path].node == n
+}
+
+// relet follows what the kernel itself does to its names: it makes to, or renames
+// from to it, with the rest of its term. Either may be empty.
+func (s *server) relet(from string, folder uint64, to string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	l := s.held[from]
+	delete(s.held, from)
+	if delete(s.held, to); l.node != nil && to != "" && s.watcher.add(path.Dir(to)) {
+		s.held[to] = lease{folder, path.Base(to), l.node, time.Now()}
+	}
 }
 
 // catchUp runs between finding an answer and sending it. So whoever gets one, be it a
 // lock or a missing ref, sees no file afterwards that is older than that answer.
-func (s *server) catchUp(op, caller uint32) {
+// The channel is closed when no name is older either.
+func (s *server) catchUp() <-chan struct{} {
 	s.mu.Lock()
-	now := time.Now()
-	until := s.checkFiles(now, caller)
-	if op == opAccess {
-		until = later(until, s.checkAbsent(now))
+	defer s.mu.Unlock()
+	s.unheard = slices.DeleteFunc(s.unheard, func(l lease) bool { return s.kernel.forgetAttributes(l.node.id) || !l.young() })
+	if s.watcher.drain(s.changed); s.wrong != nil {
+		s.revokeWrong()
 	}
-	s.mu.Unlock()
-	time.Sleep(until.Sub(now))
+	return s.revoked
 }
 
-// checkFiles has changed attributes asked for again, and returns when the last wrong name ends.
-func (s *server) checkFiles(now time.Time, caller uint32) (until time.Time) {
-	s.files = slices.DeleteFunc(s.files, func(l lease) bool { return now.After(l.ends) || s.byPath[l.node.path] != l.node })
-	for i := range s.files {
-		l := &s.files[i]
-		if !l.sent {
-			l.sent = true
-			continue
-		} else if l.asker == caller && caller != 0 {
-			l.asker, l.ends = 0, now.Add(term+ticks)
-		}
-		stat, err := s.lender.Glance(l.node.path)
-		is := version{stat.Mode & unix.S_IFMT, stat.Ino, stat.Size, syscall.Timespec(stat.Mtim), syscall.Timespec(stat.Ctim)}
-		if is != l.seen {
-			s.kernel.forgetAttributes(l.node.id)
-		}
-		// A node that nobody has open can stand for the file that replaced its own.
-		if err != nil || is.kind != unix.S_IFREG || len(l.node.open) > 0 && !is.sameFile(l.node.told) {
-			until = later(until, l.ends)
-		}
-		l.seen = is
+func (s *server) changed(c change) {
+	s.check(c)
+	if !c.lost {
+		return
 	}
-	return until
+	for _, paths := range []iter.Seq[string]{maps.Keys(s.held), maps.Keys(s.byPath)} {
+		for p := range paths {
+			if within(p, c.path) {
+				s.check(change{path: p, lost: true})
+			}
+		}
+	}
 }
 
-func (s *server) checkAbsent(now time.Time) (until time.Time) {
-	for p, ends := range s.absent {
-		if now.After(ends) {
-			delete(s.absent, p)
-		} else if _, err := s.lender.Glance(p); err == nil {
-			until = later(until, ends)
+// check has a path's attributes asked for again, and ends its lease if that is not enough.
+func (s *server) check(c change) {
+	l, held := s.held[c.path]
+	if n := s.byPath[c.path]; n != nil && n != l.node && (n.fixed || n.told.kind == unix.S_IFDIR) {
+		s.kernel.forgetAttributes(n.id)
+	}
+	if !held {
+		return
+	}
+	wrong := c.lost
+	if c.renamed && !wrong {
+		stat, err := s.watcher.root.Stat(c.path)
+		if l.node == nil && err != nil || l.node != nil && l.node.told == versionOf(&stat) {
+			return // as the kernel has it
 		}
+		wrong = l.node == nil || err != nil || !l.node.standsFor(versionOf(&stat))
 	}
-	return until
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
+	if l.node != nil && !s.kernel.forgetAttributes(l.node.id) {
+		s.unheard, wrong = append(s.unheard, l), true
 	}
-	return b
+	if wrong {
+		delete(s.held, c.path)
+		s.wrong = append(s.wrong, l)
+	}
 }

@@ -13,6 +13,8 @@ const (
 	// Both are asked for again whenever a path ends there, unless the file is on lease.
 	brief   = time.Second
 	forever = 1 << 32 * time.Second
+	// noInode is not the number of any file.
+	noInode = 1<<32 - 1
 )
 
 // describe gives every file to the caller, the only user that a sandbox has. The
@@ -27,7 +29,7 @@ func (s *server) describe(stat *syscall.Stat_t, attr *fuse.Attr) (validFor time.
 
 func (s *server) enter(p string, stat *syscall.Stat_t, out *fuse.EntryOut) {
 	var fixed bool
-	s.named(p)
+	s.relet("", 0, p)
 	out.NodeId, fixed = s.found(p, versionOf(stat))
 	if out.SetAttrTimeout(s.describe(stat, &out.Attr)); fixed && out.IsDir() {
 		out.SetEntryTimeout(forever)
@@ -51,15 +53,19 @@ func (s *server) made(p string, out *fuse.EntryOut, err error) fuse.Status {
 func (s *server) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
 	p := s.pathOf(in.NodeId, name)
 	code := s.made(p, out, nil)
-	if code == fuse.ENOENT {
-		return s.lendAbsence(p, out)
-	} else if code.Ok() {
-		s.lendFile(p, in.Pid, out)
+	if (code.Ok() || code == fuse.ENOENT) && s.lend(in.NodeId, p, out) {
+		return fuse.OK // an absence is node 0
 	}
 	return code
 }
 
-func (s *server) Forget(id, lookups uint64) { s.forget(id, lookups) }
+func (s *server) Forget(id, lookups uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if n := s.forget(id, lookups); n != nil && s.held[n.path].node == n {
+		delete(s.held, n.path)
+	}
+}
 
 func (s *server) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
 	return s.attributes(in.NodeId, out)
@@ -69,7 +75,7 @@ func (s *server) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOu
 func (s *server) attributes(id uint64, out *fuse.AttrOut) fuse.Status {
 	s.mu.Lock()
 	n := s.byID[id]
-	p, look := n.path, s.tree.Stat
+	p, look, followed := n.path, s.tree.Stat, s.followed(n)
 	if len(n.open) > 0 && !n.fixed {
 		h := n.open[len(n.open)-1]
 		h.busy.RLock()
@@ -87,10 +93,15 @@ func (s *server) attributes(id uint64, out *fuse.AttrOut) fuse.Status {
 		return fuse.Status(unix.ESTALE) // the kernel looks the path up again
 	}
 	n.told = versionOf(&stat)
-	if validFor := s.describe(&stat, &out.Attr); !n.fixed {
+	switch validFor := s.describe(&stat, &out.Attr); {
+	case n.misnamed > 0 && len(n.open) > 0:
+		// This may be a stat of the path, which has another file by now. Git makes one
+		// to learn whether packed-refs is still the file that it has mapped.
+		out.Ino = noInode
+	case followed:
+		out.SetTimeout(term)
+	case !n.fixed:
 		out.SetTimeout(validFor)
-	} else if id == fuse.FUSE_ROOT_ID && s.lender != nil {
-		out.SetTimeout(term) // it stays a folder
 	}
 	return fuse.OK
 }
@@ -155,12 +166,12 @@ func (s *server) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, out *fuse
 
 func (s *server) Unlink(interrupted <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
 	p := s.pathOf(in.NodeId, name)
-	return s.moved(p, "", s.tree.Remove(during(interrupted), p, false))
+	return s.moved(p, 0, "", s.tree.Remove(during(interrupted), p, false))
 }
 
 func (s *server) Rmdir(interrupted <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
 	p := s.pathOf(in.NodeId, name)
-	return s.moved(p, "", s.tree.Remove(during(interrupted), p, true))
+	return s.moved(p, 0, "", s.tree.Remove(during(interrupted), p, true))
 }
 
 func (s *server) Rename(interrupted <-chan struct{}, in *fuse.RenameIn, oldName, newName string) fuse.Status {
@@ -168,39 +179,14 @@ func (s *server) Rename(interrupted <-chan struct{}, in *fuse.RenameIn, oldName,
 		return fuse.EINVAL
 	}
 	from, to := s.pathOf(in.NodeId, oldName), s.pathOf(in.Newdir, newName)
-	return s.moved(from, to, s.tree.Rename(during(interrupted), from, to, in.Flags == 0))
+	s.linger(to)
+	return s.moved(from, in.Newdir, to, s.tree.Rename(during(interrupted), from, to, in.Flags == 0))
 }
 
-func (s *server) moved(from, to string, err error) fuse.Status {
+func (s *server) moved(from string, folder uint64, to string, err error) fuse.Status {
 	if err == nil {
 		s.move(from, to)
-		s.named(to)
+		s.relet(from, folder, to)
 	}
 	return status(err)
 }
-
-func (s *server) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
-	entries, err := s.tree.List(s.pathOf(in.NodeId, ""))
-	if err != nil {
-		return status(err)
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	out.Fh = s.keep(&handle{node: s.byID[in.NodeId], entries: entries})
-	return fuse.OK
-}
-
-func (s *server) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
-	entries := s.handle(in.Fh).entries
-	for i := in.Offset; i < uint64(len(entries)); i++ {
-		entry := entries[i]
-		if entry.Off = i + 1; !out.AddDirEntry(entry) {
-			break
-		}
-	}
-	return fuse.OK
-}
-
-func (s *server) ReleaseDir(in *fuse.ReleaseIn) { s.release(in.Fh) }
-
-func (s *server) FsyncDir(<-chan struct{}, *fuse.FsyncIn) fuse.Status { return fuse.OK }

@@ -18,6 +18,11 @@ type node struct {
 	// told is the version that the kernel last heard of, and cached the one whose pages it has.
 	told, cached version
 	open         []*handle
+	// listed are the entries of a folder that the kernel may have, and listers its open handles.
+	listed  []fuse.DirEntry
+	listers int
+	// misnamed counts the wrong leases that the kernel may still reach it by.
+	misnamed int
 }
 
 // version tells a file from another, and from itself after a change.
@@ -75,13 +80,18 @@ func (t *nodes) pathOf(id uint64, name string) string {
 	return path.Join(t.byID[id].path, name)
 }
 
-// found counts a lookup. A path with another file at it gets another node, so
-// that those who have the old one open keep its size and pages.
+// standsFor reports whether a node can answer for a file at its path. If that is another
+// file, those who have the old one open must keep its size and pages.
+func (n *node) standsFor(v version) bool {
+	return n.told.sameFile(v) || n.told.kind == v.kind && len(n.open) == 0
+}
+
+// found counts a lookup.
 func (t *nodes) found(p string, v version) (id uint64, fixed bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	n := t.byPath[p]
-	if n == nil || !n.fixed && !n.told.sameFile(v) {
+	if n == nil || !n.fixed && !n.standsFor(v) {
 		n = t.add(p)
 	}
 	n.told = v
@@ -89,18 +99,18 @@ func (t *nodes) found(p string, v version) (id uint64, fixed bool) {
 	return n.id, n.fixed
 }
 
-func (t *nodes) forget(id, lookups uint64) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+// forget returns the node, if that was the last of it. The caller holds the mutex.
+func (t *nodes) forget(id, lookups uint64) *node {
 	n := t.byID[id]
 	if n == nil || n.fixed {
-		return
+		return nil
+	} else if n.lookups -= lookups; n.lookups > 0 {
+		return nil
 	}
-	if n.lookups -= lookups; n.lookups == 0 {
-		if delete(t.byID, id); t.byPath[n.path] == n {
-			delete(t.byPath, n.path)
-		}
+	if delete(t.byID, id); t.byPath[n.path] == n {
+		delete(t.byPath, n.path)
 	}
+	return n
 }
 
 // move follows a file's rename, or with an empty to, a removal.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"syscall"
-	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -17,7 +16,8 @@ import (
 type server struct {
 	fuse.RawFileSystem // answers ENOSYS
 	nodes
-	leases   // guarded by the mutex of nodes
+	leases // guarded by the mutex of nodes
+	chores
 	ctx      context.Context
 	tree     Tree
 	kernel   *device
@@ -33,13 +33,14 @@ func Serve(ctx context.Context, m *startup.Mount, tree Tree, root string) (err e
 		return err
 	}
 	if lender, ok := tree.(Lender); ok {
-		s.leases, s.kernel.beforeReply = leases{lender: lender, absent: map[string]time.Time{}}, s.catchUp
+		s.startLending(lender)
 	}
 	done := make(chan error, 1)
 	go func() { done <- s.kernel.serve() }()
 	select {
 	case err = <-done:
 		s.releaseAll()
+		s.stopLending()
 	case <-ctx.Done():
 	}
 	return err
@@ -54,12 +55,10 @@ type request struct {
 func (r request) Done() <-chan struct{} { return r.interrupted }
 
 func (r request) Err() error {
-	select {
-	case <-r.interrupted:
+	if closed(r.interrupted) {
 		return context.Canceled
-	default:
-		return nil
 	}
+	return nil
 }
 
 func during(interrupted <-chan struct{}) context.Context {
