@@ -263,7 +263,7 @@ func (n *node) spawn() error {
 	n.box, err = n.plan.Build(sandbox.Command{
 		Program: n.program, Args: append([]string{n.door.Exec}, n.door.Args...), Env: []string{startup.Env + "=1"},
 		Files: append([]*os.File{blocking(files.Stdin), blocking(files.Stdout), blocking(stderr), files.Sockets}, recording...),
-		Alone: true, UID: n.ownUID(),
+		Alone: true, UID: n.ownUID(), LateTimers: n.forGit,
 	})
 	if err == nil {
 		err = n.box.Start(nil)
