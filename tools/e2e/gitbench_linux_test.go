@@ -17,7 +17,7 @@ import (
 // timer is a shell that runs each line that it is sent, and says how many microseconds that took.
 const timer = `exec bash -c 'while read -r n line; do echo $n >>edited; start=$EPOCHREALTIME; $line >/dev/null || exit; end=$EPOCHREALTIME; echo "took $((${end/./} - ${start/./})) in run $n."; done'`
 
-// pause is longer than the kernel remembers a file's name, so no command gains from the one before.
+// pause lets the disk and the door finish with the command before, as they do while an agent thinks.
 const pause = 150 * time.Millisecond
 
 // BenchmarkGitGuard runs each command in turn outside, in a sandbox without the guard, and

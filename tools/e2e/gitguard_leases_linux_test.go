@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -13,6 +14,7 @@ func TestGitGuardRemembersNothingOutdated(t *testing.T) {
 		file    = ".git/refs/heads/topic"
 		replace = "echo newer >.git/next; mv .git/next " + file
 		lock    = "(set -C; : >.git/mine.lock); "
+		hook    = ".git/hooks/post-merge"
 		size    = "stat -c %s " + file
 	)
 	w := guardedRepository(t)
@@ -28,9 +30,14 @@ func TestGitGuardRemembersNothingOutdated(t *testing.T) {
 		{"a merge begun", "test ! -e .git/MERGE_HEAD; ", "cp .git/refs/heads/main .git/MERGE_HEAD", "git rev-parse -q --verify MERGE_HEAD >/dev/null; echo merging", "merging"},
 		{"a branch made", "test ! -e .git/refs/heads/other; ", "echo >.git/refs/heads/other", "test -e .git/refs/heads/other; echo there", "there"},
 		{"a lock taken", "test ! -e .git/mine.lock; ", ": >.git/mine.lock", "(set -C; : >.git/mine.lock) 2>/dev/null || echo held", "held"},
+		{"its folder replaced", "", "mv .git/refs/heads .git/heads; cp -r .git/heads .git/refs; rm -r .git/heads; " + replace, lock + size, "6"},
+		{"a hook installed", "test ! -e " + hook + "; test ! -e " + hook + "; ", "touch " + hook, "git rev-parse HEAD >/dev/null; ls " + hook, hook},
+		{"a name listed", "ls .git/refs/heads .git/refs/heads .git/refs/heads >/dev/null; ", ": >.git/refs/heads/other", "ls .git/refs/heads", "linked\nmain\nother\ntopic"},
+		{"its own lock removed", "(set -C; : >.git/index.lock); ", "rm .git/index.lock", "(set -C; : >.git/index.lock); rm .git/index.lock; echo taken", "taken"},
+		{"renamed here, then grown", "mv " + file + " .git/next; : >" + file + "; ", "echo more >>.git/next", lock + "stat -c %s .git/next", "9"},
 		{"a lock freed", ": >.git/mine.lock; test -e .git/mine.lock; ", "rm .git/mine.lock", lock + "echo taken", "taken"},
 	} {
-		w.Sh("rm -rf .git/mine.lock .git/MERGE_HEAD .git/refs/heads/other " + file + "; echo old >" + file).OK()
+		w.Sh("rm -rf " + hook + " .git/next .git/mine.lock .git/MERGE_HEAD .git/refs/heads/other " + file + "; echo old >" + file).OK()
 		app := w.StartContain(fmt.Sprintf("test -e %s; %stest -e %[1]s; echo ready; read go; %[3]s", file, c.before, c.after))
 		app.Await("ready")
 		w.Sh(c.host).OK()
@@ -39,4 +46,39 @@ func TestGitGuardRemembersNothingOutdated(t *testing.T) {
 			t.Errorf("%s: the app saw %q, not %q", c.name, got, c.want)
 		}
 	}
+}
+
+// The door hands the kernel a changed file while nothing runs. The pause gives it the time.
+func TestGitGuardReadsWhatWasWrittenMeanwhile(t *testing.T) {
+	const file = ".git/refs/heads/topic"
+	w := guardedRepository(t)
+	w.Write(file, "first")
+	app := w.StartContain("while read n; do cksum <" + file + "; echo read $n.; done")
+	for n, size := range []int{5, 5, 700_000, 700_000, 4096, 300_001, 0, 1, 16<<20 + 1, 41} {
+		how := []string{" >" + file, " >.git/next; mv .git/next " + file}[n%2]
+		want := w.Sh(fmt.Sprintf("yes %d | head -c %d%s; sleep 0.15; cksum <%s", n, size, how, file)).OK().Text()
+		app.Send(fmt.Sprint(n))
+		if said := app.Await(fmt.Sprintf("read %d.", n)); !strings.HasSuffix(said, fmt.Sprintf("%s\nread %d.\n", want, n)) {
+			t.Fatalf("the file has the sum %s, and the app saw:\n%s", want, said)
+		}
+	}
+	app.Wait().OK()
+}
+
+// More folders than are watched, and more events than inotify queues, while the door is stopped.
+func TestGitGuardPastWhatItCanWatch(t *testing.T) {
+	const sizes = "stat -c %s .git/refs/heads/*/topic .git/refs/heads/*/topic | sort -u"
+	w := guardedRepository(t)
+	w.Sh("for i in $(seq 150); do mkdir .git/refs/heads/$i; echo old >.git/refs/heads/$i/topic; done").OK()
+	app := w.StartContain(sizes + "; test ! -e .git/MERGE_HEAD; echo ready; read go; git rev-parse -q --verify MERGE_HEAD >/dev/null; " + sizes)
+	app.Await("ready")
+	door := doorProcess(app, "sharness-ai-fs-disk")
+	if door == 0 {
+		t.Fatal("the door does not run")
+	}
+	w.Sh(fmt.Sprintf(`kill -STOP %d; trap 'kill -CONT %[1]d' EXIT; n=$(cat /proc/sys/fs/inotify/max_queued_events)
+		while [ $n -gt 0 ]; do echo >>.git/a; echo >>.git/b; n=$((n-2)); done
+		cp .git/refs/heads/main .git/MERGE_HEAD; for file in .git/refs/heads/*/topic; do echo more >>$file; done`, door)).OK()
+	app.Send("go")
+	app.Wait().OK().PrintsOnly("4\nready\n9")
 }
