@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/cli"
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/early"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 )
 
@@ -19,5 +20,7 @@ func main() {
 	if filepath.Base(os.Args[0]) == "bash" {
 		os.Exit(cli.Shell(os.Args[1:]))
 	}
-	os.Exit(cli.Main(os.Args[1:], func(exec string) bool { return bundle[exec] != nil }))
+	status := cli.Main(os.Args[1:], func(exec string) bool { return bundle[exec] != nil })
+	early.End()
+	os.Exit(status)
 }

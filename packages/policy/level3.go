@@ -121,13 +121,25 @@ func checkV0Text(canonical []byte) error {
 
 // onlyKeys refuses every key of the struct s that is set and not allowed.
 func onlyKeys[T any](c *checker, at string, s T, reason string, allowed ...string) {
-	value := reflect.ValueOf(s)
-	for _, field := range reflect.VisibleFields(value.Type()) {
-		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if key != "" && key != "-" && !slices.Contains(allowed, key) {
-			c.require(value.FieldByIndex(field.Index).IsZero(), at+"/"+key, reason)
+	for _, key := range usedKeys(reflect.ValueOf(s)) {
+		c.require(slices.Contains(allowed, key), at+"/"+key, reason)
+	}
+}
+
+// usedKeys returns the JSON keys of a struct's fields that are not zero.
+func usedKeys(value reflect.Value) (keys []string) {
+	for i := range value.NumField() {
+		if value.Field(i).IsZero() {
+			continue
+		}
+		field := value.Type().Field(i)
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
+			keys = append(keys, key)
+		} else if field.Anonymous {
+			keys = append(keys, usedKeys(value.Field(i))...)
 		}
 	}
+	return keys
 }
 
 func (g *Grants) check(c *checker, at string) {

@@ -21,10 +21,10 @@ func CanFreeze() bool {
 
 // Freezer moves an Alone command to a cgroup of its own, beneath the caller's.
 func (b *Sandbox) Freezer() (Freezer, error) {
-	if !b.command.Alone || b.bare != nil || b.shape.outlive {
+	if !b.command.Alone || b.bare != nil || b.process.Shape.Outlive {
 		return nil, errors.New("only a command that dies with its owner, and has no supervisor, can be frozen")
 	}
-	f, err := cgroup.NewFreezer(b.process.Pid)
+	f, err := cgroup.NewFreezer(b.process.PID)
 	if err != nil {
 		return nil, err
 	}

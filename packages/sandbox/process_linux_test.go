@@ -64,7 +64,7 @@ func TestNothingOutlivesTheCommand(t *testing.T) {
 	eachHost(t, func(s site) {
 		box, output := s.start(confinement(), "daemon")
 		exit, err := box.Wait()
-		<-box.ended
+		box.status()
 		waiting := []unix.PollFd{{Fd: int32(output.(*os.File).Fd()), Events: unix.POLLIN}}
 		if _, _ = unix.Poll(waiting, 0); err != nil || exit.Code != 0 || waiting[0].Revents&unix.POLLHUP == 0 {
 			s.Errorf("status %d, error %v, and its daemon lives on", exit.Code, err)
@@ -84,7 +84,7 @@ func TestKillAndLostOwner(t *testing.T) {
 		}
 		box, output := s.start(confinement(), "wait")
 		box.conn.Close()
-		<-box.ended
+		box.status()
 		_, err := io.ReadAll(output)
 		must(s.T, err)
 	})

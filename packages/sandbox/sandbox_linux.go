@@ -88,14 +88,14 @@ func (b *Sandbox) Wait() (Exit, error) {
 	for {
 		switch m, _, err := b.conn.Receive(); {
 		case err != nil: // pid 1 was the command, or was killed
-			<-b.ended
-			if b.state == nil {
+			status := b.status()
+			if status == nil {
 				return Exit{}, errors.New("the sandbox's exit status was lost")
 			}
 			if b.relay != nil && b.bare != nil {
 				b.relay.Abandon()
 			}
-			exit := b.exit(b.state.Sys().(syscall.WaitStatus))
+			exit := b.exit(*status)
 			exit.Unsupervised = !b.command.Alone || b.bare != nil
 			return exit, nil
 		case m.Kind == wire.Exited:
@@ -127,7 +127,7 @@ func (b *Sandbox) exit(status syscall.WaitStatus) Exit {
 func (b *Sandbox) Close() {
 	if b.pid1 != nil {
 		b.close()
-		if b.bare != nil && b.state != nil && !b.state.Exited() { // killed before it could clear up
+		if status := b.status(); b.bare != nil && status != nil && !status.Exited() { // killed before it could clear up
 			beneath.RemoveAll(b.bare.Folder)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/birth"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
@@ -37,15 +38,11 @@ type View struct {
 	folders []string
 }
 
-// overlayCaps are what overlayfs uses on its layers, as whoever mounted it. Each
-// access is checked against the caller's own rights first.
-var overlayCaps = []uintptr{unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN, unix.CAP_FSETID}
-
 // Open mounts the overlays, of which none lies in another. Close the view in any case.
 func (v *View) Open(overlays []Overlay) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.keeper = &Sandbox{pid1: spawn(shape{keeper: true, hostNetwork: true}, []*os.File{os.Stderr, os.Stderr, os.Stderr})}
+	v.keeper = &Sandbox{pid1: spawn(birth.Shape{Keeper: true, HostNetwork: true}, []*os.File{os.Stderr, os.Stderr, os.Stderr})}
 	if <-v.keeper.started; v.keeper.err != nil {
 		return v.keeper.err
 	}

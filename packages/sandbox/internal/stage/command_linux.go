@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/birth"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/seccomp"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
@@ -55,7 +56,7 @@ func (c *command) announce(conn *wire.Conn) error {
 // the filter's listener goes to the supervisor.
 func (c *command) become(cgroupProcs []int, supervisor *wire.Conn) error {
 	if !c.spec.LateTimers {
-		RestoreTimers()
+		birth.RestoreTimers()
 	}
 	program, err := lookPath(c.spec.Program, c.spec.Env)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/birth"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/seccomp"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 )
@@ -37,7 +38,7 @@ func newForker(s *spec.Spec) *forker {
 }
 
 func (f *forker) filterThread(s *spec.Spec) error {
-	RestoreTimers()
+	birth.RestoreTimers()
 	program, err := seccomp.Join(s.Filters)
 	if err != nil {
 		return err

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -21,21 +21,42 @@ func (r *root) addProc(m spec.Mount) error {
 	if err := r.attach(fd, m); err != nil || os.Getuid() != 0 || r.spec.UID != 0 {
 		return err
 	}
-	// The machine's settings in /proc answer to uid 0, even without capabilities.
-	entries, err := os.ReadDir("/proc")
+	return r.closeSettings(m.Path)
+}
+
+// closeSettings makes all of /proc read-only but the processes' own folders. The machine's
+// settings there, and their modes, answer to uid 0 even without capabilities.
+func (r *root) closeSettings(path string) error {
+	fd, err := unix.Openat(r.fd, "."+path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	proc := os.NewFile(uintptr(fd), path)
+	defer proc.Close()
+	entries, err := proc.ReadDir(-1)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		if _, err := strconv.Atoi(entry.Name()); err == nil || entry.Type() == fs.ModeSymlink {
-			continue
-		}
-		path := m.Path + "/" + entry.Name()
-		if err := r.bind(r.fd, spec.Mount{Path: path, Source: "." + path}); err != nil {
-			return err
+		if name := entry.Name(); strings.Trim(name, "0123456789") != "" && entry.Type() != fs.ModeSymlink {
+			if err := bindReadOnly(fd, name); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
 		}
 	}
 	return nil
+}
+
+func bindReadOnly(dir int, name string) error {
+	tree, err := unix.OpenTree(dir, name, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(tree)
+	if err := unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: attributes(0)}); err != nil {
+		return err
+	}
+	return unix.MoveMount(tree, "", dir, name, unix.MOVE_MOUNT_F_EMPTY_PATH)
 }
 
 // addDev fills a folder of the root with the devices that reach nothing of the

@@ -15,23 +15,19 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/birth"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/cgroup"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
 
-// The names that the binary is executed under. The one argument is the number
-// of the control socket.
-const (
-	InitName    = "sharness-ai-init"
-	BareName    = "sharness-ai-supervisor"
-	limiterName = "sharness-ai-limiter"
-)
+// limiterName is like [birth.InitName], for the limiter.
+const limiterName = "sharness-ai-limiter"
 
 // Enter runs the stage that this process was started as, and exits. In any
 // other process it returns at once.
 func Enter() {
-	if len(os.Args) != 2 || os.Args[0] != InitName && os.Args[0] != BareName && os.Args[0] != limiterName {
+	if len(os.Args) != 2 || os.Args[0] != birth.InitName && os.Args[0] != birth.BareName && os.Args[0] != limiterName {
 		return
 	}
 	runtime.LockOSThread()
@@ -48,7 +44,7 @@ func Enter() {
 	case err != nil:
 	case os.Args[0] == limiterName:
 		err = runLimiter(conn)
-	case os.Args[0] == BareName:
+	case os.Args[0] == birth.BareName:
 		err = runBare(conn, fd)
 	default:
 		err = runInit(conn, fd)

@@ -21,6 +21,8 @@ func encode(b []byte, v reflect.Value) []byte {
 		return binary.AppendUvarint(b, v.Uint())
 	case kind == reflect.String:
 		return append(binary.AppendUvarint(b, uint64(v.Len())), v.String()...)
+	case v.Type() == bytesType:
+		return append(binary.AppendUvarint(b, uint64(v.Len())), v.Bytes()...)
 	case kind == reflect.Bool, kind == reflect.Pointer:
 		if v.IsZero() {
 			return append(b, 0)
@@ -53,6 +55,8 @@ func encode(b []byte, v reflect.Value) []byte {
 	}
 	return b
 }
+
+var bytesType = reflect.TypeFor[[]byte]()
 
 var errDamaged = errors.New("a damaged message on the control socket")
 
@@ -92,6 +96,10 @@ func (d *decoder) decode(v reflect.Value) {
 	case kind == reflect.String:
 		n := d.length()
 		v.SetString(string(d.data[:n]))
+		d.data = d.data[n:]
+	case v.Type() == bytesType:
+		n := d.length()
+		v.SetBytes(append([]byte(nil), d.data[:n]...))
 		d.data = d.data[n:]
 	case kind == reflect.Bool:
 		v.SetBool(d.number() != 0)
