@@ -13,14 +13,18 @@ import (
 
 func main() {
 	sandbox.Enter()
-	if node, ok := bundle[filepath.Base(os.Args[0])]; ok {
-		node()
-		return
-	}
-	if filepath.Base(os.Args[0]) == "bash" {
-		os.Exit(cli.Shell(os.Args[1:]))
-	}
-	status := cli.Main(os.Args[1:], func(exec string) bool { return bundle[exec] != nil })
+	status := run(filepath.Base(os.Args[0]))
 	early.End()
 	os.Exit(status)
+}
+
+// run is the program that this binary was started as.
+func run(name string) (status int) {
+	if node, ok := bundle[name]; ok {
+		node()
+		return 0
+	} else if name == "bash" {
+		return cli.Shell(os.Args[1:])
+	}
+	return cli.Main(os.Args[1:], func(exec string) bool { return bundle[exec] != nil })
 }

@@ -53,27 +53,23 @@ func descriptors(files []*os.File) (all []uintptr) {
 // greet maps the new process's users, and tells it so.
 func (p *pid1) greet() error {
 	<-p.process.Forked
-	bare := p.process.Shape.Bare
 	refusals := []error{unix.EPERM, unix.EACCES, unix.ENOSPC, unix.EINVAL, unix.EUSERS, unix.ENOSYS}
-	if err := p.process.Err; !bare && slices.Contains(refusals, err) {
+	if err := p.process.Err; !p.process.Shape.Bare && slices.Contains(refusals, err) {
 		return fmt.Errorf("%w: making one fails: %w", ErrNoNamespaces, err)
 	} else if err != nil {
 		return fmt.Errorf("start the sandbox: %w", err)
 	}
 	conn := wire.Open(p.process.Control)
-	if bare {
-		p.conn = conn
-		return conn.Send(wire.Message{Kind: wire.Mapped})
-	}
 	if err := mapUsers(p.process.Shape, p.process.PID); err != nil {
 		conn.Close() // which ends it
 		if status := p.status(); status != nil && status.Signal() == unix.SIGKILL {
-			return errors.New("the sandbox was killed while it was being built") // no reason to do without namespaces
+			return errors.New("the sandbox ended while it was being built: it was killed") // no reason to do without namespaces
 		}
 		return fmt.Errorf("%w: mapping the user fails: %w", ErrNoNamespaces, err)
 	}
 	p.conn = conn
-	return conn.Send(wire.Message{Kind: wire.Mapped})
+	_ = conn.Send(wire.Message{Kind: wire.Mapped}) // the next answer has the cause
+	return nil
 }
 
 // status waits for the end. It is nil if there was no process, or someone else reaped it.
@@ -84,6 +80,9 @@ func (p *pid1) status() *syscall.WaitStatus {
 
 // mapUsers gives a process's user namespace the caller's ids, and the shape's uid unless it is 0.
 func mapUsers(shape birth.Shape, pid int) error {
+	if shape.Bare {
+		return nil
+	}
 	other := shape.UID
 	same := func(id int) string { return fmt.Sprintf("%d %d 1\n", id, id) }
 	setgroups, more := "deny", ""

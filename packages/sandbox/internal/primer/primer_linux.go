@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -51,7 +52,10 @@ type Primer struct {
 	device, stop int
 	// nodes has node 1 first.
 	nodes []spec.Known
-	done  chan error
+
+	mu      sync.Mutex // guards the rest, and is held for each answer
+	stopped bool
+	err     error
 }
 
 // Start answers INIT, and then whatever comes until [Primer.Stop].
@@ -60,43 +64,46 @@ func Start(device int, isDir bool, known []spec.Known) (*Primer, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("eventfd", err)
 	}
-	p := &Primer{device: device, stop: stop, nodes: append([]spec.Known{{Path: ".", Dir: isDir}}, known...), done: make(chan error, 1)}
+	p := &Primer{device: device, stop: stop, nodes: append([]spec.Known{{Path: ".", Dir: isDir}}, known...)}
 	request := make([]byte, maxWrite+4096) // the kernel refuses a read that a write might not fit
 	if err := p.answerOne(request); err != nil {
 		return nil, err
 	}
-	go func() {
-		err := p.serve(request)
-		if err != nil {
-			unix.Close(device) // so that nothing waits
-		}
-		p.done <- err
-	}()
+	go p.serve(request)
 	return p, nil
 }
 
-// Stop returns the device, for the server.
+// Stop returns the device, for the server. It does not wait for a thread to wake.
 func (p *Primer) Stop() (device int, err error) {
-	defer unix.Close(p.stop)
-	if _, err := unix.Write(p.stop, order.AppendUint64(nil, 1)); err != nil {
-		return -1, err
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stopped = true; p.err == nil {
+		_, p.err = unix.Write(p.stop, order.AppendUint64(nil, 1))
 	}
-	return p.device, <-p.done
+	return p.device, p.err
 }
 
-func (p *Primer) serve(request []byte) error {
-	for {
-		ready := []unix.PollFd{{Fd: int32(p.device), Events: unix.POLLIN}, {Fd: int32(p.stop), Events: unix.POLLIN}}
-		_, err := unix.Poll(ready, -1)
-		if err == nil && ready[0].Revents == 0 {
-			return nil
-		} else if err == nil {
-			err = p.answerOne(request)
-		}
-		if err != nil && !errors.Is(err, unix.EINTR) {
-			return err
-		}
+func (p *Primer) serve(request []byte) {
+	defer unix.Close(p.stop)
+	for more := true; more; {
+		_, err := unix.Poll([]unix.PollFd{{Fd: int32(p.device), Events: unix.POLLIN}, {Fd: int32(p.stop), Events: unix.POLLIN}}, -1)
+		more = p.woken(request, err)
 	}
+}
+
+func (p *Primer) woken(request []byte, err error) (more bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stopped {
+		return false
+	} else if err == nil {
+		err = p.answerOne(request)
+	}
+	if err != nil && !errors.Is(err, unix.EINTR) {
+		p.err = err
+		unix.Close(p.device) // so that nothing waits
+	}
+	return p.err == nil
 }
 
 func (p *Primer) answerOne(request []byte) error {
