@@ -101,7 +101,7 @@ func TestNoThreadHasACapability(t *testing.T) {
 			must(s.T, err)
 			var statuses []string
 			for _, p := range family.All() {
-				if p.PID == box.process.PID || p.Parent == box.process.Pid {
+				if p.PID == box.process.PID || p.Parent == box.process.PID {
 					threads, _ := filepath.Glob("/proc/" + strconv.Itoa(p.PID) + "/task/*/status")
 					statuses = append(statuses, threads...)
 				}

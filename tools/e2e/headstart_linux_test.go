@@ -9,7 +9,7 @@ import (
 
 // One more import in package early, or in what it uses, would make it wait for most of the others.
 func TestTheHeadStartIsAheadOfPackageOS(t *testing.T) {
-	trace := world(t).With("GODEBUG=inittrace=1").Sharness("--version").OK().Stderr
+	trace := world(t).Sh("GODEBUG=inittrace=1 sharness-ai --version").OK().Stderr
 	if before, _, found := strings.Cut(trace, "init os @"); !found || !strings.Contains(before, "/internal/early @") {
 		t.Errorf("the packages initialise in this order:\n%s", trace)
 	}
