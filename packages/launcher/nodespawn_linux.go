@@ -1,0 +1,84 @@
+package launcher
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox"
+)
+
+const maxDiagnostics = 2048
+
+func (n *node) spawn() error {
+	s, role := n.session, n.door.Role()
+	config := startup.Config{
+		Session: s.name, Role: role, Manifest: s.mechanisms.Manifest, Identity: s.identities[role], Root: n.door.Root,
+		Policy: policy.DoorPolicy{PBP: policy.Version, ID: s.mechanisms.ID, Rows: n.door.Rows},
+	}
+	for _, e := range s.mechanisms.Edges {
+		if e.To == role {
+			config.Peers = append(config.Peers, e.From)
+		} else if e.From == role {
+			config.Calls = append(config.Calls, e.To)
+		}
+	}
+	config.Masked = s.masked(n.door)
+	config.StandIns = s.standIns(n.door)
+	config.Commands = s.commandRoles(role)
+	if n.describeMounts(&config); n.forGit {
+		if err := n.prepareGit(&config); err != nil {
+			return err
+		}
+	}
+	recording, err := n.giveWeb(&config)
+	if err != nil {
+		return err
+	}
+	for _, file := range recording {
+		defer file.Close()
+	}
+	link, files, err := startup.NewLink(config, startup.Events{Audit: s.record, Ask: s.ask, Call: n.call})
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	n.link = link
+	diagnostics, stderr, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer stderr.Close()
+	n.box, err = n.plan.Build(sandbox.Command{
+		Program: n.program, Args: append([]string{n.door.Exec}, n.door.Args...), Env: []string{startup.Env + "=1"},
+		Files: append([]*os.File{blocking(files.Stdin), blocking(files.Stdout), blocking(stderr), files.Sockets}, recording...),
+		Alone: true, UID: n.ownUID(), LateTimers: n.forGit,
+	})
+	if err == nil {
+		err = n.box.Start(nil)
+	}
+	if err != nil {
+		diagnostics.Close()
+		return err
+	}
+	n.ended = make(chan string, 1)
+	go func() { n.ended <- lastWords(diagnostics, n.box) }()
+	return nil
+}
+
+// blocking returns f as programs in other languages expect a standard stream to be.
+func blocking(f *os.File) *os.File {
+	f.Fd()
+	return f
+}
+
+func lastWords(diagnostics *os.File, box *sandbox.Sandbox) string {
+	defer diagnostics.Close()
+	said, _ := io.ReadAll(io.LimitReader(diagnostics, maxDiagnostics)) // what could be read is enough
+	_, _ = io.Copy(io.Discard, diagnostics)
+	exit, _ := box.Wait()
+	return strings.TrimSuffix(fmt.Sprintf("it ended with status %d: %s", exit.Code, strings.TrimSpace(string(said))), ": ")
+}
