@@ -22,7 +22,7 @@ func TestGitGuardRemembersNothingOutdated(t *testing.T) {
 		{"replaced, then a lock", "", replace, lock + size, "6"},
 		{"replaced, then a missing ref", "", replace, "test ! -e .git/refs/heads/other; " + size, "6"},
 		{"replaced, then read", "cat " + file + " >/dev/null; ", replace, "cat " + file, "newer"},
-		{"replaced while open", "exec 3<" + file + "; ", replace, lock + size + "; cat " + file + " - <&3", "6\nnewer\nold"},
+		{"replaced while open", "exec 3<" + file + "; ", replace, "test -x .git/refs; " + size + "; cat " + file + " - <&3", "6\nnewer\nold"},
 		{"grown in place", "", "echo more >>" + file, lock + size, "9"},
 		{"removed", "", "rm " + file, lock + "test -e " + file + " || echo gone", "gone"},
 		{"removed, then appended to", "", "rm " + file, "echo again >>" + file + "; cat " + file, "again"},
@@ -33,8 +33,9 @@ func TestGitGuardRemembersNothingOutdated(t *testing.T) {
 		{"its folder replaced", "", "mv .git/refs/heads .git/heads; cp -r .git/heads .git/refs; rm -r .git/heads; " + replace, lock + size, "6"},
 		{"a hook installed", "test ! -e " + hook + "; test ! -e " + hook + "; ", "touch " + hook, "git rev-parse HEAD >/dev/null; ls " + hook, hook},
 		{"a name listed", "ls .git/refs/heads .git/refs/heads .git/refs/heads >/dev/null; ", ": >.git/refs/heads/other", "ls .git/refs/heads", "linked\nmain\nother\ntopic"},
-		{"its own lock removed", "(set -C; : >.git/index.lock); ", "rm .git/index.lock", "(set -C; : >.git/index.lock); rm .git/index.lock; echo taken", "taken"},
+		{"its own lock removed", "(set -C; : >.git/index.lock); ", "rm .git/index.lock", "dd conv=excl count=0 status=none of=.git/index.lock; rm .git/index.lock; echo taken", "taken"},
 		{"renamed here, then grown", "mv " + file + " .git/next; : >" + file + "; ", "echo more >>.git/next", lock + "stat -c %s .git/next", "9"},
+		{"a draft refused", "exec 3>.git/HEAD; stat .git/HEAD >/dev/null; (echo bad >&3) 2>/dev/null || :; stat .git/HEAD >/dev/null; exec 3>&-; ", ":", lock + "stat -c %s .git/HEAD", "21"},
 		{"a lock freed", ": >.git/mine.lock; test -e .git/mine.lock; ", "rm .git/mine.lock", lock + "echo taken", "taken"},
 	} {
 		w.Sh("rm -rf " + hook + " .git/next .git/mine.lock .git/MERGE_HEAD .git/refs/heads/other " + file + "; echo old >" + file).OK()
@@ -81,4 +82,17 @@ func TestGitGuardPastWhatItCanWatch(t *testing.T) {
 		cp .git/refs/heads/main .git/MERGE_HEAD; for file in .git/refs/heads/*/topic; do echo more >>$file; done`, door)).OK()
 	app.Send("go")
 	app.Wait().OK().PrintsOnly("4\nready\n9")
+}
+
+// A name keeps its term when it is renamed, even into a folder for which no watch is left.
+func TestGitGuardRenamesPastWhatItCanWatch(t *testing.T) {
+	const from, to = ".git/refs/heads/topic", ".git/refs/heads/last/topic"
+	w := guardedRepository(t)
+	w.Sh("echo old >" + from + "; cd .git/refs/heads; mkdir last $(seq 150)").OK()
+	app := w.StartContain("stat " + from + " .git/refs/heads/[0-9]* " + from + " >/dev/null; mv " + from + " " + to + "; exec 3<" + to +
+		"; echo ready; read go; test -x .git/refs; stat -c %s " + to)
+	app.Await("ready")
+	w.Sh("echo newer >.git/next; mv .git/next " + to).OK()
+	app.Send("go")
+	app.Wait().OK().PrintsOnly("ready\n6")
 }

@@ -40,7 +40,7 @@ type device struct {
 	protocol *fuse.ProtocolServer
 	// waits says that any request may wait for long, so none is answered in the loop.
 	waits bool
-	// catchUp, if set, is called before each reply, and whenever news can be read.
+	// catchUp, if set, is called before each reply from the loop, and whenever news can be read.
 	// The reply to an access(2) waits for its result.
 	catchUp func() <-chan struct{}
 	news    int
@@ -83,9 +83,9 @@ func (d *device) serve() error {
 		}
 		if op := order.Uint32(request[4:]); d.waits || op == opFsync || op == opInterrupt {
 			request = bytes.Clone(request)
-			d.aside.Go(func() { d.answer(request) })
+			d.aside.Go(func() { d.answer(request, nil) })
 		} else {
-			d.answer(request)
+			d.answer(request, d.catchUp)
 		}
 	}
 }
@@ -118,22 +118,22 @@ func (d *device) sleep() {
 	}
 }
 
-func (d *device) answer(request []byte) {
+func (d *device) answer(request []byte, catchUp func() <-chan struct{}) {
 	reply := replies.Get().(*[maxMessage]byte)
 	defer replies.Put(reply)
 	n, code := d.protocol.HandleRequest([][]byte{request}, [][]byte{reply[:]})
 	if !code.Ok() {
 		_ = d.send(-int32(unix.EIO), order.Uint64(request[8:]), nil) // fails if the caller has gone
 	} else if n > 0 {
-		d.reply(order.Uint32(request[4:]), reply[:order.Uint32(reply[:])])
+		d.reply(order.Uint32(request[4:]), reply[:order.Uint32(reply[:])], catchUp)
 	}
 }
 
-func (d *device) reply(op uint32, message []byte) {
+func (d *device) reply(op uint32, message []byte, catchUp func() <-chan struct{}) {
 	write := func(message []byte) { _, _ = unix.Write(d.fd, message) } // fails if the caller has gone
-	if d.catchUp == nil {
+	if catchUp == nil {
 		write(message)
-	} else if caughtUp := d.catchUp(); op != opAccess || closed(caughtUp) {
+	} else if caughtUp := catchUp(); op != opAccess || closed(caughtUp) {
 		write(message)
 	} else {
 		message = bytes.Clone(message)

@@ -46,9 +46,15 @@ func (s *server) Open(interrupted <-chan struct{}, in *fuse.OpenIn, out *fuse.Op
 		file.Release(s.ctx)
 		return fuse.Status(unix.ESTALE)
 	}
+	firstReader := len(n.open) == 0 && !Writes(flags) && n.cached != is
 	n.told, *out = is, s.opened(n, file, is, flags)
 	if s.mu.Unlock(); was != is {
 		s.kernel.forgetAttributes(in.NodeId)
+	}
+	// The kernel passes on, but does not keep, an answer to fstat that a notification overtook.
+	// A mapping of that size would then end in SIGBUS at the size of the node's last file.
+	if firstReader && s.watcher != nil && is.size > 0 {
+		s.kernel.grow(in.NodeId, file, is.size)
 	}
 	return fuse.OK
 }
@@ -68,7 +74,8 @@ func (s *server) openFile(ctx context.Context, p string, flags int, mode uint32)
 // opened chooses how the kernel treats a file. Without the page cache it passes on
 // each write as it is made, and refuses a shared mapping. The caller holds the mutex.
 func (s *server) opened(n *node, file File, is version, flags int) fuse.OpenOut {
-	out := fuse.OpenOut{Fh: s.keep(&handle{node: n, file: file})}
+	h := &handle{node: n, file: file}
+	out := fuse.OpenOut{Fh: s.keep(h)}
 	if _, isDraft := file.(*Draft); !isDraft {
 		out.OpenFlags = fuse.FOPEN_NOFLUSH
 	}
@@ -78,8 +85,9 @@ func (s *server) opened(n *node, file File, is version, flags int) fuse.OpenOut 
 	}
 	if s.keepReady(n); n.cached == is {
 		out.OpenFlags |= fuse.FOPEN_KEEP_CACHE
-	} else if is.settled() {
-		n.cached = is
+	} else if n.cached = (version{}); is.settled() {
+		// The old pages stay until the caller wakes, and another may open the file before that.
+		h.fills = is
 	}
 	return out
 }
@@ -141,6 +149,8 @@ func (s *server) release(id uint64) {
 	delete(s.handles, id)
 	if h.file == nil {
 		h.node.listers--
+	} else if h.fills != (version{}) {
+		h.node.cached = h.fills
 	}
 	h.node.open = slices.DeleteFunc(h.node.open, func(other *handle) bool { return other == h })
 	if s.mu.Unlock(); h.file != nil {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -24,7 +25,7 @@ type Lender interface {
 	// Real is the folder.
 	Real() Folder
 	// Lends says whether the kernel may remember that path is of this kind: S_IFREG,
-	// S_IFDIR, or [Absent]. A change to a file shows after the next reply to any request.
+	// S_IFDIR, or [Absent]. A change to a file shows after the next reply to any request but fsync(2).
 	// A new name shows after the next access(2), which git calls when it starts.
 	Lends(path string, kind uint32) bool
 }
@@ -43,6 +44,8 @@ type leases struct {
 	unheard []lease
 	// revoked is closed once all that were found wrong so far are revoked.
 	revoked chan struct{}
+	// revoking is held while a revocation may be waiting in the kernel.
+	revoking sync.Mutex
 }
 
 type lease struct {
@@ -100,21 +103,50 @@ func (s *server) followed(n *node) bool {
 	return s.held[n.path].node == n
 }
 
-// relet follows what the kernel itself does to its names: it makes to, or renames
-// from to it, with the rest of its term. Either may be empty.
+// displaced reports whether a node has a file open that is no longer at its path, though
+// the kernel may think so. The caller holds the mutex.
+func (s *server) displaced(n *node) bool {
+	if !n.misnamed || len(n.open) == 0 {
+		return false
+	}
+	stat, err := s.watcher.root.Stat(n.path)
+	return err != nil || !n.told.sameFile(versionOf(&stat))
+}
+
+// supersede ends the lease on a path, since an answer will say that n is there. Until that
+// has been read, others still reach the old node. The caller holds the mutex.
+func (s *server) supersede(p string, n *node) {
+	if old := s.held[p].node; old != nil && old != n {
+		old.misnamed = true
+		s.kernel.forgetAttributes(old.id)
+	}
+	delete(s.held, p)
+}
+
+// relet follows a rename, or with an empty to, a removal. The kernel gives the new name
+// the rest of the old one's term, even if that was about to be revoked.
 func (s *server) relet(from string, folder uint64, to string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	l := s.held[from]
+	l := lease{folder, path.Base(to), s.byPath[to], time.Now()}
+	held := s.held[from].node != nil
 	delete(s.held, from)
-	if delete(s.held, to); l.node != nil && to != "" && s.watcher.add(path.Dir(to)) {
-		s.held[to] = lease{folder, path.Base(to), l.node, time.Now()}
+	delete(s.held, to)
+	switch {
+	case l.node == nil:
+	case held && s.watcher.covers(path.Dir(to)):
+		s.held[to] = l
+	case held || l.node.misnamed:
+		s.kernel.forgetAttributes(l.node.id)
+		s.wrong = append(s.wrong, l)
 	}
 }
 
 // catchUp runs between finding an answer and sending it. So whoever gets one, be it a
 // lock or a missing ref, sees no file afterwards that is older than that answer.
 // The channel is closed when no name is older either.
+//
+// Only the loop calls it. News that was read while an answer is being found would miss its lease.
 func (s *server) catchUp() <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -151,8 +183,11 @@ func (s *server) check(c change) {
 	wrong := c.lost
 	if c.renamed && !wrong {
 		stat, err := s.watcher.root.Stat(c.path)
-		if l.node == nil && err != nil || l.node != nil && l.node.told == versionOf(&stat) {
-			return // as the kernel has it
+		if l.node == nil && err != nil {
+			return
+		} else if l.node != nil && l.node.told == versionOf(&stat) {
+			s.kernel.forgetAttributes(l.node.id) // it was told, but may have kept an earlier answer
+			return
 		}
 		wrong = l.node == nil || err != nil || !l.node.standsFor(versionOf(&stat))
 	}

@@ -18,10 +18,13 @@ func (s *server) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) 
 	defer s.mu.Unlock()
 	n := s.byID[in.NodeId]
 	// Any open handle may fill the kernel's copy, so all of them must have the same entries.
-	if n.listed != nil && slices.Equal(entries, n.listed) {
-		out.OpenFlags = fuse.FOPEN_CACHE_DIR | fuse.FOPEN_KEEP_CACHE
-	} else if n.listers == 0 && len(entries) <= maxKeptListing && s.followed(n) {
-		out.OpenFlags, n.listed = fuse.FOPEN_CACHE_DIR, entries
+	// The old copy is dropped here, since another caller may list the folder before this one wakes.
+	kept := n.listed != nil && slices.Equal(entries, n.listed)
+	if !kept && n.listers == 0 && len(entries) <= maxKeptListing && s.followed(n) {
+		kept = n.listed == nil || s.kernel.forgetPages(n.id) == nil
+	}
+	if kept {
+		out.OpenFlags, n.listed = fuse.FOPEN_CACHE_DIR|fuse.FOPEN_KEEP_CACHE, entries
 	}
 	n.listers++
 	out.Fh = s.keep(&handle{node: n, entries: entries})

@@ -13,8 +13,6 @@ const (
 	// Both are asked for again whenever a path ends there, unless the file is on lease.
 	brief   = time.Second
 	forever = 1 << 32 * time.Second
-	// noInode is not the number of any file.
-	noInode = 1<<32 - 1
 )
 
 // describe gives every file to the caller, the only user that a sandbox has. The
@@ -28,14 +26,26 @@ func (s *server) describe(stat *syscall.Stat_t, attr *fuse.Attr) (validFor time.
 }
 
 func (s *server) enter(p string, stat *syscall.Stat_t, out *fuse.EntryOut) {
-	var fixed bool
-	s.relet("", 0, p)
-	out.NodeId, fixed = s.found(p, versionOf(stat))
-	if out.SetAttrTimeout(s.describe(stat, &out.Attr)); fixed && out.IsDir() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	n := s.found(p, versionOf(stat))
+	s.tell(n, versionOf(stat))
+	s.supersede(p, n)
+	out.NodeId = n.id
+	if out.SetAttrTimeout(s.describe(stat, &out.Attr)); n.fixed && out.IsDir() {
 		out.SetEntryTimeout(forever)
 	} else if out.IsDir() {
 		out.SetEntryTimeout(brief)
 	}
+}
+
+// tell notes the attributes in an answer. Of two answers on their way, the kernel keeps the one
+// whose caller wakes first. If they could be of two files, it must keep neither. The caller holds the mutex.
+func (s *server) tell(n *node, v version) {
+	if n.told != v && n.told.kind == unix.S_IFREG && len(n.open) == 0 {
+		s.kernel.forgetAttributes(n.id)
+	}
+	n.told = v
 }
 
 // made answers with what is at p, unless making it failed.
@@ -75,11 +85,12 @@ func (s *server) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOu
 func (s *server) attributes(id uint64, out *fuse.AttrOut) fuse.Status {
 	s.mu.Lock()
 	n := s.byID[id]
-	p, look, followed := n.path, s.tree.Stat, s.followed(n)
+	p, look, followed, drafted := n.path, s.tree.Stat, s.followed(n), false
 	if len(n.open) > 0 && !n.fixed {
 		h := n.open[len(n.open)-1]
 		h.busy.RLock()
 		defer h.busy.RUnlock()
+		_, drafted = h.file.(*Draft)
 		look = func(string) (syscall.Stat_t, error) { return h.file.Stat() }
 	}
 	s.mu.Unlock()
@@ -92,12 +103,18 @@ func (s *server) attributes(id uint64, out *fuse.AttrOut) fuse.Status {
 	if !n.fixed && n.told.kind != stat.Mode&unix.S_IFMT {
 		return fuse.Status(unix.ESTALE) // the kernel looks the path up again
 	}
-	n.told = versionOf(&stat)
+	if followed {
+		n.told = versionOf(&stat)
+	} else {
+		s.tell(n, versionOf(&stat))
+	}
 	switch validFor := s.describe(&stat, &out.Attr); {
-	case n.misnamed > 0 && len(n.open) > 0:
-		// This may be a stat of the path, which has another file by now. Git makes one
-		// to learn whether packed-refs is still the file that it has mapped.
-		out.Ino = noInode
+	case s.displaced(n):
+		// This may be a stat of the path. Git compares one with an earlier fstat, to learn whether
+		// packed-refs is still the file that it has mapped. So no two answers have one number.
+		s.last++
+		out.Ino = uint64(^uint32(s.last)) // git keeps 32 bits
+	case followed && drafted: // no event would tell of the draft's refusal
 	case followed:
 		out.SetTimeout(term)
 	case !n.fixed:

@@ -21,8 +21,9 @@ type node struct {
 	// listed are the entries of a folder that the kernel may have, and listers its open handles.
 	listed  []fuse.DirEntry
 	listers int
-	// misnamed counts the wrong leases that the kernel may still reach it by.
-	misnamed int
+	// misnamed says that its lease turned out wrong, and no lookup has found it since.
+	// A call that walked the path before the revocation can arrive at any time after it.
+	misnamed bool
 }
 
 // version tells a file from another, and from itself after a change.
@@ -45,6 +46,8 @@ func (v version) sameFile(other version) bool {
 type handle struct {
 	node *node
 	file File
+	// fills is the version that the kernel caches through it, once it has dropped older pages.
+	fills version
 	// busy is read-locked by each call on file, and locked to release it.
 	busy    sync.RWMutex
 	entries []fuse.DirEntry
@@ -86,17 +89,15 @@ func (n *node) standsFor(v version) bool {
 	return n.told.sameFile(v) || n.told.kind == v.kind && len(n.open) == 0
 }
 
-// found counts a lookup.
-func (t *nodes) found(p string, v version) (id uint64, fixed bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+// found counts a lookup. The caller holds the mutex.
+func (t *nodes) found(p string, v version) *node {
 	n := t.byPath[p]
 	if n == nil || !n.fixed && !n.standsFor(v) {
 		n = t.add(p)
 	}
-	n.told = v
+	n.misnamed = false
 	n.lookups++
-	return n.id, n.fixed
+	return n
 }
 
 // forget returns the node, if that was the last of it. The caller holds the mutex.

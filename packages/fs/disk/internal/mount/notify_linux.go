@@ -23,6 +23,24 @@ func (d *device) forgetAttributes(node uint64) (known bool) {
 	return d.notify(fuse.NOTIFY_INVAL_INODE, words(node, noPages, 0)) == nil
 }
 
+// forgetPages has the kernel drop a node's content too. It waits for the lock of each page.
+func (d *device) forgetPages(node uint64) error {
+	return d.notify(fuse.NOTIFY_INVAL_INODE, words(node, 0, 0))
+}
+
+// grow raises the size that the kernel has for a file, by storing its last byte. It waits for that page's lock.
+func (d *device) grow(node uint64, file io.ReaderAt, size int64) {
+	var last [1]byte
+	if n, _ := file.ReadAt(last[:], size-1); n == 1 {
+		_ = d.notify(fuse.NOTIFY_STORE_CACHE, append(storeHead(nil, node, size-1, 1), last[0])) // fails if the mount is gone
+	}
+}
+
+func storeHead(buffer []byte, node uint64, offset, size int64) []byte {
+	const padding = 0
+	return order.AppendUint32(order.AppendUint32(append(buffer, words(node, uint64(offset))...), uint32(size)), padding)
+}
+
 // forgetName has the kernel look a name up again. It waits for the folder's lock.
 func (d *device) forgetName(folder uint64, name string) error {
 	const noFlags = 0
@@ -32,14 +50,14 @@ func (d *device) forgetName(folder uint64, name string) error {
 
 // store replaces all of a node's pages. It waits for the lock of each.
 func (d *device) store(node uint64, content *io.SectionReader) error {
-	if err := d.notify(fuse.NOTIFY_INVAL_INODE, words(node, 0, 0)); err != nil {
+	if err := d.forgetPages(node); err != nil {
 		return err
 	}
 	buffer := replies.Get().(*[maxMessage]byte)
 	defer replies.Put(buffer)
 	for offset := int64(0); offset < content.Size(); offset += maxWrite {
 		size := min(maxWrite, content.Size()-offset)
-		head := order.AppendUint32(order.AppendUint32(append(buffer[:0], words(node, uint64(offset))...), uint32(size)), 0)
+		head := storeHead(buffer[:0], node, offset, size)
 		body := buffer[:len(head)+int(size)]
 		if _, err := io.ReadFull(content, body[len(head):]); err != nil {
 			return err

@@ -16,13 +16,14 @@ import (
 func (s *server) revokeWrong() {
 	wrong, earlier, done := s.wrong, s.revoked, make(chan struct{})
 	s.wrong, s.revoked = nil, done
-	markMisnamed(wrong, 1)
+	for _, l := range wrong {
+		if l.node != nil {
+			l.node.misnamed = true
+		}
+	}
 	s.kernel.aside.Go(func() {
 		<-earlier
-		missed := s.revoke(slices.Clone(wrong))
-		s.mu.Lock()
-		markMisnamed(wrong, -1)
-		s.mu.Unlock()
+		missed := s.revoke(wrong)
 		close(done)
 		for pause := time.Millisecond; len(missed) > 0; pause *= 2 {
 			time.Sleep(pause)
@@ -31,16 +32,14 @@ func (s *server) revokeWrong() {
 	})
 }
 
-func markMisnamed(all []lease, by int) {
-	for _, l := range all {
-		if l.node != nil {
-			l.node.misnamed += by
-		}
-	}
-}
+// stopRevoking comes before the process ends. No signal ends the wait for a folder's lock, so
+// a thread in it would keep the device open, and the lock's holder waiting for an answer, for good.
+func (s *server) stopRevoking() { s.revoking.Lock() }
 
 // revoke returns the leases that the kernel did not know, and may still learn of from a lookup's answer.
 func (s *server) revoke(all []lease) []lease {
+	s.revoking.Lock()
+	defer s.revoking.Unlock()
 	return slices.DeleteFunc(all, func(l lease) bool {
 		young := l.young()
 		return !errors.Is(s.kernel.forgetName(l.folder, l.name), unix.ENOENT) || !young

@@ -42,6 +42,7 @@ func Serve(ctx context.Context, m *startup.Mount, tree Tree, root string) (err e
 		s.releaseAll()
 		s.stopLending()
 	case <-ctx.Done():
+		s.stopRevoking()
 	}
 	return err
 }
