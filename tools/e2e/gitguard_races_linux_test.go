@@ -23,12 +23,12 @@ func converse(shell *rig.Process) func(line string) string {
 }
 
 // Git keeps a large packed-refs mapped, and once it has the lock asks stat whether that is
-// still the file. Both sides count that way, much faster than git could.
+// still the file, by its number and time. Both sides count that way, much faster than git could.
 func TestGitGuardLosesNoPackedRef(t *testing.T) {
 	const count = `perl -MFcntl -e 'for (1..1500) {
-		open my $kept, "<", ".git/packed-refs" or die "open: $!"; my $inode = (stat $kept)[1];
+		open my $kept, "<", ".git/packed-refs" or die "open: $!"; my $was = "@{[(stat $kept)[1, 9]]}";
 		1 until sysopen my $lock, ".git/packed-refs.lock", O_WRONLY|O_CREAT|O_EXCL;
-		if ((stat ".git/packed-refs")[1] != $inode) { close $kept; open $kept, "<", ".git/packed-refs" or die "open again: $!" }
+		if ("@{[(stat q(.git/packed-refs))[1, 9]]}" ne $was) { close $kept; open $kept, "<", ".git/packed-refs" or die "open again: $!" }
 		open my $next, ">", ".git/packed-refs.new" or die; print $next 1 + <$kept>; close $next;
 		rename ".git/packed-refs.new", ".git/packed-refs" or die; close $kept; unlink ".git/packed-refs.lock" or die;
 		select undef, undef, undef, rand 0.0005 }'`

@@ -47,7 +47,18 @@ func describe(info fs.FileInfo) fsdoor.Info {
 	return fsdoor.Info{Name: info.Name(), Size: info.Size(), Executable: info.Mode()&0o111 != 0}
 }
 
-func (d *disk) Open(p string) (fsdoor.Info, fsdoor.Content, error) {
+// Open looks again if another program replaced the file meanwhile, which at first looks like a link.
+func (d *disk) Open(p string) (info fsdoor.Info, content fsdoor.Content, err error) {
+	const looks = 8
+	for range looks {
+		if info, content, err = d.open(p); !errors.Is(err, fsdoor.ErrLink) {
+			break
+		}
+	}
+	return info, content, err
+}
+
+func (d *disk) open(p string) (fsdoor.Info, fsdoor.Content, error) {
 	dir, info, err := d.find(p)
 	if err != nil {
 		return fsdoor.Info{}, nil, err

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -23,7 +24,7 @@ type Resolver struct {
 	// write in. It may be nil.
 	Written func(dir string) bool
 
-	seen map[string]entry // nil unless it remembers
+	seen func(path string) entry // nil unless it remembers
 }
 
 // entry is what is at a path: its mode, and if it is a link its target.
@@ -33,35 +34,41 @@ type entry struct {
 	err    error
 }
 
-// Remembering returns a resolver that looks at each path once, for one goroutine
-// that resolves many paths at one moment.
-func (r Resolver) Remembering() Resolver {
-	r.seen = map[string]entry{}
-	if written := r.Written; written != nil {
-		answers := map[string]bool{}
-		r.Written = func(dir string) bool {
-			if _, asked := answers[dir]; !asked {
-				answers[dir] = written(dir)
-			}
-			return answers[dir]
+// remember keeps the answer to each question, for any number of goroutines.
+func remember[T entry | bool](ask func(string) T) func(string) T {
+	var mu sync.Mutex
+	answers := map[string]T{}
+	return func(question string) T {
+		mu.Lock()
+		defer mu.Unlock()
+		if _, asked := answers[question]; !asked {
+			answers[question] = ask(question)
 		}
+		return answers[question]
+	}
+}
+
+// Remembering returns a resolver that looks at each path once, for resolving many paths at one moment.
+func (r Resolver) Remembering() Resolver {
+	if r.seen = remember(lookAt); r.Written != nil {
+		r.Written = remember(r.Written)
 	}
 	return r
 }
 
 func (r Resolver) look(path string) entry {
-	e, ok := r.seen[path]
-	if ok {
-		return e
+	if r.seen != nil {
+		return r.seen(path)
 	}
+	return lookAt(path)
+}
+
+func lookAt(path string) (e entry) {
 	var info fs.FileInfo
 	if info, e.err = os.Lstat(path); e.err == nil {
 		if e.mode = info.Mode(); e.mode.Type() == fs.ModeSymlink {
 			e.target, e.err = os.Readlink(path)
 		}
-	}
-	if r.seen != nil {
-		r.seen[path] = e
 	}
 	return e
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"sync"
 	"syscall"
 	"testing"
 )
@@ -59,4 +61,22 @@ func TestGlobFollowsNoLink(t *testing.T) {
 	if got, err := r.Glob("~/**/file"); err != nil || !slices.Equal(got, []string{r.Home + "/a/b/file"}) {
 		t.Errorf("got %q, %v", got, err)
 	}
+}
+
+// A door that starts at its first use resolves paths while the launcher may too.
+func TestRememberingOnManyGoroutines(t *testing.T) {
+	r := tree(t, nil)
+	r.Written = func(string) bool { return false }
+	remembering := r.Remembering()
+	var all sync.WaitGroup
+	for range 8 {
+		all.Go(func() {
+			for i := range 2000 {
+				if _, err := remembering.Resolve(r.Dir + "/a/" + strconv.Itoa(i)); !Missing(err) {
+					t.Errorf("got %v for a missing file", err)
+				}
+			}
+		})
+	}
+	all.Wait()
 }

@@ -48,9 +48,10 @@ func (s *server) Open(interrupted <-chan struct{}, in *fuse.OpenIn, out *fuse.Op
 	}
 	firstReader := len(n.open) == 0 && !Writes(flags) && n.cached != is
 	n.told, *out = is, s.opened(n, file, is, flags)
-	if s.mu.Unlock(); was != is {
-		s.kernel.forgetAttributes(in.NodeId)
+	if was != is || n.untold {
+		n.untold = !s.kernel.forgetAttributes(in.NodeId) // before another opening can find nothing to tell
 	}
+	s.mu.Unlock()
 	// The kernel passes on, but does not keep, an answer to fstat that a notification overtook.
 	// A mapping of that size would then end in SIGBUS at the size of the node's last file.
 	if firstReader && s.watcher != nil && is.size > 0 {

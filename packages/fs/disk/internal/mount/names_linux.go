@@ -43,7 +43,7 @@ func (s *server) enter(p string, stat *syscall.Stat_t, out *fuse.EntryOut) {
 // whose caller wakes first. If they could be of two files, it must keep neither. The caller holds the mutex.
 func (s *server) tell(n *node, v version) {
 	if n.told != v && n.told.kind == unix.S_IFREG && len(n.open) == 0 {
-		s.kernel.forgetAttributes(n.id)
+		n.untold = !s.kernel.forgetAttributes(n.id)
 	}
 	n.told = v
 }
@@ -83,9 +83,21 @@ func (s *server) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOu
 
 // attributes come from an open file if there is one, since its path may lead elsewhere by now.
 func (s *server) attributes(id uint64, out *fuse.AttrOut) fuse.Status {
+	for {
+		if code := s.tryAttributes(id, out); code != overtaken {
+			return code
+		}
+	}
+}
+
+// overtaken says that the node may have become another file while it was being looked at.
+const overtaken fuse.Status = -1
+
+func (s *server) tryAttributes(id uint64, out *fuse.AttrOut) fuse.Status {
 	s.mu.Lock()
 	n := s.byID[id]
 	p, look, followed, drafted := n.path, s.tree.Stat, s.followed(n), false
+	takeovers := n.takeovers
 	if len(n.open) > 0 && !n.fixed {
 		h := n.open[len(n.open)-1]
 		h.busy.RLock()
@@ -100,7 +112,9 @@ func (s *server) attributes(id uint64, out *fuse.AttrOut) fuse.Status {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !n.fixed && n.told.kind != stat.Mode&unix.S_IFMT {
+	if n.takeovers != takeovers {
+		return overtaken
+	} else if !n.fixed && n.told.kind != stat.Mode&unix.S_IFMT {
 		return fuse.Status(unix.ESTALE) // the kernel looks the path up again
 	}
 	if followed {
@@ -111,9 +125,10 @@ func (s *server) attributes(id uint64, out *fuse.AttrOut) fuse.Status {
 	switch validFor := s.describe(&stat, &out.Attr); {
 	case s.displaced(n):
 		// This may be a stat of the path. Git compares one with an earlier fstat, to learn whether
-		// packed-refs is still the file that it has mapped. So no two answers have one number.
-		s.last++
-		out.Ino = uint64(^uint32(s.last)) // git keeps 32 bits
+		// packed-refs is still the file that it has mapped. So no two answers have one time, which
+		// it compares whatever core.checkStat says. An earlier time only makes it trust an index less.
+		n.backdated++
+		out.Mtime -= n.backdated
 	case followed && drafted: // no event would tell of the draft's refusal
 	case followed:
 		out.SetTimeout(term)

@@ -18,12 +18,18 @@ type node struct {
 	// told is the version that the kernel last heard of, and cached the one whose pages it has.
 	told, cached version
 	open         []*handle
+	// untold says that it changed before the kernel had made its inode, from an older answer.
+	untold bool
+	// takeovers counts the times that it was opened when nobody had it open.
+	takeovers uint64
 	// listed are the entries of a folder that the kernel may have, and listers its open handles.
 	listed  []fuse.DirEntry
 	listers int
 	// misnamed says that its lease turned out wrong, and no lookup has found it since.
 	// A call that walked the path before the revocation can arrive at any time after it.
 	misnamed bool
+	// backdated is how many seconds were taken from its last answer while it was displaced.
+	backdated uint64
 }
 
 // version tells a file from another, and from itself after a change.
@@ -131,7 +137,9 @@ func (t *nodes) move(from, to string) {
 func (t *nodes) keep(h *handle) uint64 {
 	t.last++
 	if t.handles[t.last] = h; h.file != nil {
-		h.node.open = append(h.node.open, h)
+		if h.node.open = append(h.node.open, h); len(h.node.open) == 1 {
+			h.node.takeovers++
+		}
 	}
 	return t.last
 }
