@@ -56,6 +56,9 @@ func benchmarkGit(b *testing.B, name func(i int) string) {
 	launch := func(command ...string) func(side string) time.Duration {
 		return func(side string) time.Duration {
 			cmd := w.Command(rig.Binary(), slices.Concat([]string{"contain", "--quiet", "--sites", "example.com", fmt.Sprint("--unguarded-git=", side == "unguarded"), "--"}, command)...)
+			if side == "bubblewrap" {
+				cmd = w.Command(rig.Need(b, "bwrap"), append(strings.Fields("--unshare-all --ro-bind / / --dev /dev --proc /proc"), command...)...)
+			}
 			cmd.Stderr = os.Stderr
 			start := time.Now()
 			if err := cmd.Run(); err != nil {
@@ -66,7 +69,7 @@ func benchmarkGit(b *testing.B, name func(i int) string) {
 	}
 	compareSides(b, "status", inShell("git status"), "direct", "unguarded", "guarded")
 	compareSides(b, "commit", inShell("git commit -qam more"), "direct", "unguarded", "guarded")
-	compareSides(b, "launch", launch("/bin/true"), "unguarded", "guarded")
+	compareSides(b, "launch", launch("/bin/true"), "bubblewrap", "unguarded", "guarded")
 	compareSides(b, "first-use", launch("git", "rev-parse", "HEAD"), "unguarded", "guarded")
 }
 
