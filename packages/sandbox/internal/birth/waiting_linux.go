@@ -22,7 +22,11 @@ func isTerminal(fd uintptr) bool {
 }
 
 // Prepare starts a process of the usual shape with this one's own streams, and keeps it for [Take].
-func Prepare() { discard(waiting.Swap(Start(Usual(ownStreams), ownStreams))) }
+// This one's timers fire late from then on.
+func Prepare() {
+	slackenAllTimers()
+	discard(waiting.Swap(Start(Usual(ownStreams), ownStreams)))
+}
 
 // Take returns the prepared process if it suits, and else a new one.
 func Take(shape Shape, files []uintptr) *Process {
