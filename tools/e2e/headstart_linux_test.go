@@ -37,3 +37,10 @@ func TestAnUnusedHeadStartIsReaped(t *testing.T) {
 		w.Sh(counted + " sharness-ai " + args).OK().PrintsOnly("0")
 	}
 }
+
+// The launcher and pid 1 let their own timers fire late.
+func TestTheCommandsTimersAreOnTime(t *testing.T) {
+	w := world(t)
+	w.Contain("cat /proc/self/timerslack_ns").OK().PrintsOnly("50000")
+	w.Contain("cat /proc/self/timerslack_ns", "--learn", "learnt.json").OK().PrintsOnly("50000")
+}

@@ -36,7 +36,7 @@ type Spec struct {
 	Alone bool
 	// UID, unless it is 0, is the user and group that the command changes to.
 	UID int
-	// LateTimers leaves the command the timer slack that pid 1 has.
+	// LateTimers lets the command's timers fire a millisecond late.
 	LateTimers bool
 	// Standby says that the command comes later, as a [Task].
 	Standby bool

@@ -55,8 +55,8 @@ func (c *command) announce(conn *wire.Conn) error {
 // calling thread is confined, and execve ends the others. Without namespaces,
 // the filter's listener goes to the supervisor.
 func (c *command) become(cgroupProcs []int, supervisor *wire.Conn) error {
-	if !c.spec.LateTimers {
-		birth.RestoreTimers()
+	if birth.RestoreTimers(); c.spec.LateTimers {
+		birth.DelayTimers()
 	}
 	program, err := lookPath(c.spec.Program, c.spec.Env)
 	if err != nil {
