@@ -6,7 +6,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox/headstart"
 )
 
-func init() {
+func init() { //nolint:gochecknoinits // running before main is its whole purpose
 	if verb := firstArgument(); verb == "contain" || verb == "run" {
 		headstart.Begin()
 	}
