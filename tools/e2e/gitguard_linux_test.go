@@ -102,6 +102,8 @@ func TestGitGuardRefusesEachPlant(t *testing.T) {
 	// Without the guard all of it works, but for the hooks that are shielded anyway.
 	w.Sh("rm -rf .git/remotes .git/sequencer .git/rebase-merge .git/modules/a; mv .git/hooks ~/hooks").OK()
 	w.Contain("cp -r "+w.Path("~/hooks")+" .git\n"+strings.Join(scripts[:len(scripts)-2], "\n"), "--unguarded-git", "--read", "~/hooks").OK()
+	// The shield on the hooks keeps .git in place too, so the last two are shown outside.
+	w.Sh(strings.Join(scripts[len(scripts)-2:], "\n")).OK()
 }
 
 func TestGitGuardKeepsNoWayThroughAnOpenFile(t *testing.T) {
