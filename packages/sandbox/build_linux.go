@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
-	"golang.org/x/term"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/attempt"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/birth"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
@@ -79,7 +79,7 @@ func (p *Plan) build(c Command, standby bool) (_ *Sandbox, err error) {
 	s := p.specFor(c)
 	s.Standby = standby
 	for i := range s.Terminal {
-		s.Terminal[i] = !c.Alone && isTerminal(c.Files[i])
+		s.Terminal[i] = !c.Alone && birth.IsTerminal(uintptr(descriptor(c.Files[i])))
 	}
 	box := &Sandbox{command: c, isTerminal: s.Terminal, bare: s.Bare}
 	if s.Bare != nil {
@@ -118,8 +118,6 @@ func (p *Plan) build(c Command, standby bool) (_ *Sandbox, err error) {
 	}
 	return box, box.publish(s.Network.Publish)
 }
-
-func isTerminal(f *os.File) bool { return term.IsTerminal(descriptor(f)) }
 
 // descriptor returns f's number. Unlike f.Fd, it leaves f's blocking mode alone.
 func descriptor(f *os.File) (fd int) {

@@ -7,7 +7,6 @@ require (
 	github.com/landlock-lsm/go-landlock v0.11.2
 	github.com/sharness-ai/sharness-go/packages/policy v0.0.0
 	golang.org/x/sys v0.51.0
-	golang.org/x/term v0.49.0
 	kernel.org/pub/linux/libs/security/libcap/psx v1.2.78
 )
 

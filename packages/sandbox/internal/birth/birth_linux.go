@@ -40,8 +40,8 @@ type Process struct {
 	gone bool
 }
 
-// Start returns at once, while the kernel makes the namespaces. The child gets files, and then its control socket.
-func Start(shape Shape, files []uintptr) *Process {
+// start returns at once, while the kernel makes the namespaces. The child gets files, and then its control socket.
+func start(shape Shape, files []uintptr) *Process {
 	p := &Process{Shape: shape, Forked: make(chan struct{}), Ended: make(chan struct{})}
 	go func() {
 		// The death signal is sent when the thread that forked ends, not the process.

@@ -13,9 +13,10 @@ var (
 )
 
 // Usual returns the shape of most sandboxes with these files.
-func Usual(files []uintptr) Shape { return Shape{Outlive: slices.ContainsFunc(files, isTerminal)} }
+func Usual(files []uintptr) Shape { return Shape{Outlive: slices.ContainsFunc(files, IsTerminal)} }
 
-func isTerminal(fd uintptr) bool {
+// IsTerminal is also what a sandbox's real shape goes by, so that the usual one matches it.
+func IsTerminal(fd uintptr) bool {
 	var settings syscall.Termios
 	_, _, errno := syscall.RawSyscall(syscall.SYS_IOCTL, fd, syscall.TCGETS, uintptr(unsafe.Pointer(&settings)))
 	return errno == 0
@@ -25,7 +26,7 @@ func isTerminal(fd uintptr) bool {
 // This one's timers fire late from then on.
 func Prepare() {
 	slackenAllTimers()
-	discard(waiting.Swap(Start(Usual(ownStreams), ownStreams)))
+	discard(waiting.Swap(start(Usual(ownStreams), ownStreams)))
 }
 
 // Take returns the prepared process if it suits, and else a new one.
@@ -33,7 +34,7 @@ func Take(shape Shape, files []uintptr) *Process {
 	if p := waiting.Load(); p != nil && p.Shape == shape && slices.Equal(files, ownStreams) && waiting.CompareAndSwap(p, nil) {
 		return p
 	}
-	return Start(shape, files)
+	return start(shape, files)
 }
 
 // Discard ends the prepared process, unless it was taken.

@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"path"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 const (
@@ -136,4 +137,4 @@ func (w *watcher) remove(top string) {
 	}
 }
 
-func within(p, top string) bool { return top == "." || p == top || strings.HasPrefix(p, top+"/") }
+func within(p, top string) bool { return top == "." || policy.Within(p, top) }
