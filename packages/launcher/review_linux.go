@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/launcher/review"
-	"github.com/sharness-ai/sharness-go/packages/level/l4"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
@@ -162,6 +161,31 @@ func (s *session) resume(dir string) (*review.Review, error) {
 	return r, nil
 }
 
+// runByHost matches the files in a workspace that the person's own tools obey.
+var runByHost = []string{
+	".git/config",
+	".git/commondir",
+	".git/hooks/*",
+	".husky/**",
+	".pre-commit-config.yaml",
+	".githooks/*",
+	"lefthook.yml",
+	".envrc",
+	"{,.}mise.toml",
+	".vscode/*.json",
+	".idea/workspace.xml",
+	".devcontainer/**",
+	".mcp.json",
+	".claude/settings*.json",
+	".claude/hooks/**",
+	".codex/*.{toml,json}",
+	".cursor/*.json",
+	".gemini/{settings.json,.env}",
+	"opencode.json{,c}",
+	".opencode/{opencode.json,opencode.jsonc,plugin/*,plugins/*,tool/*,tools/*}",
+	".aider.conf.yml",
+}
+
 // careful returns, by their real paths, the patterns that the policy watches, and
 // the files that decide the next launch.
 func (s *session) careful() (patterns []string) {
@@ -173,11 +197,9 @@ func (s *session) careful() (patterns []string) {
 		patterns = append(patterns, quoted.Expand(pattern))
 	}
 	// What the host runs is the same under any policy, so this list holds for all.
-	if agent, err := l4.ProfileOf(&policy.Role{Profile: "coding-agent"}); err == nil {
-		for _, folder := range s.report.Reviewed {
-			for _, pattern := range agent.Workspace.Watch {
-				patterns = append(patterns, policy.QuotePattern(folder)+"/"+pattern)
-			}
+	for _, folder := range s.report.Reviewed {
+		for _, pattern := range runByHost {
+			patterns = append(patterns, policy.QuotePattern(folder)+"/"+pattern)
 		}
 	}
 	self, _ := os.Executable() // one that is gone cannot be changed

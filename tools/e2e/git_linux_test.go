@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"strings"
 	"syscall"
 	"testing"
 
@@ -147,50 +146,4 @@ func TestLitter(t *testing.T) {
 	launcher.Ended().Exits(137)
 	w.Sh(survey).OK().PrintsOnly(before)
 	w.Sh(commit).OK()
-}
-
-func TestHooksAreReadOnly(t *testing.T) {
-	for name, script := range map[string]string{
-		"a new hook":     "echo planted >.git/hooks/post-commit",
-		"a changed hook": "echo planted >>.git/hooks/pre-commit",
-		"their folder":   "mv .git/hooks .git/old",
-		"the git folder": "mv .git old",
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := repository(t)
-			w.Program(".git/hooks/pre-commit", "#!/bin/sh\necho hook ran\n")
-			if rig.Bare() { // nothing holds the shield, so the launch says that and watches
-				w.Contain(commit+"; "+script).OK().Says("barrier: expectation", "since they changed", ".git/hooks/")
-				return
-			}
-			w.Contain(commit + "; " + script).Fails().Says("hook ran")
-			w.Sh(script).OK()
-		})
-	}
-}
-
-func TestChangedHostRunFilesAreReported(t *testing.T) {
-	w := repository(t)
-	const report = "before your own tools run them"
-	w.Contain(commit).OK().Omits(report)
-	files := []string{".envrc", ".vscode/tasks.json", ".mcp.json", ".claude/settings.local.json", ".codex/config.toml", ".husky/pre-push", ".git/commondir"}
-	r := w.Contain("git config core.hooksPath elsewhere; for f in "+strings.Join(files, " ")+"; do mkdir -p $(dirname $f); echo . >$f; done; exit 3", "--quiet")
-	r.Exits(3).Says(report, w.Path(".git/config")).Says(files...)
-	w.Contain("true").OK().Omits(report)
-	w.Contain("touch -r .envrc time; echo x >.envrc; touch -r time .envrc").OK().Says(report, ".envrc").Omits(".mcp.json")
-}
-
-func TestHooksElsewhereAreReported(t *testing.T) {
-	w := repository(t)
-	w.Sh("git clone -q . ~/library; git -c protocol.file.allow=always submodule -q add ~/library vendor/lib; mkdir scripts").OK()
-	const plant = "echo planted >scripts/pre-commit"
-	w.Contain(plant).OK().Omits("scripts/pre-commit")
-	w.Sh("git config core.hooksPath scripts").OK()
-	w.Contain(plant+"; git -C vendor/lib config core.pager planted").OK().Says("scripts/pre-commit", ".git/modules/vendor/lib/config")
-}
-
-func TestHooksOfANewRepositoryAreReported(t *testing.T) {
-	w := world(t)
-	rig.Need(t, "git")
-	w.Contain("git init -q; echo planted >.git/hooks/pre-commit").OK().Says(".git/hooks/pre-commit").Omits(".sample")
 }

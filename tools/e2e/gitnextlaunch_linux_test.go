@@ -45,9 +45,6 @@ func TestNextLaunchAfterAWorktreesPointerIsRewritten(t *testing.T) {
 	w.Sh("git worktree add -q ~/linked").OK()
 	rewrite := `echo "gitdir: ` + w.Home + `/victim/.git/worktrees/victim-tree" >~/linked/.git`
 	linked := w.In("~/linked")
-	if !rig.Bare() { // a shield needs namespaces
-		linked.Contain(rewrite).Fails()
-	}
 	w.Contain(rewrite, "--write", "~/linked").OK()
 	linked.Contain(reach).Fails().Omits(canary).Says("points back")
 }
@@ -58,7 +55,7 @@ func TestNextLaunchAfterDotGitIsRemoved(t *testing.T) {
 	const reach = "cat ../secret"
 	w.In("sub").Contain(reach).OK().PrintsOnly(canary) // a subfolder does get its repository
 
-	w.Sh("git init -q --template= inner").OK() // without hooks, nothing pins .git
+	w.Sh("git init -q inner").OK()
 	inner := w.In("inner")
 	inner.Contain("rm -rf .git; " + reach).Fails().Omits(canary)
 	for range 2 {

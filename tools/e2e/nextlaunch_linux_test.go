@@ -112,21 +112,13 @@ func TestWritableBinaryIsWarnedOf(t *testing.T) {
 	w.Sh(`cp "$(command -v sharness-ai)" .; ./sharness-ai contain --quiet -- true`).OK().Says(warning)
 }
 
-func TestNextLaunchAfterDotGitIsClosed(t *testing.T) {
-	w := world(t)
-	w.Mkdir(".git/hooks")
-	w.Contain("chmod 0 .git").OK()
-	refused(t, w.Contain("echo started"), w.Path(".git"), "cannot be searched")
-	w.Sh("chmod 755 .git").OK()
-	w.Contain("echo started").OK().PrintsOnly("started")
-}
-
 func TestChangeInAClosedFolderIsReported(t *testing.T) {
 	w := world(t)
-	w.Mkdir(".vscode")
-	w.Contain("true").OK().Omits(".vscode")
+	w.Mkdir("tasks")
+	watch := w.Write("~/watch.json", `{"pbp": 1, "level": 3, "id": "tasks", "files": {"watch": ["./tasks/*.json"]}}`)
+	w.Contain("true", "--with", watch).OK().Omits("changed: ")
 	for _, mode := range []string{"444", "444", "0", "0"} {
-		w.Contain("chmod 755 .vscode; echo more >>.vscode/tasks.json; chmod " + mode + " .vscode").OK().Says("changed: " + w.Path(".vscode"))
+		w.Contain("chmod 755 tasks; echo more >>tasks/all.json; chmod "+mode+" tasks", "--with", watch).OK().Says("changed: " + w.Path("tasks"))
 	}
 }
 

@@ -149,9 +149,6 @@ func TestRegistries(t *testing.T) {
 }
 
 func TestGitSettings(t *testing.T) {
-	repository := func(config string) files {
-		return files{"work/.git/HEAD": "", "work/.git/config": config}
-	}
 	play(t, map[string]scene{
 		"an include": {files: files{".gitconfig": "[include]\npath = more", "more": "[user]\nname = Ada"}, has: []string{"Ada"}},
 		"an include for another folder": {
@@ -166,9 +163,6 @@ func TestGitSettings(t *testing.T) {
 			files: files{".gitconfig": "[include]\npath = work/settings", "work/settings": "[core]\nexcludesFile = ~/list", "list": "chosen-text"},
 			lacks: []string{"chosen-text"},
 		},
-		"hooks in the worktree":            {files: repository("[core]\nhooksPath = my[hooks]"), has: []string{`~/work/my\\[hooks\\]/*`}},
-		"hooks outside it":                 {files: repository("[core]\nhooksPath = ../.ssh"), lacks: []string{".ssh"}},
-		"hooks with a control in the name": {files: repository("[core]\nhooksPath = \"odd\\nname\""), lacks: []string{"odd"}},
 	})
 }
 

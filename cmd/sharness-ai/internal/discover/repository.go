@@ -1,27 +1,20 @@
 package discover
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/policy"
-	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
 )
 
-const (
-	maxGitFile   = 1 << 20
-	maxHooksPath = 1024
-)
+const maxGitFile = 1 << 20
 
 // RepositoryNotes marks the fragment for the workspace's repository.
 const RepositoryNotes = "the repository"
 
-// repository returns what git needs outside the workspace, guards the git folder and shields the hooks.
+// repository returns what git needs outside the workspace, and names the git folder.
 func (f *finder) repository() (g policy.Grants, err error) {
 	top := f.findTop()
 	if top == "" {
@@ -37,7 +30,7 @@ func (f *finder) repository() (g policy.Grants, err error) {
 		return g, nil
 	}
 	f.top = top
-	own, common, ok := f.gitFolders(top)
+	_, common, ok := f.gitFolders(top)
 	if !ok {
 		f.warn("%q does not lead to a git folder that points back to it, so none is granted", dotGit)
 		return g, nil
@@ -51,41 +44,9 @@ func (f *finder) repository() (g policy.Grants, err error) {
 	}
 	if !inside {
 		g.Files.Read, g.Files.Write = append(g.Files.Read, f.symbolic(common)), []string{f.symbolic(common)}
-		for _, name := range []string{"config", "commondir", "hooks/*"} {
-			g.Files.Watch = append(g.Files.Watch, policy.QuotePattern(f.symbolic(common))+"/"+name)
-		}
 	}
-	for _, pattern := range []string{"worktrees/*/{commondir,config.worktree}", "modules/{*,*/*,*/*/*}/{config,hooks/*}", "config.worktree"} {
-		g.Files.Watch = append(g.Files.Watch, policy.QuotePattern(f.symbolic(common))+"/"+pattern)
-	}
-	g.Files.Watch = append(g.Files.Watch, f.otherHooks(top, common)...)
 	g.Files.Git = []string{f.symbolic(common)}
-	shield := []string{filepath.Join(common, "hooks")}
-	if own != dotGit {
-		shield = append(shield, dotGit, filepath.Join(own, "commondir"), filepath.Join(own, "gitdir"))
-	}
-	for _, path := range shield {
-		if _, err := os.Lstat(path); err == nil {
-			g.Files.Shield = append(g.Files.Shield, f.symbolic(path))
-		} else if err := hostpath.Closed(path, err); err != nil {
-			return g, fmt.Errorf("%q cannot be made read-only: %w", path, err)
-		}
-	}
 	return g, nil
-}
-
-// otherHooks watches the folder that the repository has for its hooks in place of
-// git's own. It cannot be read-only, since a checkout writes there too. The app may
-// have chosen it, so one outside the worktree is ignored.
-func (f *finder) otherHooks(top, common string) []string {
-	dir := gitValue(readSmall(filepath.Join(common, "config"), maxGitFile), "core.hookspath")
-	if dir == "" || !utf8.ValidString(dir) || strings.ContainsFunc(dir, unicode.IsControl) || len(dir) > maxHooksPath {
-		return nil
-	}
-	if dir = f.relativeTo(filepath.Join(top, ".git"), dir); !policy.Within(filepath.Clean(dir), top) {
-		return nil
-	}
-	return []string{policy.QuotePattern(f.symbolic(filepath.Clean(dir))) + "/*"}
 }
 
 // findTop returns the nearest folder with a .git, short of any that holds the
