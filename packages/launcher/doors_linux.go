@@ -22,7 +22,6 @@ func (s *session) startDoors() error {
 			first = append(first, n)
 		}
 	}
-	s.startGit()
 	for _, n := range append(first, last...) {
 		if n.eager() {
 			if err := n.start(); err != nil {

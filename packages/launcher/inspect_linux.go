@@ -60,7 +60,7 @@ func bind(c chain.Chain, h Host) (*Report, error) {
 	if h.Bare {
 		r.Mode = ModeBare
 	}
-	r.serving, r.Warnings = serving(m, h)
+	r.serving = serving(m, h)
 	if err := r.planCommands(m); err != nil {
 		return nil, err
 	}

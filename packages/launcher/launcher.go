@@ -35,8 +35,8 @@ type Host struct {
 
 	// view is a launch's one view, which outlasts each binding of its chain.
 	view *sandbox.View
-	// noFUSE is why a mount failed, when a launch binds its chain again.
-	noFUSE error
+	// noFUSE says that a mount failed, when a launch binds its chain again.
+	noFUSE bool
 }
 
 // CurrentHost describes this process's surroundings. It creates nothing.
@@ -73,6 +73,8 @@ type Launch struct {
 	Outside *Outside
 	// BestEffort launches even if nothing holds some rows.
 	BestEffort bool
+	// Clipboard lets the command set the terminal's clipboard. It can never read it.
+	Clipboard bool
 	// File is where the chain was read from, if anywhere, and Vouched says that
 	// the person supplied its hash.
 	File    string

@@ -129,7 +129,7 @@ func (n *node) start() error {
 	}
 	ctx, cancel := context.WithTimeout(n.ctx, helloTimeout)
 	defer cancel()
-	if err := n.check(ctx); err != nil {
+	if err := n.link.Check(ctx, n.session.identities[policy.RoleLauncher], n.door); err != nil {
 		select {
 		case said := <-n.ended: // its own last words say more than a broken connection
 			return errors.New(said)
@@ -149,13 +149,6 @@ func (n *node) start() error {
 	}
 	close(n.ready)
 	return nil
-}
-
-func (n *node) check(ctx context.Context) error {
-	if n.forGit { // this very program, and no manifest pins it
-		return nil
-	}
-	return n.link.Check(ctx, n.session.identities[policy.RoleLauncher], n.door)
 }
 
 func (n *node) close() {

@@ -22,8 +22,6 @@ type nodePlan struct {
 	// program is sandbox.Self for a bundled node.
 	program string
 	plan    *sandbox.Plan
-	// forGit is set for the node that serves git folders. It is in no manifest, and is planned at its first use.
-	forGit bool
 	// In reports, manner follows its name, and note each of its rows.
 	manner, note string
 	// whole, if set, is the hold of every row.

@@ -29,11 +29,7 @@ func (n *node) spawn() error {
 	config.Masked = s.masked(n.door)
 	config.StandIns = s.standIns(n.door)
 	config.Commands = s.commandRoles(role)
-	if n.describeMounts(&config); n.forGit {
-		if err := n.prepareGit(&config); err != nil {
-			return err
-		}
-	}
+	n.describeMounts(&config)
 	recording, err := n.giveWeb(&config)
 	if err != nil {
 		return err
@@ -55,7 +51,7 @@ func (n *node) spawn() error {
 	n.box, err = n.plan.Build(sandbox.Command{
 		Program: n.program, Args: append([]string{n.door.Exec}, n.door.Args...), Env: []string{startup.Env + "=1"},
 		Files: append([]*os.File{blocking(files.Stdin), blocking(files.Stdout), blocking(stderr), files.Sockets}, recording...),
-		Alone: true, UID: n.ownUID(), LateTimers: n.forGit,
+		Alone: true, UID: n.ownUID(),
 	})
 	if err == nil {
 		err = n.box.Start(nil)

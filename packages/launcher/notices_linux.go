@@ -12,6 +12,12 @@ type notices struct {
 	waiting int
 }
 
+func (s *session) tell(message string) {
+	if s.Tell != nil {
+		s.Tell(message)
+	}
+}
+
 // announce tells the person of a question: in a line, or beside the screen while
 // the app is drawing on that.
 func (s *session) announce(q approval.Question) {

@@ -89,7 +89,7 @@ func (l Launch) checkHeld(r *Report) error {
 func (s *session) build() (err error) {
 	s.box, err = s.report.app.Build(sandbox.Command{
 		Program: s.Command[0], Args: s.Command, Files: s.Stage.streams, HeadStart: s.Stage.early,
-		Env: s.appEnv(), Amend: s.trustEnv, Observe: s.observer(),
+		Env: s.appEnv(), Amend: s.trustEnv, Observe: s.observer(), Clipboard: s.Clipboard,
 	})
 	return err
 }
@@ -124,7 +124,7 @@ func (s *session) run() (Result, error) {
 		return Result{}, failure
 	}
 	if errors.Is(err, sandbox.ErrNoFUSE) {
-		err = s.buildUnserved(err)
+		err = s.buildUnserved()
 	}
 	if errors.Is(err, sandbox.ErrNoNamespaces) {
 		err = s.buildBare(err)

@@ -33,7 +33,6 @@ type session struct {
 	log        *audit.Log
 	box        *sandbox.Sandbox
 	nodes      []*node
-	git        *node // serves the git folders, if any is mounted
 	byRole     map[string]*node
 	secrets    secret.Set
 	runner     runner
@@ -149,12 +148,6 @@ func (s *session) ask(ctx context.Context, q approval.Question) bool {
 	}
 	defer s.asking()()
 	return desk.Ask(ctx, q)
-}
-
-func (s *session) tell(message string) {
-	if s.Tell != nil {
-		s.Tell(message)
-	}
 }
 
 func (s *session) refusals() []audit.Entry {

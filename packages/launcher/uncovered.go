@@ -51,7 +51,7 @@ func Uncovered(row chain.Row) string {
 	case policy.OpReview:
 		return "the private home, and what the app does through a site, a socket, a bucket or a database"
 	case policy.OpGit:
-		return "another repository that the app makes in the workspace, and programs in the workspace that your own settings name"
+		return "the moment before a change is set aside, and whatever a commit carries"
 	case policy.OpSocket, policy.OpDevice:
 		return "what the server or driver behind it does for the app"
 	case policy.OpConnect:

@@ -23,8 +23,7 @@ type Files struct {
 	Devices []string `json:"devices,omitzero"`
 	// Review lists folders beneath which every write goes to a copy-on-write view.
 	Review []string `json:"review,omitzero"`
-	// Git lists git folders in which nothing can be written that would make git run
-	// a program. A host that cannot hold that still launches.
+	// Git lists git folders in which a change that would make git run a program is set aside.
 	Git []string `json:"git,omitzero"`
 	// Guard lists paths that are written only through the fs door.
 	Guard []Guard `json:"guard,omitzero"`

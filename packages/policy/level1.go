@@ -63,7 +63,7 @@ const (
 	MountText     MountKind = "text"      // a read-only file that holds Text
 	MountUsers    MountKind = "users"     // a passwd file of root, nobody and the caller
 	MountSession  MountKind = "session"   // the app's identity, its doors' sockets and sharness-ai
-	MountGit      MountKind = "git"       // a git folder behind the fs door, if the host can
+	MountGit      MountKind = "git"       // a git folder, in which what git would run is set aside
 	MountHide     MountKind = "hide"      // masks what the pattern matches
 	MountReadOnly MountKind = "read_only" // takes write away
 	MountShield   MountKind = "shield"    // takes write away if the host can

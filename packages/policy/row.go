@@ -31,7 +31,7 @@ const (
 	OpReview   Op = "review"    // writes beneath the path are kept aside until the person applies them
 	OpSocket   Op = "socket"    // connect to a Unix socket of the host
 	OpDevice   Op = "device"
-	OpGit      Op = "git"     // a git folder, in which no program can be planted, where the host can
+	OpGit      Op = "git"     // a git folder, in which what git would run is set aside
 	OpConnect  Op = "connect" // "tcp:443" on the host's own network
 	OpPublish  Op = "publish" // "tcp:3000" is reachable from the host's loopback
 )

@@ -46,9 +46,8 @@ type Command struct {
 	// UID, unless it is 0, is the user that an Alone command runs as. Only root can
 	// set it, and only with namespaces.
 	UID int
-	// LateTimers lets the timers of an Alone command fire up to a millisecond late. It suits
-	// a Go program that works in short bursts, whose monitor thread would interrupt its caller.
-	LateTimers bool
+	// Clipboard lets the command set the clipboard of the caller's terminal. It can never read it.
+	Clipboard bool
 	// HeadStart, if set, is used if it suits the plan.
 	HeadStart *HeadStart
 	// Observe, if set, is given what the command tried beyond its grants, once it has
@@ -66,7 +65,6 @@ func (p *Plan) specFor(c Command) spec.Spec {
 		s.Dir, c.Env = c.Dir, append(slices.Clip(c.Env), "PWD="+c.Dir)
 	}
 	s.Program, s.Args, s.Env, s.Alone, s.UID = c.Program, c.Args, p.environment(c.Env), c.Alone, c.UID
-	s.LateTimers = c.Alone && c.LateTimers
 	if c.Amend != nil {
 		if more := c.Amend(func(name string) string { return policy.EnvValue(s.Env, name) }); more != nil {
 			s.Env = p.environment(slices.Concat(c.Env, more))

@@ -58,6 +58,9 @@ func Bind(c policy.Confinement, h Host) (*Plan, error) {
 // should stop unless the person has asked for best effort.
 func (p *Plan) Unheld() []string { return p.unheld }
 
+// Workspace returns the real path of the workspace, if there is one.
+func (p *Plan) Workspace() string { return p.workspace }
+
 // Writable returns the real paths of the host that the command can write.
 func (p *Plan) Writable() []string { return p.writable }
 

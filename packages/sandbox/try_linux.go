@@ -16,7 +16,7 @@ func TryMount() error {
 	if err := TryFUSE(); err != nil {
 		return err
 	}
-	return try(spec.Mount{Kind: spec.Bind, Path: "/served", Dir: true, Create: true, Served: spec.ByRows})
+	return try(spec.Mount{Kind: spec.Bind, Path: "/served", Dir: true, Create: true, Served: true})
 }
 
 func try(more ...spec.Mount) error {

@@ -20,9 +20,7 @@ func (b *bench) files() error {
 	if err := finish(b.command("sh", "-ec", makeTree)); err != nil {
 		return err
 	}
-	unguarded := b.ours("--read", b.path("tools"), "--unguarded-git")[0]
-	unguarded.name = "--unguarded-git"
-	ways := slices.Concat([]way{direct, bubblewrap}, b.oursForWorker(), []way{unguarded}, b.others())
+	ways := slices.Concat([]way{direct, bubblewrap}, b.oursForWorker(), b.others())
 	return b.withWorkers(ways, func(workers []worker) error {
 		for _, command := range []string{"git status", "grep -r needle src"} {
 			if err := inTurn(command+" over 11,000 files", 30, trials(workers, func(way) job { return job{Command: strings.Fields(command)} })); err != nil {

@@ -143,15 +143,6 @@ func TestReviewAppliesAPathUpToItsLength(t *testing.T) {
 	w.Sh(at(4090, "-f $f")).Fails()
 }
 
-func TestGitGuardWarnsOfFoldersThatItDoesNotSearch(t *testing.T) {
-	w := guardedRepository(t)
-	const rewrite, warning = "echo >>lib/.git", "more than 1000 folders in modules and worktrees"
-	w.Sh("cd .git/modules; seq 998 | xargs mkdir").OK() // with the worktree before them, lib is the 1,000th
-	w.Contain(rewrite).Fails().Says("Read-only").Omits(warning)
-	w.Mkdir(".git/modules/999")
-	w.Contain("true", "--quiet").OK().Says(warning)
-}
-
 func TestReviewComparesAFileUpToItsSize(t *testing.T) {
 	w := reviewWorld(t)
 	underReview(w, fmt.Sprintf("truncate -s %d within; truncate -s %d past", 4<<20, 4<<20+1)).OK()

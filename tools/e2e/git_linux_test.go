@@ -147,3 +147,9 @@ func TestLitter(t *testing.T) {
 	w.Sh(survey).OK().PrintsOnly(before)
 	w.Sh(commit).OK()
 }
+
+func TestGitRowIsReportedAsASetting(t *testing.T) {
+	w := repository(t)
+	file := w.Write("~/contain.json", w.Contain("true", "--print").OK().Stdout)
+	w.Sharness("policy", "check", file).OK().Prints("git ~/work/.git", "checkpoint", "a commit can carry anything")
+}

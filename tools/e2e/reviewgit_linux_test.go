@@ -68,7 +68,9 @@ func TestReviewAsksAtATerminal(t *testing.T) {
 	w.Holds(".envrc", "x\n")
 }
 
-// Under review no door guards .git, so apply must ask about what it would refuse.
+const localSubmodules = "git -c protocol.file.allow=always submodule -q "
+
+// Apply must ask about whatever in .git would make git run a program.
 func TestReviewAsksAboutWhatGitObeys(t *testing.T) {
 	w := reviewedRepository(t)
 	w.Sh("git clone -q . ~/library; " + localSubmodules + "add ~/library lib; git commit -qm lib; git worktree add -q tree").OK()

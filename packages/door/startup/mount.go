@@ -18,16 +18,6 @@ type Mount struct {
 	Path string `json:"path"`
 	// Known has the paths beneath it that the kernel has been told of. The first is node 2.
 	Known []string `json:"known,omitzero"`
-	// Git says that the rules for a git folder decide, in place of the node's rows.
-	Git *GitFolder `json:"git,omitzero"`
-}
-
-// GitFolder describes a guarded repository.
-type GitFolder struct {
-	// Row is the policy's row, as refusals name it.
-	Row string `json:"row"`
-	// Workspace is a real path.
-	Workspace string `json:"workspace"`
 }
 
 // maxOffer bounds the message that comes with a socket.

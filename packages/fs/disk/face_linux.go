@@ -16,7 +16,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	fsdoor "github.com/sharness-ai/sharness-go/packages/fs"
-	"github.com/sharness-ai/sharness-go/packages/fs/disk/internal/gitfolder"
 	"github.com/sharness-ai/sharness-go/packages/fs/disk/internal/mount"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -33,14 +32,9 @@ func forLaunch(target fsdoor.Target, setup door.Setup) fsdoor.Target {
 
 // Faces serves the mounts. One that cannot be served is closed, and the others go on.
 func (l launched) Faces(plain fsdoor.Plain) map[policy.Face]door.Face {
-	git := &gitfolder.Guard{Audit: l.setup.Audit}
 	return map[policy.Face]door.Face{startup.FaceMount: func(ctx context.Context, socket door.Socket) error {
 		m, p := socket.Mount, strings.TrimPrefix(socket.Mount.Path, "/")
-		serve := func(ctx context.Context, m *startup.Mount) error { return l.serveGuarded(ctx, m, plain, p) }
-		if m.Git != nil {
-			serve = git.Serve
-		}
-		if plain.Refuse("mount", p, serve(ctx, m)) != nil {
+		if plain.Refuse("mount", p, l.serveGuarded(ctx, m, plain, p)) != nil {
 			_ = socket.Close()
 		}
 		return nil

@@ -87,9 +87,9 @@ func checkNamespaces() Check {
 func checkFUSE() Check {
 	err := sandbox.TryMount()
 	if err == nil {
-		return Check{Name: "fuse", Status: Good, Detail: "a mount was made: .git is guarded, and any tool can use a guarded folder"}
+		return Check{Name: "fuse", Status: Good, Detail: "a mount was made: any tool can use a guarded folder"}
 	}
-	check := Check{Name: "fuse", Status: Weaker, Detail: err.Error() + "; git's settings are only watched, and a guarded path is written only by calling the fs door"}
+	check := Check{Name: "fuse", Status: Weaker, Detail: err.Error() + "; a guarded path is written only by calling the fs door"}
 	if !errors.Is(err, sandbox.ErrNoNamespaces) {
 		check.Fix = "ask for a /dev/fuse that users can open, as the fuse3 package sets up; in Docker, add: --device /dev/fuse"
 	}

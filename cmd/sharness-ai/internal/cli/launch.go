@@ -17,6 +17,7 @@ import (
 type launchFlags struct {
 	expect                     []string
 	bestEffort, quiet, verbose bool
+	clipboard                  bool
 	resume, learn              string
 	secrets                    sourceFlags
 	loader                     loadFlags
@@ -34,6 +35,7 @@ func (f *launchFlags) register(cmd *cobra.Command) {
 	flags.SetInterspersed(false) // the command's flags are its own
 	flags.StringArrayVar(&f.expect, "expect-hash", nil, "refuse unless the policy has this `HASH`; repeat it with a lower level's to pin that too")
 	flags.BoolVar(&f.bestEffort, "best-effort", false, "run even if this host cannot hold some rows, and name them")
+	flags.BoolVar(&f.clipboard, "clipboard", false, "let the app set your clipboard through the terminal; it can never read it")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings and errors")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print every row and what holds it")
 	flags.StringVar(&f.resume, "resume", "", "go on in the view of the pending review with this `NAME`, or latest")
@@ -56,6 +58,7 @@ func (f *launchFlags) launch(l launcher.Launch, files ...inputFile) error {
 		return err
 	}
 	l.Vouched, l.BestEffort = len(hashes) > 0, f.bestEffort
+	l.Clipboard = f.clipboard
 	l.Identities = f.loader.issued
 	l.Tell = func(message string) { say.Aside(os.Stderr, message) }
 	l.Resume, files = f.resume, append(f.loader.inputs(l), files...)

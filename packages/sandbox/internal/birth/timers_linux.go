@@ -15,9 +15,6 @@ func slackenAllTimers() {
 	_, _, _ = syscall.AllThreadsSyscall(syscall.SYS_PRCTL, syscall.PR_SET_TIMERSLACK, slack, 0) // only speed depends on it
 }
 
-// DelayTimers lets the calling thread's timers fire a millisecond late.
-func DelayTimers() { setTimerSlack(1e6) }
-
 // RestoreTimers gives the calling thread the kernel's default slack.
 func RestoreTimers() { setTimerSlack(50e3) }
 

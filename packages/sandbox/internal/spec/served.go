@@ -8,24 +8,10 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// Served says who answers for a mount.
-type Served uint8
-
-// The ways.
-const (
-	Direct   Served = iota // the host's own file system
-	ByRows                 // the fs door, under its rows
-	ByGit                  // the fs door, under the rules for a git folder
-	Rejoined               // part of the served mount above, brought back inside a direct one
-)
-
-// HasDevice reports whether the mount is a FUSE connection of its own.
-func (m Mount) HasDevice() bool { return m.Served == ByRows || m.Served == ByGit }
-
 // KernelRights are the rights that the kernel is told. It must pass writes on to a
 // door, though the command has no write of its own there.
 func (m Mount) KernelRights() Rights {
-	if m.Served != Direct {
+	if m.Served {
 		return m.Rights | Write
 	}
 	return m.Rights
@@ -33,7 +19,7 @@ func (m Mount) KernelRights() Rights {
 
 // Serves reports whether p lies in a served mount.
 func (s *Spec) Serves(p string) bool {
-	return slices.ContainsFunc(s.Mounts, func(m Mount) bool { return m.HasDevice() && policy.Within(p, m.Path) })
+	return slices.ContainsFunc(s.Mounts, func(m Mount) bool { return m.Served && policy.Within(p, m.Path) })
 }
 
 // Known is a path in a served mount that must be found before any door runs.

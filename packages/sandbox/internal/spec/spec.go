@@ -36,8 +36,6 @@ type Spec struct {
 	Alone bool
 	// UID, unless it is 0, is the user and group that the command changes to.
 	UID int
-	// LateTimers lets the command's timers fire a millisecond late.
-	LateTimers bool
 	// Standby says that the command comes later, as a [Task].
 	Standby bool
 }
@@ -100,13 +98,13 @@ type Mount struct {
 	// Create says that the path lies in a private folder, so it may be made.
 	// Elsewhere it is the host's, and must exist.
 	Create bool
-	// Served says that a door, not the host, is behind a [Bind].
-	Served Served
+	// Served says that it is a FUSE mount, which the fs door answers for.
+	Served bool
 }
 
 // OfHost reports whether Source is a path of the host.
 func (m Mount) OfHost() bool {
-	return m.Kind == Bind && m.Served == Direct || m.Kind == Home || m.Kind == PinnedLink
+	return m.Kind == Bind && !m.Served || m.Kind == Home || m.Kind == PinnedLink
 }
 
 // Rights is a set of [policy.Access].

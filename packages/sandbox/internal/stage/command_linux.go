@@ -55,11 +55,7 @@ func (c *command) announce(conn *wire.Conn) error {
 // calling thread is confined, and execve ends the others. Without namespaces,
 // the filter's listener goes to the supervisor.
 func (c *command) become(cgroupProcs []int, supervisor *wire.Conn) error {
-	if c.spec.LateTimers {
-		birth.DelayTimers()
-	} else {
-		birth.RestoreTimers()
-	}
+	birth.RestoreTimers()
 	program, err := lookPath(c.spec.Program, c.spec.Env)
 	if err != nil {
 		return err

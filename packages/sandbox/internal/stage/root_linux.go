@@ -79,7 +79,7 @@ func (r *root) add(m spec.Mount) error {
 		}
 		return r.attach(fd, m)
 	default:
-		if m.Served != spec.Direct {
+		if m.Served {
 			return r.addServed(m)
 		}
 		return r.bind(unix.AT_FDCWD, m)

@@ -2,14 +2,11 @@ package stage
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"strconv"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/sharness-ai/sharness-go/packages/policy"
-	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/beneath"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/primer"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
@@ -25,14 +22,9 @@ type fuseError struct{ error }
 // servedMounts are the FUSE mounts, until their devices are handed over.
 type servedMounts struct {
 	primers []*primer.Primer
-	// rejoined has detached mounts, taken before another mount covered their source.
-	rejoined map[string]int
 }
 
 func (r *root) addServed(m spec.Mount) error {
-	if m.Served == spec.Rejoined {
-		return r.attach(r.served.rejoined[m.Path], m)
-	}
 	device, err := unix.Open(FUSEDevice, unix.O_RDWR|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return fuseError{err}
@@ -51,31 +43,7 @@ func (r *root) addServed(m spec.Mount) error {
 		return fuseError{err}
 	}
 	r.served.primers = append(r.served.primers, p)
-	if err := r.attach(tree, m); err != nil {
-		return err
-	}
-	return r.takeRejoined(m)
-}
-
-func (r *root) takeRejoined(served spec.Mount) error {
-	for _, m := range r.spec.Mounts {
-		if m.Served != spec.Rejoined || !policy.Within(m.Path, served.Path) {
-			continue
-		}
-		source, err := beneath.Open(r.fd, "."+m.Path)
-		if err != nil {
-			return err
-		}
-		tree, err := unix.OpenTree(source, "", unix.AT_EMPTY_PATH|unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
-		if unix.Close(source); err != nil {
-			return fmt.Errorf("take %q: %w", m.Path, err)
-		}
-		if r.served.rejoined == nil {
-			r.served.rejoined = map[string]int{}
-		}
-		r.served.rejoined[m.Path] = tree
-	}
-	return nil
+	return r.attach(tree, m)
 }
 
 // handOver gives the owner the only copy of each device. When that is closed,

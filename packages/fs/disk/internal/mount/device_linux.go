@@ -7,9 +7,7 @@ import (
 	"io"
 	"log"
 	"os"
-	"runtime"
 	"sync"
-	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -21,14 +19,7 @@ const (
 	maxWrite      = 256 << 10
 	maxMessage    = maxWrite + 4096
 
-	// alert is how long the next request is looked for before sleeping. Git makes
-	// them in quick runs, and waking up costs more than answering does.
-	alert = 200 * time.Microsecond
-
-	opFsync     = 20
-	opInit      = 26
-	opAccess    = 34
-	opInterrupt = 36
+	opInit = 26
 )
 
 var order = binary.NativeEndian
@@ -38,20 +29,12 @@ var order = binary.NativeEndian
 type device struct {
 	fd       int
 	protocol *fuse.ProtocolServer
-	// waits says that any request may wait for long, so none is answered in the loop.
-	waits bool
-	// catchUp, if set, is called before each reply from the loop, and whenever news can be read.
-	// The reply to an access(2) waits for its result.
-	catchUp func() <-chan struct{}
-	news    int
-	// idle, if set, is called once things have been quiet for a while.
-	idle func()
-	// aside has all that uses fd beside the loop.
-	aside sync.WaitGroup
+	// answering has a goroutine for each request, since a row may wait for the person.
+	answering sync.WaitGroup
 }
 
-func newDevice(file *os.File, fs fuse.RawFileSystem, waits bool) (*device, error) {
-	d := &device{waits: waits, news: -1, protocol: fuse.NewProtocolServer(fs, &fuse.MountOptions{
+func newDevice(file *os.File, fs fuse.RawFileSystem) (*device, error) {
+	d := &device{protocol: fuse.NewProtocolServer(fs, &fuse.MountOptions{
 		MaxWrite: maxWrite, DisableXAttrs: true, Logger: log.New(io.Discard, "", 0),
 	})}
 	hello := fuse.InitIn{Major: 7, Minor: protocolMinor}
@@ -73,7 +56,7 @@ var replies = sync.Pool{New: func() any { return new([maxMessage]byte) }}
 // serve answers until the mount is gone, and closes the device.
 func (d *device) serve() error {
 	defer unix.Close(d.fd)
-	defer d.aside.Wait()
+	defer d.answering.Wait()
 	for buffer := make([]byte, maxMessage); ; {
 		request, err := d.next(buffer)
 		if errors.Is(err, unix.ENODEV) {
@@ -81,78 +64,37 @@ func (d *device) serve() error {
 		} else if err != nil {
 			return os.NewSyscallError("read", err)
 		}
-		if op := order.Uint32(request[4:]); d.waits || op == opFsync || op == opInterrupt {
-			request = bytes.Clone(request)
-			d.aside.Go(func() { d.answer(request, nil) })
-		} else {
-			d.answer(request, d.catchUp)
-		}
+		request = bytes.Clone(request)
+		d.answering.Go(func() { d.answer(request) })
 	}
 }
 
 func (d *device) next(buffer []byte) ([]byte, error) {
-	for since := time.Now(); ; {
+	for {
 		n, err := unix.Read(d.fd, buffer)
-		switch {
-		case err == nil:
+		if err == nil {
 			return buffer[:n], nil
-		case !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR) && !errors.Is(err, unix.ENOENT):
+		} else if !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR) && !errors.Is(err, unix.ENOENT) {
 			return nil, err
-		case !d.waits && runtime.NumCPU() > 1 && time.Since(since) < alert: // look again
-		default:
-			d.sleep()
 		}
+		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(d.fd), Events: unix.POLLIN}}, -1) // the next read says what happened
 	}
 }
 
-func (d *device) sleep() {
-	ready := []unix.PollFd{{Fd: int32(d.fd), Events: unix.POLLIN}, {Fd: int32(d.news), Events: unix.POLLIN}}
-	if d.idle == nil {
-		_, _ = unix.Poll(ready, -1) // the next read says what happened
-	} else if n, _ := unix.Poll(ready, int(quiet.Milliseconds())); n == 0 {
-		d.idle()
-		_, _ = unix.Poll(ready, -1)
-	}
-	if ready[1].Revents != 0 {
-		d.catchUp()
-	}
-}
-
-func (d *device) answer(request []byte, catchUp func() <-chan struct{}) {
-	reply := replies.Get().(*[maxMessage]byte)
-	defer replies.Put(reply)
-	n, code := d.protocol.HandleRequest([][]byte{request}, [][]byte{reply[:]})
+func (d *device) answer(request []byte) {
+	buffer := replies.Get().(*[maxMessage]byte)
+	defer replies.Put(buffer)
+	n, code := d.protocol.HandleRequest([][]byte{request}, [][]byte{buffer[:]})
 	if !code.Ok() {
-		_ = d.send(-int32(unix.EIO), order.Uint64(request[8:]), nil) // fails if the caller has gone
+		_, _ = unix.Write(d.fd, failure(request)) // fails if the caller has gone
 	} else if n > 0 {
-		d.reply(order.Uint32(request[4:]), reply[:order.Uint32(reply[:])], catchUp)
+		_, _ = unix.Write(d.fd, buffer[:order.Uint32(buffer[:])])
 	}
 }
 
-func (d *device) reply(op uint32, message []byte, catchUp func() <-chan struct{}) {
-	write := func(message []byte) { _, _ = unix.Write(d.fd, message) } // fails if the caller has gone
-	if catchUp == nil {
-		write(message)
-	} else if caughtUp := catchUp(); op != opAccess || closed(caughtUp) {
-		write(message)
-	} else {
-		message = bytes.Clone(message)
-		d.aside.Go(func() { <-caughtUp; write(message) })
-	}
-}
-
-func closed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
-
-func (d *device) send(code int32, unique uint64, body []byte) error {
+// failure is the fuse_out_header that answers a request with EIO.
+func failure(request []byte) []byte {
 	const headerBytes = 16
-	header := order.AppendUint32(order.AppendUint32(nil, uint32(headerBytes+len(body))), uint32(code))
-	_, err := unix.Writev(d.fd, [][]byte{order.AppendUint64(header, unique), body})
-	return err
+	code := -int32(unix.EIO)
+	return append(order.AppendUint32(order.AppendUint32(nil, headerBytes), uint32(code)), request[8:16]...)
 }

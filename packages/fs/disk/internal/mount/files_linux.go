@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"syscall"
-	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -20,12 +19,9 @@ func (s *server) Create(interrupted <-chan struct{}, in *fuse.CreateIn, name str
 		return status(err)
 	}
 	s.enter(p, &stat, &out.EntryOut)
-	if _, isDraft := file.(*Draft); !isDraft {
-		s.lend(in.NodeId, p, &out.EntryOut)
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	out.OpenOut = s.opened(s.byID[out.NodeId], file, versionOf(&stat), flags)
+	out.OpenOut = s.opened(s.byID[out.NodeId], file, flags)
 	return fuse.OK
 }
 
@@ -38,25 +34,15 @@ func (s *server) Open(interrupted <-chan struct{}, in *fuse.OpenIn, out *fuse.Op
 		return status(err)
 	}
 	s.mu.Lock()
-	n, is := s.byID[in.NodeId], versionOf(&stat)
-	was := n.told
-	if !n.fixed && !was.sameFile(is) && len(n.open) > 0 && !Writes(flags) {
+	n, is := s.byID[in.NodeId], identityOf(&stat)
+	if !n.fixed && n.told != is && len(n.open) > 0 && !Writes(flags) {
 		// Replaced since the lookup, and others read the old file. The kernel looks again.
 		s.mu.Unlock()
 		file.Release(s.ctx)
 		return fuse.Status(unix.ESTALE)
 	}
-	firstReader := len(n.open) == 0 && !Writes(flags) && n.cached != is
-	n.told, *out = is, s.opened(n, file, is, flags)
-	if was != is || n.untold {
-		n.untold = !s.kernel.forgetAttributes(in.NodeId) // before another opening can find nothing to tell
-	}
+	n.told, *out = is, s.opened(n, file, flags)
 	s.mu.Unlock()
-	// The kernel passes on, but does not keep, an answer to fstat that a notification overtook.
-	// A mapping of that size would then end in SIGBUS at the size of the node's last file.
-	if firstReader && s.watcher != nil && is.size > 0 {
-		s.kernel.grow(in.NodeId, file, is.size)
-	}
 	return fuse.OK
 }
 
@@ -73,8 +59,9 @@ func (s *server) openFile(ctx context.Context, p string, flags int, mode uint32)
 }
 
 // opened chooses how the kernel treats a file. Without the page cache it passes on
-// each write as it is made, and refuses a shared mapping. The caller holds the mutex.
-func (s *server) opened(n *node, file File, is version, flags int) fuse.OpenOut {
+// each write as it is made, and refuses a shared mapping. With it, the old pages are
+// dropped at each opening. The caller holds the mutex.
+func (s *server) opened(n *node, file File, flags int) fuse.OpenOut {
 	h := &handle{node: n, file: file}
 	out := fuse.OpenOut{Fh: s.keep(h)}
 	if _, isDraft := file.(*Draft); !isDraft {
@@ -82,24 +69,8 @@ func (s *server) opened(n *node, file File, is version, flags int) fuse.OpenOut 
 	}
 	if Writes(flags) || n.fixed {
 		out.OpenFlags |= fuse.FOPEN_DIRECT_IO
-		return out
-	}
-	if s.keepReady(n); n.cached == is {
-		out.OpenFlags |= fuse.FOPEN_KEEP_CACHE
-	} else if n.cached = (version{}); is.settled() {
-		// The old pages stay until the caller wakes, and another may open the file before that.
-		h.fills = is
 	}
 	return out
-}
-
-// settled reports whether any later change must give the file another ctime.
-func (v version) settled() bool {
-	tick := 50 * time.Millisecond
-	if v.ctime.Nsec == 0 { // the file system counts whole seconds
-		tick = 2 * time.Second
-	}
-	return time.Since(time.Unix(v.ctime.Unix())) > tick
 }
 
 func (s *server) Read(_ <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.ReadResult, fuse.Status) {
@@ -148,13 +119,9 @@ func (s *server) release(id uint64) {
 	s.mu.Lock()
 	h := s.handles[id]
 	delete(s.handles, id)
-	if h.file == nil {
-		h.node.listers--
-	} else if h.fills != (version{}) {
-		h.node.cached = h.fills
-	}
 	h.node.open = slices.DeleteFunc(h.node.open, func(other *handle) bool { return other == h })
-	if s.mu.Unlock(); h.file != nil {
+	s.mu.Unlock()
+	if h.file != nil {
 		h.busy.Lock()
 		defer h.busy.Unlock()
 		h.file.Release(s.ctx)

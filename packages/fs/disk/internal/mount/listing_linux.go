@@ -1,13 +1,6 @@
 package mount
 
-import (
-	"slices"
-
-	"github.com/hanwen/go-fuse/v2/fuse"
-)
-
-// maxKeptListing is the most entries that the kernel is asked to remember of a folder.
-const maxKeptListing = 64
+import "github.com/hanwen/go-fuse/v2/fuse"
 
 func (s *server) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
 	entries, err := s.tree.List(s.pathOf(in.NodeId, ""))
@@ -16,18 +9,7 @@ func (s *server) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) 
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	n := s.byID[in.NodeId]
-	// Any open handle may fill the kernel's copy, so all of them must have the same entries.
-	// The old copy is dropped here, since another caller may list the folder before this one wakes.
-	kept := n.listed != nil && slices.Equal(entries, n.listed)
-	if !kept && n.listers == 0 && len(entries) <= maxKeptListing && s.followed(n) {
-		kept = n.listed == nil || s.kernel.forgetPages(n.id) == nil
-	}
-	if kept {
-		out.OpenFlags, n.listed = fuse.FOPEN_CACHE_DIR|fuse.FOPEN_KEEP_CACHE, entries
-	}
-	n.listers++
-	out.Fh = s.keep(&handle{node: n, entries: entries})
+	out.Fh = s.keep(&handle{node: s.byID[in.NodeId], entries: entries})
 	return fuse.OK
 }
 

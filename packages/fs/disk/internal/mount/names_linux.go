@@ -9,43 +9,29 @@ import (
 )
 
 const (
-	// brief is how long the kernel may trust a folder's name, and a file's attributes.
-	// Both are asked for again whenever a path ends there, unless the file is on lease.
+	// brief is how long the kernel may trust a folder's name.
 	brief   = time.Second
 	forever = 1 << 32 * time.Second
 )
 
 // describe gives every file to the caller, the only user that a sandbox has. The
 // real permissions still bind the door.
-func (s *server) describe(stat *syscall.Stat_t, attr *fuse.Attr) (validFor time.Duration) {
+func (s *server) describe(stat *syscall.Stat_t, attr *fuse.Attr) {
 	attr.FromStat(stat)
-	if attr.Uid, attr.Gid = s.uid, s.gid; attr.IsDir() {
-		return 0
-	}
-	return brief
+	attr.Uid, attr.Gid = s.uid, s.gid
 }
 
 func (s *server) enter(p string, stat *syscall.Stat_t, out *fuse.EntryOut) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	n := s.found(p, versionOf(stat))
-	s.tell(n, versionOf(stat))
-	s.supersede(p, n)
+	n := s.found(p, identityOf(stat))
 	out.NodeId = n.id
-	if out.SetAttrTimeout(s.describe(stat, &out.Attr)); n.fixed && out.IsDir() {
+	s.describe(stat, &out.Attr)
+	if n.fixed && out.IsDir() {
 		out.SetEntryTimeout(forever)
 	} else if out.IsDir() {
 		out.SetEntryTimeout(brief)
 	}
-}
-
-// tell notes the attributes in an answer. Of two answers on their way, the kernel keeps the one
-// whose caller wakes first. If they could be of two files, it must keep neither. The caller holds the mutex.
-func (s *server) tell(n *node, v version) {
-	if n.told != v && n.told.kind == unix.S_IFREG && len(n.open) == 0 {
-		n.untold = !s.kernel.forgetAttributes(n.id)
-	}
-	n.told = v
 }
 
 // made answers with what is at p, unless making it failed.
@@ -61,20 +47,13 @@ func (s *server) made(p string, out *fuse.EntryOut, err error) fuse.Status {
 }
 
 func (s *server) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
-	p := s.pathOf(in.NodeId, name)
-	code := s.made(p, out, nil)
-	if (code.Ok() || code == fuse.ENOENT) && s.lend(in.NodeId, p, out) {
-		return fuse.OK // an absence is node 0
-	}
-	return code
+	return s.made(s.pathOf(in.NodeId, name), out, nil)
 }
 
 func (s *server) Forget(id, lookups uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if n := s.forget(id, lookups); n != nil && s.held[n.path].node == n {
-		delete(s.held, n.path)
-	}
+	s.forget(id, lookups)
 }
 
 func (s *server) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
@@ -96,13 +75,12 @@ const overtaken fuse.Status = -1
 func (s *server) tryAttributes(id uint64, out *fuse.AttrOut) fuse.Status {
 	s.mu.Lock()
 	n := s.byID[id]
-	p, look, followed, drafted := n.path, s.tree.Stat, s.followed(n), false
+	p, look := n.path, s.tree.Stat
 	takeovers := n.takeovers
 	if len(n.open) > 0 && !n.fixed {
 		h := n.open[len(n.open)-1]
 		h.busy.RLock()
 		defer h.busy.RUnlock()
-		_, drafted = h.file.(*Draft)
 		look = func(string) (syscall.Stat_t, error) { return h.file.Stat() }
 	}
 	s.mu.Unlock()
@@ -117,24 +95,8 @@ func (s *server) tryAttributes(id uint64, out *fuse.AttrOut) fuse.Status {
 	} else if !n.fixed && n.told.kind != stat.Mode&unix.S_IFMT {
 		return fuse.Status(unix.ESTALE) // the kernel looks the path up again
 	}
-	if followed {
-		n.told = versionOf(&stat)
-	} else {
-		s.tell(n, versionOf(&stat))
-	}
-	switch validFor := s.describe(&stat, &out.Attr); {
-	case s.displaced(n):
-		// This may be a stat of the path. Git compares one with an earlier fstat, to learn whether
-		// packed-refs is still the file that it has mapped. So no two answers have one time, which
-		// it compares whatever core.checkStat says. An earlier time only makes it trust an index less.
-		n.backdated++
-		out.Mtime -= n.backdated
-	case followed && drafted: // no event would tell of the draft's refusal
-	case followed:
-		out.SetTimeout(term)
-	case !n.fixed:
-		out.SetTimeout(validFor)
-	}
+	n.told = identityOf(&stat)
+	s.describe(&stat, &out.Attr)
 	return fuse.OK
 }
 
@@ -198,12 +160,12 @@ func (s *server) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, out *fuse
 
 func (s *server) Unlink(interrupted <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
 	p := s.pathOf(in.NodeId, name)
-	return s.moved(p, 0, "", s.tree.Remove(during(interrupted), p, false))
+	return s.moved(p, "", s.tree.Remove(during(interrupted), p, false))
 }
 
 func (s *server) Rmdir(interrupted <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
 	p := s.pathOf(in.NodeId, name)
-	return s.moved(p, 0, "", s.tree.Remove(during(interrupted), p, true))
+	return s.moved(p, "", s.tree.Remove(during(interrupted), p, true))
 }
 
 func (s *server) Rename(interrupted <-chan struct{}, in *fuse.RenameIn, oldName, newName string) fuse.Status {
@@ -211,14 +173,12 @@ func (s *server) Rename(interrupted <-chan struct{}, in *fuse.RenameIn, oldName,
 		return fuse.EINVAL
 	}
 	from, to := s.pathOf(in.NodeId, oldName), s.pathOf(in.Newdir, newName)
-	s.linger(to)
-	return s.moved(from, in.Newdir, to, s.tree.Rename(during(interrupted), from, to, in.Flags == 0))
+	return s.moved(from, to, s.tree.Rename(during(interrupted), from, to, in.Flags == 0))
 }
 
-func (s *server) moved(from string, folder uint64, to string, err error) fuse.Status {
+func (s *server) moved(from, to string, err error) fuse.Status {
 	if err == nil {
 		s.move(from, to)
-		s.relet(from, folder, to)
 	}
 	return status(err)
 }

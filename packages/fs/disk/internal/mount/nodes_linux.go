@@ -15,45 +15,30 @@ type node struct {
 	path        string
 	// fixed nodes were given out before the server started, and last.
 	fixed bool
-	// told is the version that the kernel last heard of, and cached the one whose pages it has.
-	told, cached version
-	open         []*handle
-	// untold says that it changed before the kernel had made its inode, from an older answer.
-	untold bool
+	// told is the file that the kernel last heard of.
+	told identity
+	open []*handle
 	// takeovers counts the times that it was opened when nobody had it open.
 	takeovers uint64
-	// listed are the entries of a folder that the kernel may have, and listers its open handles.
-	listed  []fuse.DirEntry
-	listers int
-	// misnamed says that its lease turned out wrong, and no lookup has found it since.
-	// A call that walked the path before the revocation can arrive at any time after it.
-	misnamed bool
-	// backdated is how many seconds were taken from its last answer while it was displaced.
-	backdated uint64
 }
 
-// version tells a file from another, and from itself after a change.
-type version struct {
-	kind         uint32
-	inode        uint64
-	size         int64
-	mtime, ctime syscall.Timespec
+// identity tells a file from another at the same path. All folders there are one.
+type identity struct {
+	kind  uint32
+	inode uint64
 }
 
-func versionOf(stat *syscall.Stat_t) version {
-	return version{stat.Mode & unix.S_IFMT, stat.Ino, stat.Size, stat.Mtim, stat.Ctim}
-}
-
-func (v version) sameFile(other version) bool {
-	return v.kind == other.kind && (v.kind == unix.S_IFDIR || v.inode == other.inode)
+func identityOf(stat *syscall.Stat_t) identity {
+	if kind := stat.Mode & unix.S_IFMT; kind != unix.S_IFDIR {
+		return identity{kind, stat.Ino}
+	}
+	return identity{kind: unix.S_IFDIR}
 }
 
 // handle is an open file or folder.
 type handle struct {
 	node *node
 	file File
-	// fills is the version that the kernel caches through it, once it has dropped older pages.
-	fills version
 	// busy is read-locked by each call on file, and locked to release it.
 	busy    sync.RWMutex
 	entries []fuse.DirEntry
@@ -91,33 +76,35 @@ func (t *nodes) pathOf(id uint64, name string) string {
 
 // standsFor reports whether a node can answer for a file at its path. If that is another
 // file, those who have the old one open must keep its size and pages.
-func (n *node) standsFor(v version) bool {
-	return n.told.sameFile(v) || n.told.kind == v.kind && len(n.open) == 0
+func (n *node) standsFor(v identity) bool {
+	return n.told == v || n.told.kind == v.kind && len(n.open) == 0
 }
 
 // found counts a lookup. The caller holds the mutex.
-func (t *nodes) found(p string, v version) *node {
+func (t *nodes) found(p string, v identity) *node {
 	n := t.byPath[p]
 	if n == nil || !n.fixed && !n.standsFor(v) {
 		n = t.add(p)
 	}
-	n.misnamed = false
+	n.told = v
 	n.lookups++
 	return n
 }
 
-// forget returns the node, if that was the last of it. The caller holds the mutex.
-func (t *nodes) forget(id, lookups uint64) *node {
+// forget drops a node with its last lookup. The caller holds the mutex.
+func (t *nodes) forget(id, lookups uint64) {
 	n := t.byID[id]
 	if n == nil || n.fixed {
-		return nil
-	} else if n.lookups -= lookups; n.lookups > 0 {
-		return nil
+		return
 	}
-	if delete(t.byID, id); t.byPath[n.path] == n {
+	n.lookups -= lookups
+	if n.lookups > 0 {
+		return
+	}
+	delete(t.byID, id)
+	if t.byPath[n.path] == n {
 		delete(t.byPath, n.path)
 	}
-	return n
 }
 
 // move follows a file's rename, or with an empty to, a removal.

@@ -16,33 +16,26 @@ import (
 type server struct {
 	fuse.RawFileSystem // answers ENOSYS
 	nodes
-	leases // guarded by the mutex of nodes
-	chores
 	ctx      context.Context
 	tree     Tree
-	kernel   *device
 	uid, gid uint32
 }
 
 // Serve shows root, a path of tree, until the mount is gone or ctx ends. It closes the device.
-func Serve(ctx context.Context, m *startup.Mount, tree Tree, root string) (err error) {
+func Serve(ctx context.Context, m *startup.Mount, tree Tree, root string) error {
 	s := &server{RawFileSystem: fuse.NewDefaultRawFileSystem(), ctx: ctx, tree: tree, uid: uint32(os.Geteuid()), gid: uint32(os.Getegid())}
 	s.init(root, m.Known)
-	s.kernel, err = newDevice(m.Device, s, m.Git == nil) // rows may wait for the person
-	if m.Device.Close(); err != nil {
+	kernel, err := newDevice(m.Device, s)
+	m.Device.Close()
+	if err != nil {
 		return err
 	}
-	if lender, ok := tree.(Lender); ok {
-		s.startLending(lender)
-	}
 	done := make(chan error, 1)
-	go func() { done <- s.kernel.serve() }()
+	go func() { done <- kernel.serve() }()
 	select {
 	case err = <-done:
 		s.releaseAll()
-		s.stopLending()
 	case <-ctx.Done():
-		s.stopRevoking()
 	}
 	return err
 }
@@ -56,10 +49,12 @@ type request struct {
 func (r request) Done() <-chan struct{} { return r.interrupted }
 
 func (r request) Err() error {
-	if closed(r.interrupted) {
+	select {
+	case <-r.interrupted:
 		return context.Canceled
+	default:
+		return nil
 	}
-	return nil
 }
 
 func during(interrupted <-chan struct{}) context.Context {

@@ -1,8 +1,7 @@
 // Package mount serves a [Tree] on a FUSE connection that a sandbox has mounted.
 //
 // The host may change the same files at any time, so every lookup of a file and
-// every stat of a folder reaches the tree, but for what a [Lender] allows, and cached
-// content is kept only while the file is provably the same.
+// every stat reaches the tree, and no content is cached from one opening to the next.
 package mount
 
 import (
