@@ -18,6 +18,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
 	"github.com/sharness-ai/sharness-go/packages/launcher/secret"
 	"github.com/sharness-ai/sharness-go/packages/launcher/state"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/attempt"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
@@ -75,12 +76,10 @@ type Launch struct {
 	BestEffort bool
 	// Clipboard lets the command set the terminal's clipboard. It can never read it.
 	Clipboard bool
-	// File is where the chain was read from, if anywhere, and Vouched says that
-	// the person supplied its hash.
-	File    string
-	Vouched bool
-	// Inputs are the other files that the chain was made from, such as layers.
-	Inputs []string
+	// Inputs are the files that the chain was made from, and Expected the hashes that
+	// the person supplied, which vouch for those that an app may have changed.
+	Inputs   []policy.Input
+	Expected []policy.Hash
 	// Identities are the folders of outside identities that the chain was made with. The app must not reach them.
 	Identities []string
 	// Resume names a pending review to go on with, or is "latest".

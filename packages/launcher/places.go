@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/sharness-ai/sharness-go/packages/launcher/inputs"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -39,3 +40,6 @@ func (h Host) Installed(exec string) string {
 
 // Getenv returns one of the caller's variables.
 func (h Host) Getenv(name string) string { return policy.EnvValue(h.Env, name) }
+
+// Inputs returns the guard of the files that the caller's policies are read from.
+func (h Host) Inputs() inputs.Guard { return inputs.Guard{State: h.State, Paths: h.Paths} }

@@ -203,7 +203,11 @@ func (s *session) careful() (patterns []string) {
 		}
 	}
 	self, _ := os.Executable() // one that is gone cannot be changed
-	for _, file := range append([]string{s.File, self}, s.Inputs...) {
+	files := []string{self}
+	for _, in := range s.Inputs {
+		files = append(files, in.Path)
+	}
+	for _, file := range files {
 		if name, err := filepath.Abs(file); err == nil && file != "" {
 			patterns = append(patterns, policy.QuotePattern(name))
 		}

@@ -54,7 +54,7 @@ func Run(l Launch) (result Result, err error) {
 	if err := l.checkIdentities(report); err != nil {
 		return Result{}, err
 	}
-	if err := l.checkFile(); err != nil {
+	if err := l.checkInputs(); err != nil {
 		return Result{}, err
 	}
 	s := newSession(l, report)

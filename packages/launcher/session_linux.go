@@ -37,7 +37,6 @@ type session struct {
 	secrets    secret.Set
 	runner     runner
 	companions *companions.Set
-	exposed    []string // the policy file, if the app can write it
 	review     *review.Review
 	exit       int
 	notices    notices
@@ -77,9 +76,6 @@ func (s *session) open() (err error) {
 			return err
 		}
 	}
-	if err := s.exposeFile(); err != nil {
-		return err
-	}
 	if err = os.MkdirAll(s.dir(), 0o700); err == nil {
 		s.log, err = audit.Create(filepath.Join(s.dir(), audit.FileName), audit.Header{
 			Session: s.name, ID: s.Chain[0].ID(), Policy: s.Chain[0].Hash(),
@@ -90,7 +86,7 @@ func (s *session) open() (err error) {
 		os.RemoveAll(s.dir()) // an empty log would read as one that was cut
 		return StateError(fmt.Errorf("start the audit log: %w", err))
 	}
-	return nil
+	return s.exposeInputs()
 }
 
 // prune removes old sessions while the command runs. It returns a function that waits for that.
@@ -174,7 +170,7 @@ func (s *session) close() {
 	if desk != nil {
 		desk.Close()
 	}
-	s.settleFile()
+	s.settleInputs()
 	s.releaseDatabase()
 	if s.log == nil {
 		return

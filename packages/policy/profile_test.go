@@ -20,7 +20,7 @@ grants:
 `
 
 func TestProfileFileRefusals(t *testing.T) {
-	if _, err := policy.ReadProfile(tempFile(t, "p.yaml", vendorProfile)); err != nil {
+	if _, err := parseProfile("p.yaml", vendorProfile); err != nil {
 		t.Fatal(err)
 	}
 	for _, e := range []edit{
@@ -43,17 +43,17 @@ func TestProfileFileRefusals(t *testing.T) {
 		{"/usr", "usr", "p.yaml:10: grants.files.read[0]"},
 		{"Converts.", strings.Repeat("x", policy.MaxBytes), "1 MiB"},
 	} {
-		_, err := policy.ReadProfile(tempFile(t, "p.yaml", strings.Replace(vendorProfile, e.old, e.new, 1)))
+		_, err := parseProfile("p.yaml", strings.Replace(vendorProfile, e.old, e.new, 1))
 		wantRefusal(t, err, e.want)
 	}
 }
 
 func TestHowAProfileWasSavedChangesNothing(t *testing.T) {
-	plain, err := policy.ReadProfile(tempFile(t, "p.yaml", vendorProfile))
+	plain, err := parseProfile("p.yaml", vendorProfile)
 	if err != nil {
 		t.Fatal(err)
 	}
-	saved, err := policy.ReadProfile(tempFile(t, "P.YML", "\ufeff# mine\r\n"+strings.ReplaceAll(vendorProfile, "\n", "\r\n")))
+	saved, err := parseProfile("P.YML", "\ufeff# mine\r\n"+strings.ReplaceAll(vendorProfile, "\n", "\r\n"))
 	if err != nil || saved.Hash != plain.Hash {
 		t.Errorf("got %v and %v, want %s", saved, err, plain.Hash)
 	}
@@ -62,4 +62,8 @@ func TestHowAProfileWasSavedChangesNothing(t *testing.T) {
 func TestAProfileIsNoPolicy(t *testing.T) {
 	_, err := policy.Parse("p.yaml", []byte(vendorProfile))
 	wantRefusal(t, err, "p.yaml:3: summary: belongs to a profile, which is no policy; check it with `sharness-ai profile FILE`")
+}
+
+func parseProfile(name, text string) (*policy.ProfileFile, error) {
+	return policy.Input{Path: name, Data: []byte(text)}.Profile()
 }

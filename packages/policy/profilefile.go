@@ -13,10 +13,10 @@ type ProfileFile struct {
 	source source
 }
 
-// ReadProfile reads a JSON or YAML profile, as strictly as [ReadFile] does a
+// Profile parses a JSON or YAML profile, as strictly as [ReadFile] does a
 // document. Errors are of type [*Error].
-func ReadProfile(path string) (*ProfileFile, error) {
-	s, err := readSource(path)
+func (in Input) Profile() (*ProfileFile, error) {
+	s, err := in.source()
 	if err != nil {
 		return nil, err
 	}
@@ -55,9 +55,9 @@ func (s source) profile() (*ProfileFile, error) {
 // Locate adds the file and line to an error whose pointer is into the profile.
 func (f *ProfileFile) Locate(err error) error { return f.source.locate(err) }
 
-// ReadSchema reads a JSON or YAML file that holds a JSON Schema, for [Particulars].
-func ReadSchema(path string) (jsontext.Value, error) {
-	s, err := readSource(path)
+// Schema parses a JSON or YAML file that holds a JSON Schema, for [Particulars].
+func (in Input) Schema() (jsontext.Value, error) {
+	s, err := in.source()
 	if err != nil {
 		return nil, err
 	}

@@ -5,9 +5,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// maxChainBytes leaves room for five documents, their report and indentation.
-const maxChainBytes = 32 * MaxBytes
-
 // Link is one level of a saved chain.
 type Link struct {
 	Level    int            `json:"level"`
@@ -20,26 +17,28 @@ func (d *Document) Link() Link {
 	return Link{Level: d.Level(), Hash: d.Hash(), Document: d.Canonical()}
 }
 
-// ReadChain reads a file that holds either one document or a saved chain, top
+// ReadChain is [Input.Chain] for the file at path.
+func ReadChain(path string) (docs []*Document, saved bool, err error) {
+	in, err := ReadInput(InputPolicy, path)
+	if err != nil {
+		return nil, false, err
+	}
+	return in.Chain()
+}
+
+// Chain parses a file that holds either one document or a saved chain, top
 // level first. It checks each saved document against the level and hash written
 // beside it, but not that one compiles to the next.
-func ReadChain(path string) (docs []*Document, saved bool, err error) {
-	data, err := readLimited(path, maxChainBytes)
-	if err != nil {
-		return nil, false, err
-	} else if len(data) > maxChainBytes {
-		return nil, false, &Error{File: path, Reason: "the document is larger than 1 MiB, and than the 32 MiB of a saved chain"}
+func (in Input) Chain() (docs []*Document, saved bool, err error) {
+	if len(in.Data) > MaxInputBytes {
+		return nil, false, &Error{File: in.Path, Reason: "the document is larger than 1 MiB, and than the 32 MiB of a saved chain"}
 	}
-	s, err := newSource(path, data)
+	s, err := newSource(in.Path, in.Data)
 	if err != nil {
 		return nil, false, err
 	}
-	var head struct {
-		PBP    jsontext.Value `json:"pbp"`
-		Levels jsontext.Value `json:"levels"`
-	}
-	if json.Unmarshal(s.text, &head) != nil || head.Levels == nil || head.PBP != nil {
-		doc, err := Parse(path, data)
+	if !s.isChain() {
+		doc, err := Parse(in.Path, in.Data)
 		if err != nil {
 			return nil, false, err
 		}
@@ -47,6 +46,20 @@ func ReadChain(path string) (docs []*Document, saved bool, err error) {
 	}
 	docs, err = s.chain()
 	return docs, true, s.locate(err)
+}
+
+// IsChain reports whether the file is meant as a saved chain.
+func (in Input) IsChain() bool {
+	s, err := newSource(in.Path, in.Data)
+	return err == nil && s.isChain()
+}
+
+func (s source) isChain() bool {
+	var head struct {
+		PBP    jsontext.Value `json:"pbp"`
+		Levels jsontext.Value `json:"levels"`
+	}
+	return json.Unmarshal(s.text, &head) == nil && head.Levels != nil && head.PBP == nil
 }
 
 func (s source) chain() ([]*Document, error) {

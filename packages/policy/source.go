@@ -37,16 +37,6 @@ func readLimited(path string, limit int64) ([]byte, error) {
 	return nil, &Error{File: path, Reason: err.Error()}
 }
 
-func readSource(path string) (source, error) {
-	data, err := readLimited(path, MaxBytes)
-	if err != nil {
-		return source{}, err
-	} else if len(data) > MaxBytes {
-		return source{}, source{file: path}.locate(errTooLarge())
-	}
-	return newSource(path, data)
-}
-
 // newSource takes a file's bytes as people save them: JSON or YAML, with or
 // without a byte-order mark.
 func newSource(file string, data []byte) (source, error) {

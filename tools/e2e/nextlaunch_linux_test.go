@@ -71,7 +71,7 @@ func TestNextLaunchAfterThePolicyIsRewritten(t *testing.T) {
 			w.Run(file, read).Fails()
 			w.Run(file, rewrite)
 			for _, name := range []string{file, "conf/p.json", "./conf/../conf/p.json"} {
-				refused(t, w.Run(name, read), "changed while its app could write it", "--expect-hash")
+				refused(t, w.Run(name, read), "changed while an app could write it", "--expect-hash")
 			}
 			w.Run(file, read, "--expect-hash", w.Sharness("policy", "hash", file).OK().Text()).OK().PrintsOnly(canary)
 			w.Run(file, read).OK().PrintsOnly(canary)

@@ -46,7 +46,7 @@ func TestAnEditDoesNotVouchForWhatTheAppWrote(t *testing.T) {
 	w := world(t)
 	w.Sharness("policy", "new", "p.yaml").OK()
 	w.Run("p.yaml", "echo 'env: [MORE]' >>p.yaml").OK()
-	w.Sharness("policy", "edit", "p.yaml", "--set", "id=mine").OK().Says("changed while its app could write it")
+	w.Sharness("policy", "edit", "p.yaml", "--set", "id=mine").OK().Says("changed while an app could write it")
 	w.Run("p.yaml", "true").Exits(125).Says("--expect-hash")
 }
 

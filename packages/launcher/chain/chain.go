@@ -21,7 +21,13 @@ type Chain []*policy.Document
 func Compile(doc *policy.Document) (Chain, error) { return Options{}.Compile(doc) }
 
 // Load reads a document of any level, or a saved chain, with no [Options].
-func Load(path string) (Chain, error) { return Options{}.Load(path) }
+func Load(path string) (Chain, error) {
+	in, err := policy.ReadInput(policy.InputPolicy, path)
+	if err != nil {
+		return nil, err
+	}
+	return Options{}.Load(in)
+}
 
 // blame restates an error about the last document in the words of the first.
 func (c Chain) blame(err error) error {

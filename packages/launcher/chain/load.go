@@ -9,14 +9,15 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
 
-// Load reads a document of any level, or a saved chain, and compiles it. A saved
+// Load parses a document of any level, or a saved chain, and compiles it. A saved
 // chain is refused unless every level of it is what compiling gives, with the
 // layers and catalogue that it records, and the built-in data of this release or
 // an earlier one. The options can narrow it further.
-func (o Options) Load(path string) (Chain, error) { return o.load(path, readReleases) }
+func (o Options) Load(in policy.Input) (Chain, error) { return o.load(in, readReleases) }
 
-func (o Options) load(path string, earlier func() ([]release, error)) (Chain, error) {
-	docs, saved, err := policy.ReadChain(path)
+func (o Options) load(in policy.Input, earlier func() ([]release, error)) (Chain, error) {
+	path := in.Path
+	docs, saved, err := in.Chain()
 	if err != nil {
 		return nil, err
 	} else if !saved {
@@ -78,31 +79,31 @@ func (c Chain) matches(saved Chain) error {
 	return nil
 }
 
-// ReadLayers reads a file as a layer, with any that it carries. A document of
+// LayersOf parses a file as a layer, with any that it carries. A document of
 // level 3 bounds the nouns that it has. One of level 5, 4 or 2, or a saved chain,
-// bounds everything. The hash is that of the document as written.
-func ReadLayers(path string, real narrow.Real) ([]policy.Layer, policy.Hash, error) {
-	docs, saved, err := policy.ReadChain(path)
+// bounds everything.
+func LayersOf(in policy.Input, real narrow.Real) ([]policy.Layer, error) {
+	docs, saved, err := in.Chain()
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	top, name := docs[0], policy.LayerName(docs[0].ID(), path)
+	top, name := docs[0], policy.LayerName(docs[0].ID(), in.Path)
 	if nouns, ok := top.Body().(*policy.Nouns); ok && !saved {
 		layers, err := l3.Layers(name, nouns)
-		return layers, top.Hash(), top.Locate(err)
+		return layers, top.Locate(err)
 	} else if top.Level() == 1 {
-		return nil, "", &policy.Error{File: path, Reason: "a document of level 1 cannot be a layer; use the level above it"}
+		return nil, &policy.Error{File: in.Path, Reason: "a document of level 1 cannot be a layer; use the level above it"}
 	}
 	var c Chain
 	if o := (Options{Real: real}); saved {
-		c, err = o.Load(path)
+		c, err = o.Load(in)
 	} else {
 		c, err = o.Compile(top)
 	}
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	return []policy.Layer{narrow.Whole(name, Body[*policy.Manifest](c))}, top.Hash(), nil
+	return []policy.Layer{narrow.Whole(name, Body[*policy.Manifest](c))}, nil
 }
 
 // Forbidders names the chain's layers that would not let the app have a row.

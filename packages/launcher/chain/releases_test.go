@@ -122,7 +122,7 @@ func TestAChainOutlivesTheDataThatItWasCompiledWith(t *testing.T) {
 				t.Fatal("a chain loads that was compiled with data of no release")
 			}
 			var told string
-			c := must[Chain](t)(Options{Tell: func(message string) { told = message }}.load(path, earlier))
+			c := must[Chain](t)(Options{Tell: func(message string) { told = message }}.load(must[policy.Input](t)(policy.ReadInput(policy.InputPolicy, path)), earlier))
 			want := saved
 			if file == "catalogue.json" { // the same grants, with the nodes that are installed now
 				want = today
@@ -134,7 +134,7 @@ func TestAChainOutlivesTheDataThatItWasCompiledWith(t *testing.T) {
 			for i := range saved {
 				altered := slices.Clone(saved)
 				altered[i] = wider[i]
-				if _, err := (Options{}).load(writeChain(t, path, altered), earlier); err == nil {
+				if _, err := (Options{}).load(must[policy.Input](t)(policy.ReadInput(policy.InputPolicy, writeChain(t, path, altered))), earlier); err == nil {
 					t.Errorf("it loads with level %d altered", 5-i)
 				}
 			}

@@ -9,48 +9,37 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// Expose records a policy file's hash before an app that can write the file
-// starts. The record stays if the launcher is killed.
-func (d Dir) Expose(file, session string, hash policy.Hash) error {
-	return d.write(filepath.Join(d.record("policies", file), session), string(hash))
-}
-
-// Unexpose is called when that app has ended and the file is as it was, so that
-// the person's own edits need no proof.
-func (d Dir) Unexpose(file, session string) {
-	_ = os.Remove(filepath.Join(d.record("policies", file), session)) // a record left behind only asks for a hash
-}
-
-// Changed reports whether a policy file, which now has this hash, had another
-// when an app that could write it started.
-func (d Dir) Changed(file string, hash policy.Hash) (bool, error) {
+// EarlierHashes returns what the first release recorded of a file: its document's
+// hash at the start of each session that did not see it end unchanged.
+func (d Dir) EarlierHashes(file string) (hashes []policy.Hash, _ error) {
 	dir := d.record("policies", file)
 	sessions, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
 	for _, session := range sessions {
 		was, err := os.ReadFile(filepath.Join(dir, session.Name()))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
+		} else if err != nil {
+			return nil, err
 		}
-		if err != nil || policy.Hash(was) != hash {
-			return true, err
-		}
+		hashes = append(hashes, policy.Hash(was))
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return false, err
+	return hashes, nil
 }
 
-// Accept is called when the person has vouched for a policy file with its hash.
-// The records of sessions that may still be running stay, with that hash.
-func (d Dir) Accept(file string, hash policy.Hash, running func(session string) bool) error {
-	sessions, _ := os.ReadDir(d.record("policies", file)) // none, if it cannot be read
+// ReplaceEarlierHashes is called when the person has vouched for such a file. The
+// records of sessions that are still running stay, with the new hash.
+func (d Dir) ReplaceEarlierHashes(file string, hash policy.Hash, running func(session string) bool) (err error) {
+	dir := d.record("policies", file)
+	sessions, _ := os.ReadDir(dir) // none, if it cannot be read
 	for _, session := range sessions {
-		if !running(session.Name()) {
-			d.Unexpose(file, session.Name())
-		} else if err := d.Expose(file, session.Name(), hash); err != nil {
-			return err
+		if record := filepath.Join(dir, session.Name()); running(session.Name()) {
+			err = errors.Join(err, d.write(record, string(hash)))
+		} else {
+			_ = os.Remove(record) // a record left behind only asks for a hash
 		}
 	}
-	return nil
+	return err
 }

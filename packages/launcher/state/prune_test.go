@@ -112,15 +112,15 @@ func TestPruneObeysTheSetting(t *testing.T) {
 func TestARecordIsNeverSeenHalfWritten(t *testing.T) {
 	d := Dir(t.TempDir())
 	var launches sync.WaitGroup
+	must(t, d.SetRepository("/w", "/top-0"))
 	for launch := range 8 {
 		launches.Go(func() {
 			for range 100 {
-				err := d.Expose("/policy", fmt.Sprint(launch), "sha256:1")
-				if changed, failure := d.Changed("/policy", "sha256:1"); changed || err != nil || failure != nil {
-					t.Errorf("changed: %v, %v, %v", changed, err, failure)
+				err := d.SetRepository("/w", fmt.Sprint("/top-", launch))
+				if top, failure := d.Repository("/w"); len(top) != len("/top-0") || err != nil || failure != nil {
+					t.Errorf("read %q: %v, %v", top, err, failure)
 					return
 				}
-				d.Unexpose("/policy", fmt.Sprint(launch))
 			}
 		})
 	}

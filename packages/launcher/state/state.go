@@ -8,7 +8,9 @@
 //	v1/reviews/NAME/     what a run under review wrote; see package review
 //	v1/databases/KEY     the files beside this database that apps are kept from
 //	v1/kms/              the host's key for envelopes; see package secret
-//	v1/policies/KEY/NAME a policy file's hash, while an app could write it
+//	v1/inputs/files      the accepted digest of each file that a policy was read from
+//	v1/inputs/writers/   what each running session can write
+//	v1/policies/KEY/NAME a policy file's hash, as the first release kept it
 //	v1/keep              how long sessions are kept; see [Keep]
 //	v1/pruned            its time is when old sessions were last looked for
 //

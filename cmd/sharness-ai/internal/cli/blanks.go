@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
 	"github.com/sharness-ai/sharness-go/packages/level/l4"
 	"github.com/sharness-ai/sharness-go/packages/level/l5"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -40,29 +39,18 @@ func namesFile(name string) bool {
 
 // load reads the profile's file, if it has one, and returns the profile's name
 // with the fragment that carries it.
-func (f *profileFlags) load(paths hostpath.Resolver) (name string, with []policy.Fragment, err error) {
+func (f *profileFlags) load(files *inputFiles, paths hostpath.Resolver) (name string, with []policy.Fragment, err error) {
 	if !namesFile(f.name) {
 		return f.name, nil, nil
 	}
-	if f.file, err = policy.ReadProfile(expandHome(paths, f.name)); err != nil {
+	in, err := files.add(policy.InputProfile, expandHome(paths, f.name))
+	if err != nil {
+		return "", nil, err
+	}
+	if f.file, err = in.Profile(); err != nil {
 		return "", nil, err
 	}
 	return f.file.Profile.Name, []policy.Fragment{{Level: 4, Profile: f.file.Profile}}, nil
-}
-
-// inputs returns the profile's file, if the chain was made from one.
-func (f *profileFlags) inputs(paths hostpath.Resolver, c chain.Chain) []inputFile {
-	if f.file == nil {
-		return nil
-	}
-	rehash := func(name string) (policy.Hash, error) {
-		file, err := policy.ReadProfile(name)
-		if err != nil {
-			return "", err
-		}
-		return file.Hash, nil
-	}
-	return []inputFile{{"profile", expandHome(paths, f.name), f.file.Hash, rehash, c[:1]}}
 }
 
 func expandHome(paths hostpath.Resolver, typed string) string {
@@ -80,7 +68,7 @@ func (f *profileFlags) chosen() (*policy.Profile, error) {
 	return l4.ProfileOf(&policy.Role{Profile: cmp.Or(f.name, l5.DefaultProfile)})
 }
 
-func (f *profileFlags) particulars(paths hostpath.Resolver, args []string) (policy.Particulars, error) {
+func (f *profileFlags) particulars(files *inputFiles, paths hostpath.Resolver, args []string) (policy.Particulars, error) {
 	p := policy.Particulars{Reader: strings.Join(f.reader, ","), Subcommand: f.subcommand}
 	if profile, err := f.chosen(); err == nil && profile.Takes("subcommand") && len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 		p.Subcommand = cmp.Or(p.Subcommand, args[0])
@@ -95,7 +83,10 @@ func (f *profileFlags) particulars(paths hostpath.Resolver, args []string) (poli
 	if p.Database, err = databaseWord(paths, f.database); err != nil || f.schema == "" {
 		return p, err
 	}
-	p.Schema, err = policy.ReadSchema(expandHome(paths, f.schema))
+	in, err := files.add(policy.InputSchema, expandHome(paths, f.schema))
+	if err == nil {
+		p.Schema, err = in.Schema()
+	}
 	return p, err
 }
 

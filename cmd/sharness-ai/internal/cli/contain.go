@@ -45,8 +45,7 @@ func (a app) contain() *cobra.Command {
 			if err := found.Remember(host.State); err != nil {
 				return launcher.StateError(err)
 			}
-			inputs := append(words.profile.inputs(host.Paths, c), words.with.inputs(c)...)
-			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Stage: stage}, inputs...)
+			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Stage: stage, Inputs: words.files})
 		},
 	}
 	flags.register(cmd)

@@ -86,7 +86,7 @@ func (a app) measure(source *subjectFlags) (m l0.Measurement, err error) {
 // fillFolders makes empty folders in dir for those that a profile needs and no flag names.
 func fillFolders(source *subjectFlags, host launcher.Host, dir string) error {
 	words := &source.words
-	if _, _, err := words.profile.load(host.Paths); err != nil {
+	if _, _, err := words.profile.load(&words.files, host.Paths); err != nil {
 		return err
 	}
 	blanks := map[string]*string{"workspace": &words.workspace}

@@ -10,6 +10,7 @@ import (
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
+	"github.com/sharness-ai/sharness-go/packages/launcher/inputs"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -45,7 +46,7 @@ func (f *launchFlags) register(cmd *cobra.Command) {
 }
 
 // launch runs l, with the lines before and after it.
-func (f *launchFlags) launch(l launcher.Launch, files ...inputFile) error {
+func (f *launchFlags) launch(l launcher.Launch) error {
 	hashes := make([]policy.Hash, len(f.expect))
 	for i, hash := range f.expect {
 		hashes[i] = policy.Hash(hash)
@@ -57,32 +58,23 @@ func (f *launchFlags) launch(l launcher.Launch, files ...inputFile) error {
 	if l.Secrets, err = f.secrets.sources(); err != nil {
 		return err
 	}
-	l.Vouched, l.BestEffort = len(hashes) > 0, f.bestEffort
+	l.Expected, l.BestEffort = hashes, f.bestEffort
 	l.Clipboard = f.clipboard
 	l.Identities = f.loader.issued
 	l.Tell = func(message string) { say.Aside(os.Stderr, message) }
-	l.Resume, files = f.resume, append(f.loader.inputs(l), files...)
-	for _, file := range files {
-		l.Inputs = append(l.Inputs, file.path)
-	}
-	layers, err := watchFiles(l, files, hashes)
-	if err != nil {
-		return err
-	}
-	defer layers.ended()
-	lesson, err := startLesson(&l, f.learn, files)
+	l.Resume, l.Inputs = f.resume, append(l.Inputs, f.loader.read...)
+	lesson, err := startLesson(&l, f.learn)
 	if err != nil {
 		return err
 	}
 	told := false
 	l.Ready = func(r *launcher.Report) {
-		layers.started(l.Chain)
 		f.opening(os.Stderr, l, r)
 		f.tellLayers(l.Chain)
 		told = true
 	}
 	result, err := launcher.Run(l)
-	if !told { // what a layer took may be why the launch failed
+	if !told && !errors.As(err, new(*inputs.ChangedError)) { // what a layer took may be why the launch failed
 		f.tellLayers(l.Chain)
 	}
 	whole := result
@@ -91,7 +83,6 @@ func (f *launchFlags) launch(l launcher.Launch, files ...inputFile) error {
 	}
 	f.closing(os.Stderr, l, result)
 	if lesson != nil {
-		layers.ended() // before the file changes, so that the change is not taken for the app's
 		lesson.end(os.Stderr, whole, err, f.verbose)
 	}
 	if err == nil && result.Exit != 0 {

@@ -13,6 +13,7 @@ import (
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // lesson is a launch under --learn. A nil one does nothing.
@@ -25,7 +26,7 @@ type lesson struct {
 }
 
 // startLesson reads the file before the app can change it, and has the launch observe.
-func startLesson(l *launcher.Launch, typed string, inputs []inputFile) (*lesson, error) {
+func startLesson(l *launcher.Launch, typed string) (*lesson, error) {
 	if typed == "" {
 		return nil, nil
 	}
@@ -35,12 +36,12 @@ func startLesson(l *launcher.Launch, typed string, inputs []inputFile) (*lesson,
 	}
 	l.Learn = true
 	s := &lesson{launch: *l, file: file, typed: typed}
-	for _, input := range inputs {
-		if p, _ := l.Host.Paths.Resolve(absolute(l.Host.Paths, input.path)); p.Real != file.Path() {
+	for _, input := range l.Inputs {
+		if p, _ := l.Host.Paths.Resolve(absolute(l.Host.Paths, input.Path)); p.Real != file.Path() {
 			continue
-		} else if s.applied = input.kind == withKind; !s.applied {
+		} else if s.applied = input.Kind == policy.InputGrants; !s.applied {
 			file.Close()
-			return nil, fmt.Errorf("--learn: %s is the %s of this launch; name another file", typed, input.kind)
+			return nil, fmt.Errorf("--learn: %s is the %s of this launch; name another file", typed, input.Kind)
 		}
 	}
 	return s, nil

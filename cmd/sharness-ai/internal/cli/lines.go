@@ -167,7 +167,7 @@ func (f *launchFlags) closing(w io.Writer, l launcher.Launch, r launcher.Result)
 		say.Line(w, "out of memory: the kernel killed a process at the cap of %d MB", limits.MemoryMB)
 	}
 	if !f.quiet {
-		refusals(w, r.Refused, l.File == "")
+		refusals(w, r.Refused, !f.loader.fromFile())
 		tokensLine(w, l.Chain, r)
 		pendingLine(w, r)
 	}

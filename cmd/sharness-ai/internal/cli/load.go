@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,13 +21,25 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
 
+// inputFiles are the files that flags named. A launch hands them to the launcher's
+// guard, so every file that goes into a policy is read through add.
+type inputFiles []policy.Input
+
+func (files *inputFiles) add(kind policy.InputKind, path string) (policy.Input, error) {
+	in, err := policy.ReadInput(kind, path)
+	if err == nil {
+		*files = append(*files, in)
+	}
+	return in, err
+}
+
 // loadFlags are --layer and --compiler. Every verb that compiles a policy
 // registers them, and calls load for a file or compile for a document.
 type loadFlags struct {
 	layers, compilers, trust, ids []string
 	timeout                       time.Duration
-	// read has the hash of each of layers, once they are read.
-	read []policy.Hash
+	// read has the policy's file and the layers', once they are read.
+	read inputFiles
 	// issued are the folders of the outside identities that compilers are asked with.
 	issued []string
 }
@@ -45,7 +58,13 @@ func (f *loadFlags) load(a app, path string) (chain.Chain, error) {
 	if err != nil { // a policy can be shown where it cannot be launched
 		host = launcher.Host{}
 	}
-	return f.under(host, func(o chain.Options) (chain.Chain, error) { return o.Load(path) })
+	return f.under(host, func(o chain.Options) (chain.Chain, error) {
+		in, err := f.read.add(policy.InputPolicy, path)
+		if err != nil {
+			return nil, err
+		}
+		return o.Load(in)
+	})
 }
 
 // compile returns the chain that starts at doc, for this host.
@@ -71,11 +90,15 @@ func (f *loadFlags) options(real narrow.Real) (chain.Options, error) {
 	o.Tell = func(message string) { say.Line(os.Stderr, "warning: %s", message) }
 	f.read, f.issued = nil, nil
 	for _, path := range f.layers {
-		layers, hash, err := chain.ReadLayers(path, o.Real)
+		in, err := f.read.add(policy.InputLayer, path)
 		if err != nil {
 			return o, fmt.Errorf("--layer: %w", err)
 		}
-		o.Layers, f.read = append(o.Layers, layers...), append(f.read, hash)
+		layers, err := chain.LayersOf(in, o.Real)
+		if err != nil {
+			return o, fmt.Errorf("--layer: %w", err)
+		}
+		o.Layers = append(o.Layers, layers...)
 	}
 	trust, ids := byLevel(f.trust), byLevel(f.ids)
 	for _, entry := range f.compilers {
@@ -134,4 +157,9 @@ func cutLevel(entry string) (int, string) {
 		return n, after
 	}
 	return 0, entry
+}
+
+// fromFile reports whether the policy is a file's, to which no flag can add.
+func (f *loadFlags) fromFile() bool {
+	return slices.ContainsFunc(f.read, func(in policy.Input) bool { return in.Kind == policy.InputPolicy })
 }

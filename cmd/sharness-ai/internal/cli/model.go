@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -30,17 +29,16 @@ func (f *modelFlags) register(flags *pflag.FlagSet) {
 }
 
 // turns returns the model key that holds the script, or nil if there is none.
-func (f *modelFlags) turns() (*policy.Model, error) {
+func (f *modelFlags) turns(files *inputFiles) (*policy.Model, error) {
 	if f.script == "" {
 		return nil, nil
 	}
-	file, err := os.Open(f.script)
+	in, err := files.add(policy.InputScript, f.script)
 	if err != nil {
-		return nil, pathError("--model-script", f.script, err)
+		return nil, fmt.Errorf("--model-script: %w", err)
 	}
-	defer file.Close()
 	m := &policy.Model{Twin: true}
-	if err := json.UnmarshalRead(io.LimitReader(file, policy.MaxBytes), &m.Script, json.RejectUnknownMembers(true)); err != nil {
+	if err := json.Unmarshal(in.Data[:min(len(in.Data), policy.MaxBytes)], &m.Script, json.RejectUnknownMembers(true)); err != nil {
 		return nil, fmt.Errorf(`--model-script: %q is not a JSON array of {"when","text","tool","arguments"}: %w`, f.script, err)
 	}
 	return m, nil

@@ -16,7 +16,7 @@ import (
 
 func (a app) policy() *cobra.Command {
 	return group("policy", "Work with a policy file",
-		policyNew(), policyShow(), a.policyEdit(), policySchema(),
+		a.policyNew(), policyShow(), a.policyEdit(), policySchema(),
 		policyHash(), a.policyCheck(), policyDiff(), a.policyTranslate())
 }
 

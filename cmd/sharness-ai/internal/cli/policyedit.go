@@ -15,6 +15,7 @@ import (
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
+	"github.com/sharness-ai/sharness-go/packages/launcher/inputs"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
 )
@@ -68,6 +69,8 @@ type policyFile struct {
 	fileReport
 	real string
 	old  []byte
+	// guard is nil if there is no record of what apps have written.
+	guard *inputs.Guard
 }
 
 func (a app) openPolicy(file string) (*policyFile, error) {
@@ -88,13 +91,16 @@ func (a app) openPolicy(file string) (*policyFile, error) {
 	} else if err == nil {
 		e.Was = docs[0].Hash()
 	}
-	// The hash that an edit prints would vouch for the app's changes too.
-	if changed, _ := host.State.Changed(absolute(host.Paths, real), e.Was); hostErr == nil && changed {
-		say.Line(os.Stderr, "warning: %s changed while its app could write it; read all of it before you pass its hash to --expect-hash", file)
-	}
 	e.real = real
-	e.old, err = edit.Read(real)
-	return e, err
+	if e.old, err = edit.Read(real); err != nil || hostErr != nil {
+		return e, err
+	}
+	e.guard = new(host.Inputs())
+	// The hash that an edit prints would vouch for the app's changes too.
+	if err := e.guard.Accept(policy.Input{Kind: policy.InputPolicy, Path: file, Data: e.old}, false); errors.As(err, new(*inputs.ChangedError)) {
+		say.Line(os.Stderr, "warning: %v; read all of it before you pass its hash to --expect-hash", err)
+	}
+	return e, nil
 }
 
 // save replaces the file if the text compiles. Faults are reported under name.
@@ -109,7 +115,11 @@ func (e *policyFile) save(name string, text []byte) error {
 	if e.Level, e.Hash = doc.Level(), doc.Hash(); bytes.Equal(text, e.old) {
 		return nil
 	}
-	return edit.Replace(e.real, e.old, text)
+	err = edit.Replace(e.real, e.old, text)
+	if err == nil && e.guard != nil {
+		_ = e.guard.Rewritten(e.File, e.old, text) // at worst, the next launch asks for a hash
+	}
+	return err
 }
 
 func (e *policyFile) byFlags(changes edit.Changes) error {

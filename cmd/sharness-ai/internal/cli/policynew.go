@@ -27,7 +27,7 @@ type fileReport struct {
 	Was policy.Hash `json:"was,omitzero"`
 }
 
-func policyNew() *cobra.Command {
+func (a app) policyNew() *cobra.Command {
 	var f format
 	var level int
 	cmd := &cobra.Command{
@@ -56,7 +56,11 @@ func policyNew() *cobra.Command {
 				return &launcher.Error{Exit: exitFailed, Err: fmt.Errorf("%s exists already, and is left as it is", file), Hint: "to change it, run `sharness-ai policy edit " + say.Word(file) + "`"}
 			} else if err != nil {
 				return err
-			} else if f == formatJSON {
+			}
+			if host, err := a.host(); err == nil {
+				_ = host.Inputs().Rewritten(file, nil, text) // then it is known from its first launch
+			}
+			if f == formatJSON {
 				return writeJSON(out, fileReport{File: file, Level: level, Hash: doc.Hash()})
 			}
 			_, err = fmt.Fprintf(out, "wrote %s, a level-%d policy: %s\nnext: sharness-ai policy check %s\n", say.Plain(file), level, doc.Hash(), say.Plain(say.Word(file)))

@@ -54,7 +54,7 @@ func (a app) profile() *cobra.Command {
 				return err
 			}
 			words.profile.name = args[0]
-			name, with, err := words.profile.load(host.Paths)
+			name, with, err := words.profile.load(&words.files, host.Paths)
 			if err != nil {
 				return err
 			}

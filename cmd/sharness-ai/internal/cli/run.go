@@ -25,7 +25,7 @@ func (a app) run() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Stage: stage, File: file})
+			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Stage: stage})
 		},
 	}
 	flags.register(cmd)

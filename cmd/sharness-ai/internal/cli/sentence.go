@@ -38,6 +38,8 @@ type sentenceFlags struct {
 	unguardedGit                             bool
 	// printOnly writes the document, and launches nothing.
 	printOnly bool
+	// files are those that intent read.
+	files inputFiles
 }
 
 func (f *sentenceFlags) register(flags *pflag.FlagSet) {
@@ -80,10 +82,11 @@ func (f *sentenceFlags) intent(paths hostpath.Resolver, program string, args ...
 	}
 	s := policy.Sentence{Agent: cmp.Or(f.agent, agentName(program)), Workspace: workspace.Real, Secrets: f.secrets}
 	var with []policy.Fragment
-	if s.Profile, with, err = f.profile.load(paths); err != nil {
+	f.files = nil
+	if s.Profile, with, err = f.profile.load(&f.files, paths); err != nil {
 		return nil, err
 	}
-	if s.Particulars, err = f.profile.particulars(paths, args); err != nil {
+	if s.Particulars, err = f.profile.particulars(&f.files, paths, args); err != nil {
 		return nil, err
 	}
 	s.Model = strings.Join(f.model.names, ",")
@@ -97,7 +100,7 @@ func (f *sentenceFlags) intent(paths hostpath.Resolver, program string, args ...
 	if s.Budget, err = f.budget(); err != nil {
 		return nil, err
 	}
-	if with, err = f.with.add(paths, with); err != nil {
+	if with, err = f.with.add(&f.files, paths, with); err != nil {
 		return nil, err
 	}
 	intent := &policy.Intent{PBP: policy.Version, Level: 5, Contain: s, With: with}
@@ -130,7 +133,7 @@ func (f *sentenceFlags) budget() (*policy.Budget, error) {
 }
 
 func (f *sentenceFlags) grants(paths hostpath.Resolver, workspace string) (g policy.Grants, err error) {
-	if g.Model, err = f.model.turns(); err != nil {
+	if g.Model, err = f.model.turns(&f.files); err != nil {
 		return g, err
 	}
 	existing := func(flag string, typed []string) (list []string) {

@@ -37,8 +37,6 @@ type File struct {
 	text   []byte
 	mode   fs.FileMode
 	grants policy.Grants
-	// record names the note that makes a change by the app need the person's hash.
-	record string
 }
 
 // Open fails unless the path is free or has a level-3 document, and can be written.
@@ -47,7 +45,7 @@ func Open(host launcher.Host, path string) (*File, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	f := &File{host: host, name: filepath.Base(p.Real), mode: 0o644, record: audit.NewSession()}
+	f := &File{host: host, name: filepath.Base(p.Real), mode: 0o644}
 	if f.folder, err = os.OpenRoot(filepath.Dir(p.Real)); err != nil {
 		return nil, err
 	}
@@ -73,7 +71,7 @@ func (f *File) load() (err error) {
 		return fmt.Errorf("%s is left as it is, since only a document of level 3 can be added to", f.Path())
 	}
 	f.grants = nouns.Grants
-	return f.host.State.Expose(f.Path(), f.record, doc.Hash())
+	return f.host.Inputs().Watch(f.Path())
 }
 
 // start returns the text to add to.
@@ -114,10 +112,7 @@ func (f *File) Path() string { return filepath.Join(f.folder.Name(), f.name) }
 func (f *File) Grants() policy.Grants { return f.grants }
 
 // Close is for a run that never started.
-func (f *File) Close() {
-	f.host.State.Unexpose(f.Path(), f.record)
-	f.folder.Close()
-}
+func (f *File) Close() { f.folder.Close() }
 
 // Save makes the changes, and closes the file. If that cannot be done, or the file
 // is not as it was, the error says why and the document goes to the state folder.
@@ -125,9 +120,6 @@ func (f *File) Close() {
 func (f *File) Save(p Proposal) (saved string, _ error) {
 	defer f.folder.Close()
 	failure := f.unchanged()
-	if failure == nil {
-		f.host.State.Unexpose(f.Path(), f.record)
-	}
 	text, err := edit.Apply(f.name, f.start(), edit.Changes{Remove: changes(p.Covered), Add: changes(p.Added)})
 	if err == nil {
 		_, err = policy.Parse(f.name, text)
@@ -141,7 +133,7 @@ func (f *File) Save(p Proposal) (saved string, _ error) {
 	if failure == nil {
 		return f.Path(), nil
 	}
-	saved = filepath.Join(string(f.host.State), "learnt", f.record+"-"+f.name)
+	saved = filepath.Join(string(f.host.State), "learnt", audit.NewSession()+"-"+f.name)
 	if err := errors.Join(os.MkdirAll(filepath.Dir(saved), 0o700), os.WriteFile(saved, text, 0o600)); err != nil {
 		return "", errors.Join(failure, err)
 	}
@@ -183,5 +175,9 @@ func (f *File) replace(text []byte) error {
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	return f.folder.Rename(draft, f.name)
+	if err := f.folder.Rename(draft, f.name); err != nil {
+		return err
+	}
+	_ = f.host.Inputs().Rewritten(f.Path(), f.text, text) // at worst, the next launch asks for a hash
+	return nil
 }

@@ -1,0 +1,58 @@
+package launcher
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/launcher/inputs"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// checkInputs refuses a chain that was made from a file which an app may have rewritten.
+func (l Launch) checkInputs() error {
+	for _, in := range l.Inputs {
+		vouchers := l.vouchers(in)
+		vouched := slices.ContainsFunc(vouchers, func(hash policy.Hash) bool { return slices.Contains(l.Expected, hash) })
+		err := l.Host.Inputs().Accept(in, vouched)
+		if errors.As(err, new(*inputs.ChangedError)) {
+			hashes := slices.Compact([]string{string(l.Chain[0].Hash()), string(vouchers[0])})
+			return &Error{Exit: ExitRefused, Err: err, Hint: "read it, then run again with --expect-hash " + strings.Join(hashes, " --expect-hash ")}
+		} else if err != nil {
+			return StateError(err)
+		}
+	}
+	return nil
+}
+
+// vouchers returns the hashes that cover all that a file put into the chain, the one
+// to suggest first. The written document's covers no layer, and does not say which
+// release's profile a saved chain has.
+func (l Launch) vouchers(in policy.Input) (hashes []policy.Hash) {
+	docs := l.Chain[:1]
+	if in.Kind == policy.InputLayer || in.Kind == policy.InputPolicy && in.IsChain() {
+		docs = l.Chain[max(0, len(l.Chain)-2):]
+	}
+	for _, doc := range docs {
+		hashes = append(hashes, doc.Hash())
+	}
+	return hashes
+}
+
+// exposeInputs notes what the app can write, by itself or through a door.
+func (s *session) exposeInputs() error {
+	paths := s.report.everyone().Writable()
+	for _, n := range s.report.nodes {
+		paths = append(paths, n.plan.Writable()...)
+	}
+	if err := s.Host.Inputs().Begin(s.name, paths); err != nil {
+		return StateError(err)
+	}
+	return nil
+}
+
+// settleInputs notes which of the known files are not as they were. It comes after
+// every sandbox has ended, and after anything that puts a changed file back.
+func (s *session) settleInputs() {
+	_ = s.Host.Inputs().End(s.name) // the next launch does it, as after a kill
+}
