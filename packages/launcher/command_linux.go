@@ -46,7 +46,9 @@ func (s *session) runCommand(ctx context.Context, c policy.Confinement, asked st
 		defer stop()
 	}
 	defer context.AfterFunc(limited, box.Kill)()
-	switch exit, err := box.Wait(); {
+	exit, err := box.Wait()
+	s.noteStrays(exit)
+	switch {
 	case errors.Is(limited.Err(), context.DeadlineExceeded):
 		return startup.Exit{Status: ExitTimeout, Reason: fmt.Sprintf("timed out after %d s", c.Limits.Seconds), Row: fmt.Sprintf("%s: at most %d seconds", c.Role, c.Limits.Seconds)}, free
 	case err != nil:

@@ -55,7 +55,7 @@ func bind(c chain.Chain, h Host) (*Report, error) {
 	}
 	r := &Report{Mode: ModeFull, binding: binding{chain: c, host: sandbox.Host{
 		Paths: h.Paths, State: stateDir.Real, Homes: filepath.Join(stateDir.Real, "homes"),
-		ID: m.ID, Env: h.Env, ABI: sandbox.LandlockABI(), Bare: h.Bare, View: cmp.Or(h.view, viewFor(m)),
+		ID: m.ID, HomeOf: h.HomeOf, Env: h.Env, ABI: sandbox.LandlockABI(), Bare: h.Bare, View: cmp.Or(h.view, viewFor(m)),
 	}}}
 	if h.Bare {
 		r.Mode = ModeBare
@@ -74,6 +74,7 @@ func bind(c chain.Chain, h Host) (*Report, error) {
 	}
 	// A node's paths must not lead through anything that the app could have changed.
 	r.host.Paths.Written = func(dir string) bool { return slices.Contains(r.everyone().Writable(), dir) || h.Paths.Written(dir) }
+	r.Notes = r.app.Notes()
 	r.Unheld, r.Weaknesses = r.app.Unheld(), r.host.Weaknesses()
 	for _, p := range m.Processes[1:] {
 		node, err := r.planNode(p, h)

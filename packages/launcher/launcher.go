@@ -33,6 +33,8 @@ type Host struct {
 	Bundled func(exec string) bool
 	// Bare does without namespaces, and does not try them first.
 	Bare bool
+	// HomeOf, if set, is the real folder that selects the lasting home, in place of the workspace.
+	HomeOf string
 
 	// view is a launch's one view, which outlasts each binding of its chain.
 	view *sandbox.View
@@ -102,6 +104,8 @@ type Result struct {
 	Refused []audit.Entry
 	// Changed lists the watched files that changed.
 	Changed []string
+	// Strays are the writes that seemed to land outside the workspace, up to a hundred.
+	Strays []Stray
 	// Tokens is what the calls of a model cost, together.
 	Tokens int64
 	// Attempts is what the app and its commands tried beyond their grants, if [Launch.Learn] is set.
@@ -109,6 +113,10 @@ type Result struct {
 	// Review is set if the policy has a review row.
 	Review *Pending
 }
+
+// Stray is something written in a private folder. Path is where it seemed to be,
+// and Kept where it is on the host, or "" if it is gone.
+type Stray struct{ Path, Kept string }
 
 // Pending is what a run left to review. If that is nothing, it has no name.
 type Pending struct {

@@ -21,6 +21,8 @@ type Report struct {
 	Unheld []string
 	// Warnings are what the person should know before the launch.
 	Warnings []string
+	// Notes say where the app's view differs from what the person may expect.
+	Notes []string
 	// Weaknesses are what this host leaves open that a newer one would close.
 	Weaknesses []string
 	// Reviewed are the real folders that get a copy-on-write view.

@@ -191,7 +191,7 @@ func (s *session) wait(signals <-chan os.Signal, seconds int64) (Result, error) 
 		}
 	}()
 	exit, err := s.box.Wait()
-	result := Result{Exit: exit.Code, OutOfMemory: exit.OutOfMemory, TimedOut: timedOut.Load()}
+	result := Result{Exit: exit.Code, OutOfMemory: exit.OutOfMemory, TimedOut: timedOut.Load(), Strays: s.noteStrays(exit)}
 	if result.TimedOut {
 		result.Exit = ExitTimeout
 	} else if exit.Unsupervised && s.failure() == nil {

@@ -46,6 +46,7 @@ type session struct {
 	mu      sync.Mutex // guards the rest
 	desk    *approval.Desk
 	refused []audit.Entry
+	strays  []Stray
 	seen    map[string]bool
 	failed  error
 	tokens  atomic.Int64

@@ -79,7 +79,7 @@ func (p *Plan) build(c Command, standby bool) (_ *Sandbox, err error) {
 	for i := range s.Terminal {
 		s.Terminal[i] = !c.Alone && birth.IsTerminal(uintptr(descriptor(c.Files[i])))
 	}
-	box := &Sandbox{command: c, isTerminal: s.Terminal, bare: s.Bare}
+	box := &Sandbox{plan: p, command: c, isTerminal: s.Terminal, bare: s.Bare}
 	if s.Bare != nil {
 		s.UID = 0
 	}

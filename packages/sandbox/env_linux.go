@@ -40,6 +40,10 @@ func (p *Plan) environment(extra []string) []string {
 		if m.Kind == spec.Scratch && m.Path == env["TMPDIR"] && !m.Rights.Has(spec.Read) && p.spec.Bare == nil {
 			env["TMPDIR"] = "/var/tmp" // see keepReadSeparate
 		}
+		// Temporary files are kept apart from what is written beside the workspace, which is reported.
+		if m.Path == "/var/tmp" && m.Kind == spec.Scratch && env["TMPDIR"] == "/tmp" && slices.Contains(p.spec.Private, "/tmp") {
+			env["TMPDIR"] = m.Path
+		}
 		if m.Kind == spec.Session {
 			if p.spec.Bare != nil {
 				m.Path = p.spec.Bare.Session

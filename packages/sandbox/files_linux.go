@@ -35,6 +35,9 @@ func (p *Plan) bindFiles() error {
 		}
 	}
 	f.addLinks()
+	if err := f.addWorktrees(); err != nil {
+		return err
+	}
 	f.addServed()
 	if !f.host.Bare {
 		f.tree.pin()
@@ -47,10 +50,12 @@ func (p *Plan) bindFiles() error {
 		f.spec.Home = "" // a grant or a mask took its place
 	}
 	p.spec.Dir = f.workingDirectory()
-	if f.host.Bare {
-		return f.bindBare()
+	if !f.host.Bare {
+		f.keepReadSeparate()
+	} else if err := f.bindBare(); err != nil {
+		return err
 	}
-	f.keepReadSeparate()
+	f.findPrivateFolders()
 	return nil
 }
 

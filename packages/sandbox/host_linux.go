@@ -22,6 +22,8 @@ type Host struct {
 	Homes string
 	// ID names the document. With the workspace it selects a lasting home.
 	ID string
+	// HomeOf, if set, is the real folder that takes the workspace's place in that.
+	HomeOf string
 	// Env is the caller's environment, which the document picks from.
 	Env []string
 	// Serving says which mounts a door will answer for.

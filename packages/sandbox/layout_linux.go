@@ -11,12 +11,12 @@ var placeKinds = map[spec.Kind]policy.MountKind{
 }
 
 // Layout returns the plan's root, without what only a launch can make: the
-// session folder, generated files and pinned links.
+// session folder, generated files, pinned links and the masks for other worktrees.
 func (p *Plan) Layout() Layout {
 	l := Layout{Dir: p.spec.Dir}
 	for _, m := range p.spec.Mounts {
 		kind, ok := placeKinds[m.Kind]
-		if !ok || m.Kind == spec.Bind && m.Source != m.Path {
+		if !ok || m.Kind == spec.Bind && m.Source != m.Path || m.Kind == spec.Mask && m.Create {
 			continue
 		}
 		place := Place{

@@ -55,12 +55,7 @@ func (p *Plan) mountedRights(path string) (rights spec.Rights) {
 
 // Follows reports whether the host's symbolic link at a real path is there inside.
 func (p *Plan) Follows(link string) bool {
-	var last spec.Mount
-	for _, m := range p.spec.Mounts {
-		if policy.Within(link, m.Path) {
-			last = m
-		}
-	}
+	last := p.mountAt(link)
 	return p.spec.Bare != nil || last.Path != "" && slices.Contains([]spec.Kind{spec.Bind, spec.Link, spec.PinnedLink}, last.Kind)
 }
 

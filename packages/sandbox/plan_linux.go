@@ -26,6 +26,7 @@ type Plan struct {
 
 	holds  map[subject]policy.Hold
 	unheld []string
+	notes  []string
 }
 
 // subject is what a hold is about: a mount of the document, or a limit.
@@ -60,6 +61,9 @@ func (p *Plan) Unheld() []string { return p.unheld }
 
 // Workspace returns the real path of the workspace, if there is one.
 func (p *Plan) Workspace() string { return p.workspace }
+
+// Notes say where the command's view differs from what the person may expect.
+func (p *Plan) Notes() []string { return p.notes }
 
 // Writable returns the real paths of the host that the command can write.
 func (p *Plan) Writable() []string { return p.writable }

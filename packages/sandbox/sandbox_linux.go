@@ -17,6 +17,7 @@ import (
 // Sandbox is a built sandbox. Only Signal and Kill may be called while Wait runs.
 type Sandbox struct {
 	*pid1
+	plan       *Plan
 	command    Command
 	isTerminal [3]bool
 	cgroups    *cgroup.Set
@@ -53,6 +54,8 @@ type Exit struct {
 	OutOfMemory bool
 	// Unsupervised says that the command's supervisor ended first, and Code is then the supervisor's.
 	Unsupervised bool
+	// Strays are what the command wrote where it seemed to be outside its workspace.
+	Strays []Stray
 }
 
 // Listeners returns the document's listeners. They stay the sandbox's to close.
@@ -102,7 +105,9 @@ func (b *Sandbox) Wait() (Exit, error) {
 			if b.command.Observe != nil {
 				b.command.Observe(m.Attempts)
 			}
-			return b.exit(syscall.WaitStatus(m.Number)), nil
+			exit := b.exit(syscall.WaitStatus(m.Number))
+			exit.Strays = b.plan.strays(m.Strays)
+			return exit, nil
 		case m.Kind != wire.Stopped:
 			return Exit{}, errors.New(m.Text)
 		case b.relay != nil:

@@ -103,7 +103,7 @@ func (t tree) mounts() []spec.Mount {
 		outer, nested := t.enclosing(p)
 		m.Create = !nested || outer.Kind != spec.Bind
 		switch {
-		case nested && (outer.Kind == spec.Mask || outer.Kind == spec.Link):
+		case nested && (outer.Kind == spec.Mask && !outer.Passable || outer.Kind == spec.Link):
 			delete(t, p)
 		case !m.Create && m.Kind != spec.Bind && (m.Kind == spec.Link || !exists(p)):
 			delete(t, p) // the host's own link is there, or there is no place to mount on

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -40,7 +41,16 @@ func (p *Plan) lastingHome() string {
 	if name := p.confinement.Home.Name; name != "" {
 		return filepath.Join(p.host.Homes, "named-"+name)
 	}
-	digest := sha256.Sum256([]byte(p.host.ID + "\x00" + p.workspace))
+	home := p.homeOf(cmp.Or(p.host.HomeOf, p.workspace))
+	dir, _ := p.host.Paths.Resolve(".") // one that is gone has no home
+	if other := p.homeOf(dir.Real); policy.Within(dir.Real, p.workspace) && other != home && exists(other) {
+		p.notes = append(p.notes, fmt.Sprintf("the workspace has a private home of its own; the sign-ins and conversations of %s are in %s, which --workspace . uses", dir.Real, other))
+	}
+	return home
+}
+
+func (p *Plan) homeOf(folder string) string {
+	digest := sha256.Sum256([]byte(p.host.ID + "\x00" + folder))
 	readable := strings.Map(func(r rune) rune {
 		if r < '-' || r > 'z' || r == '/' {
 			return '_'

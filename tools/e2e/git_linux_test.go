@@ -28,9 +28,7 @@ func TestGitCommit(t *testing.T) {
 	const submodule = "git clone -q . ~/library; git -c protocol.file.allow=always submodule -q add ~/library lib; git commit -qm lib"
 	for name, c := range map[string]struct{ setup, dir string }{
 		"in a repository":                    {":", "."},
-		"from a subfolder":                   {":", "sub"},
 		"in a linked worktree":               {"git worktree add -q ~/linked", "~/linked"},
-		"from a subfolder of a worktree":     {"git worktree add -q ~/linked", "~/linked/sub"},
 		"in a worktree inside its main one":  {"git worktree add -q trees/linked", "trees/linked"},
 		"in a worktree of a bare repository": {"git clone -q --bare . ~/bare.git; git -C ~/bare.git worktree add -q ~/linked", "~/linked"},
 		"in a submodule":                     {submodule, "lib"},

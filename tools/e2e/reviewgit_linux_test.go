@@ -20,7 +20,6 @@ func reviewedRepository(t *testing.T) *rig.World {
 func TestReviewKeepsCommits(t *testing.T) {
 	for name, c := range map[string]struct{ setup, dir string }{
 		"in a repository":      {":", "."},
-		"from a subfolder":     {":", "sub"},
 		"in a linked worktree": {"git worktree add -q ~/linked", "~/linked"},
 		"in a submodule":       {"git clone -q . ~/library; git -c protocol.file.allow=always submodule -q add ~/library lib; git commit -qm lib", "lib"},
 	} {

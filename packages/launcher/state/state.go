@@ -5,6 +5,7 @@
 //	homes/NAME/          a lasting private home
 //	v1/written/KEY       an app was given this path to write
 //	v1/repos/KEY         the top of the repository that this workspace was in
+//	v1/scopes/KEY        how much of its worktree this subfolder gets; see [Scope]
 //	v1/reviews/NAME/     what a run under review wrote; see package review
 //	v1/databases/KEY     the files beside this database that apps are kept from
 //	v1/kms/              the host's key for envelopes; see package secret

@@ -32,6 +32,7 @@ func (a app) contain() *cobra.Command {
 				return err
 			}
 			words.review = words.review || flags.resume != ""
+			words.mayAsk = !words.printOnly
 			c, found, err := words.compileWith(&flags.loader, host, command[0], command[1:]...)
 			if err != nil {
 				return err
@@ -45,6 +46,10 @@ func (a app) contain() *cobra.Command {
 			if err := found.Remember(host.State); err != nil {
 				return launcher.StateError(err)
 			}
+			if top := found.ReadOnlyTop; top != "" && !flags.quiet {
+				say.Line(os.Stderr, "note: git is read-only, since the workspace is only a part of its worktree; to commit, add --workspace %s", say.Word(top))
+			}
+			host.HomeOf = words.homeOf
 			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Stage: stage, Inputs: words.files})
 		},
 	}
@@ -64,7 +69,7 @@ func (f *sentenceFlags) compile(host launcher.Host, program string, args ...stri
 
 // compileWith is compile, under the loader's layers and compilers.
 func (f *sentenceFlags) compileWith(loader *loadFlags, host launcher.Host, program string, args ...string) (chain.Chain, *discover.Found, error) {
-	intent, err := f.intent(host.Paths, program, args...)
+	intent, err := f.chooseWorkspace(host, program, args...)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -34,6 +34,9 @@ func (f *launchFlags) opening(w io.Writer, l launcher.Launch, r *launcher.Report
 		}
 		f.mode(w, r)
 		mentionDotEnv(w, l, r)
+		for _, note := range r.Notes {
+			say.Line(w, "note: %s", note)
+		}
 	}
 	for _, row := range r.Unheld {
 		say.Line(w, "warning: not held: %s", row)
@@ -171,6 +174,7 @@ func (f *launchFlags) closing(w io.Writer, l launcher.Launch, r launcher.Result)
 		tokensLine(w, l.Chain, r)
 		pendingLine(w, r)
 	}
+	strayLines(w, r.Strays)
 	// Git never runs the samples that it puts in a new repository.
 	if changed := slices.DeleteFunc(r.Changed, func(path string) bool { return strings.HasSuffix(path, ".sample") }); len(changed) > 0 {
 		say.Line(w, "warning: read these before your own tools run them, since they changed: %s", say.List(changed, 4*mostListed))

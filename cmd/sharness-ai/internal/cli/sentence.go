@@ -40,10 +40,16 @@ type sentenceFlags struct {
 	printOnly bool
 	// files are those that intent read.
 	files inputFiles
+	// mayAsk lets a person at a terminal be asked how much of a worktree the app gets.
+	mayAsk        bool
+	workspaceFlag *pflag.Flag
+	// homeOf is the subfolder whose worktree became the workspace. It keeps its private home.
+	homeOf string
 }
 
 func (f *sentenceFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.workspace, "workspace", ".", "the one `FOLDER` to work in")
+	f.workspaceFlag = flags.Lookup("workspace")
 	flags.StringSliceVar(&f.sites, "sites", nil, "`SITES` to reach: host, host:port, *.suffix, a URL, or a group such as @github")
 	flags.BoolVar(&f.ask, "ask", false, "make a connection to any other site wait for sharness-ai approve")
 	f.with.register(flags)

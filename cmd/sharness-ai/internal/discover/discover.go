@@ -26,6 +26,8 @@ import (
 // Found is what discovery has to say, and to keep.
 type Found struct {
 	Warnings []string
+	// ReadOnlyTop is the top of the worktree, if the app has only a part of it and so cannot write the git folder.
+	ReadOnlyTop string
 
 	workspace string
 	// top is the top folder of the workspace's repository, if it has one.
@@ -51,19 +53,23 @@ type finder struct {
 	// paths also distrusts what this launch can write.
 	paths hostpath.Resolver
 	home  string
+	// writable has the real paths that this launch can write.
+	writable []string
+	// hasWorkspace is false under a profile that grants nothing of it.
+	hasWorkspace bool
 	// gitTainted says that an app could have written some of the git settings.
 	gitTainted bool
 }
 
-// Complete adds fragments to intent, whose workspace is a real path.
-func Complete(intent *policy.Intent, host launcher.Host, program string, args ...string) (*Found, error) {
+// newFinder returns nil, and no error, if the profile does not compile.
+func newFinder(intent *policy.Intent, host launcher.Host) (*finder, error) {
 	role, err := l5.Compile(intent)
 	if err != nil {
 		return nil, err
 	}
 	nouns, err := l4.Compile(role)
 	if err != nil {
-		return &Found{}, nil //nolint:nilerr // compiling the whole chain reports it, in the person's words
+		return nil, nil //nolint:nilerr,nilnil // compiling the whole chain reports it, in the person's words
 	}
 	f := &finder{Found: Found{workspace: intent.Contain.Workspace}, host: host, intent: intent, role: role, profile: nouns.Grants}
 	writable := []string{nouns.Workspace}
@@ -80,8 +86,16 @@ func Complete(intent *policy.Intent, host launcher.Host, program string, args ..
 	f.paths = host.Paths
 	f.paths.Written = func(dir string) bool { return slices.Contains(writable, dir) || host.Paths.Written(dir) }
 	home, _ := host.Paths.Resolve("~") // where it is, or would be
-	f.home = home.Real
+	f.home, f.writable, f.hasWorkspace = home.Real, writable, nouns.Workspace != ""
+	return f, nil
+}
 
+// Complete adds fragments to intent, whose workspace is a real path.
+func Complete(intent *policy.Intent, host launcher.Host, program string, args ...string) (*Found, error) {
+	f, err := newFinder(intent, host)
+	if f == nil {
+		return &Found{}, err
+	}
 	repository, err := f.repository()
 	if err != nil {
 		return nil, err

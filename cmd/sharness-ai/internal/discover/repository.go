@@ -3,6 +3,7 @@ package discover
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
@@ -16,37 +17,57 @@ const RepositoryNotes = "the repository"
 
 // repository returns what git needs outside the workspace, and names the git folder.
 func (f *finder) repository() (g policy.Grants, err error) {
+	common, err := f.findRepository()
+	if common == "" {
+		return g, err
+	}
+	if f.top != f.workspace { // or git would take every file outside the workspace for deleted
+		g.Files.Read = append(g.Files.Read, f.symbolic(f.top))
+	}
+	if !policy.Within(common, f.workspace) {
+		g.Files.Read = append(g.Files.Read, f.symbolic(common))
+		if f.partOfWorktree() {
+			f.ReadOnlyTop = f.top
+		} else {
+			g.Files.Write = []string{f.symbolic(common)}
+		}
+	}
+	g.Files.Git = []string{f.symbolic(common)}
+	return g, nil
+}
+
+// partOfWorktree reports whether the app can write only a part of the worktree. Its git folder
+// is then read-only: `git switch` would move HEAD and the index, but only some of the files.
+// Git makes index.lock before it touches a file, so without that it changes nothing.
+func (f *finder) partOfWorktree() bool {
+	return !slices.ContainsFunc(f.writable, func(root string) bool { return root != "" && policy.Within(f.top, root) })
+}
+
+// findRepository sets top, and returns the git folder with the objects, or "" if the app gets none.
+func (f *finder) findRepository() (common string, err error) {
 	top := f.findTop()
 	if top == "" {
-		return g, nil
+		return "", nil
 	}
 	earlier, err := f.host.State.Repository(f.workspace)
 	if err != nil {
-		return g, err
+		return "", err
 	}
 	dotGit := filepath.Join(top, ".git")
 	if earlier != "" && !policy.Within(top, earlier) {
-		f.warn("the workspace had its own repository and now lies in %q, which is not granted; if that is right, add --read %s --write %s", top, say.Word(top), say.Word(dotGit))
-		return g, nil
+		f.warn("the workspace had its own repository and now lies in %q, which is not granted; if that is right, add --workspace %s", top, say.Word(top))
+		return "", nil
 	}
 	f.top = top
 	_, common, ok := f.gitFolders(top)
 	if !ok {
 		f.warn("%q does not lead to a git folder that points back to it, so none is granted", dotGit)
-		return g, nil
+		return "", nil
 	}
-	inside := policy.Within(common, f.workspace)
-	if !inside && !f.forAgents() {
-		return g, nil
+	if !policy.Within(common, f.workspace) && !f.forAgents() {
+		return "", nil
 	}
-	if top != f.workspace { // or git would take every file outside the workspace for deleted
-		g.Files.Read = append(g.Files.Read, f.symbolic(top))
-	}
-	if !inside {
-		g.Files.Read, g.Files.Write = append(g.Files.Read, f.symbolic(common)), []string{f.symbolic(common)}
-	}
-	g.Files.Git = []string{f.symbolic(common)}
-	return g, nil
+	return common, nil
 }
 
 // findTop returns the nearest folder with a .git, short of any that holds the

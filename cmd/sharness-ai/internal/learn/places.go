@@ -1,17 +1,14 @@
 package learn
 
 import (
-	_ "embed"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	known "github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/places"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
-
-//go:embed places.txt
-var placesText string
 
 // maxSearched is how many entries of a folder are searched for credentials.
 const maxSearched = 200_000
@@ -49,27 +46,15 @@ func (r Run) both(names ...string) (all roots) {
 }
 
 func (r Run) places() places {
-	listed := map[string][]string{}
-	for line := range strings.Lines(placesText) {
-		if words := strings.Fields(line); len(words) > 0 && words[0] != "#" {
-			listed[words[0]] = append(listed[words[0]], words[1:]...)
-		}
-	}
 	host := r.Launch.Host
 	absolute := func(names ...string) []string {
 		return slices.DeleteFunc(names, func(name string) bool { return !filepath.IsAbs(name) })
 	}
-	for _, name := range []string{"GNUPGHOME", "KUBECONFIG", "DOCKER_CONFIG", "GH_CONFIG_DIR", "CLOUDSDK_CONFIG", "AWS_SHARED_CREDENTIALS_FILE", "GOOGLE_APPLICATION_CREDENTIALS", "NETRC"} {
-		listed["secret"] = append(listed["secret"], absolute(filepath.SplitList(host.Getenv(name))...)...)
-	}
-	for _, name := range listed["secret"] {
-		if rest, ok := strings.CutPrefix(name, "~/.config/"); ok {
-			listed["secret"] = append(listed["secret"], absolute(filepath.Join(host.Getenv("XDG_CONFIG_HOME"), rest))...)
-		}
-	}
+	listed := func(kind known.Kind) roots { return r.both(kind.Paths(host.Getenv)...) }
+	named := func(kind known.Kind) roots { return r.both(kind.Values(host.Getenv)...) }
 	p := places{
-		secret: r.both(listed["secret"]...), broad: r.both(listed["broad"]...), trusted: r.both(listed["trusted"]...),
-		routine: r.both(listed["routine"]...), system: r.both(listed["system"]...), secretNames: listed["secret-name"],
+		secret: append(listed(known.Secret), named(known.SecretVariable)...), trusted: append(listed(known.Trusted), named(known.TrustedVariable)...),
+		broad: listed(known.Broad), routine: listed(known.Routine), system: listed(known.System), secretNames: known.SecretName.Words(),
 		home: r.both("~"), state: r.both(string(host.State)), searchPath: r.both(absolute(filepath.SplitList(host.Getenv("PATH"))...)...),
 		rows: map[policy.Op]roots{},
 	}

@@ -13,6 +13,8 @@ type Spec struct {
 	// Home is where the private home is mounted, if there is one.
 	Home      string
 	HomeFiles []policy.HomeFile
+	// Private are the folders in which what the command wrote is reported, as the supervisor names them.
+	Private []string
 	// ListRoot lets the folders that lead to the mounts be listed.
 	ListRoot bool
 	Network  policy.Netns
@@ -98,6 +100,8 @@ type Mount struct {
 	// Create says that the path lies in a private folder, so it may be made.
 	// Elsewhere it is the host's, and must exist.
 	Create bool
+	// Passable lets a [Mask] that is a folder lead to the mounts beneath it.
+	Passable bool
 	// Served says that it is a FUSE mount, which the fs door answers for.
 	Served bool
 }

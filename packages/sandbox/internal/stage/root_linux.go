@@ -20,8 +20,10 @@ type root struct {
 	// terminals is a devpts that is not mounted yet.
 	terminals int
 	// parts are the files in the root that texts and masks are mounted from.
-	parts  []string
-	served servedMounts
+	parts []string
+	// passable are the masks that become read-only once the mounts beneath them are made.
+	passable []string
+	served   servedMounts
 }
 
 // buildRoot makes a root that holds only the spec's mounts, and moves into it.
@@ -48,6 +50,11 @@ func buildRoot(s *spec.Spec, terminals int) (*root, error) {
 			return nil, err
 		}
 	}
+	for _, mask := range r.passable {
+		if err := unix.MountSetattr(fd, "."+mask, unix.AT_SYMLINK_NOFOLLOW, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
+			return nil, fmt.Errorf("make %q read-only: %w", mask, err)
+		}
+	}
 	for _, part := range r.parts {
 		if unix.Unlinkat(fd, part, 0) != nil {
 			_ = unix.Unlinkat(fd, part, unix.AT_REMOVEDIR)
@@ -67,6 +74,9 @@ func (r *root) add(m spec.Mount) error {
 	case spec.Dev:
 		return r.addDev(m)
 	case spec.Text, spec.Mask:
+		if m.Passable {
+			return r.addPassable(m)
+		}
 		return r.addPart(m)
 	case spec.Scratch:
 		options := []string{"mode", "1777"}
@@ -172,6 +182,19 @@ func (r *root) addPart(m spec.Mount) (err error) {
 	}
 	m.Source = part
 	return r.bind(r.fd, m)
+}
+
+func (r *root) addPassable(m spec.Mount) error {
+	mode := "0111"
+	if m.Rights.Has(spec.List) {
+		mode = "0555"
+	}
+	fd, err := newFilesystem("tmpfs", unix.MOUNT_ATTR_NODEV|unix.MOUNT_ATTR_NOEXEC, "mode", mode)
+	if err != nil {
+		return err
+	}
+	r.passable = append(r.passable, m.Path)
+	return r.attach(fd, m)
 }
 
 func (r *root) writeFile(name string, text []byte, mode uint32) error {

@@ -16,6 +16,7 @@ import (
 // supervise starts the command, and stays beside it until it ends. Then endAll
 // kills and reaps whatever it started.
 func supervise(conn *wire.Conn, c *command, limiter *limiter, cgroupProcs []int, endAll func()) error {
+	strays := newStrayFinder(c.spec)
 	pid, err := start(c, limiter, cgroupProcs)
 	if err != nil {
 		return err
@@ -44,7 +45,7 @@ func supervise(conn *wire.Conn, c *command, limiter *limiter, cgroupProcs []int,
 			if c.terminal != nil {
 				unix.Close(c.terminal.slave)
 			}
-			err := conn.Send(wire.Message{Kind: wire.Exited, Number: int(status), Attempts: c.calls.finish()})
+			err := conn.Send(wire.Message{Kind: wire.Exited, Number: int(status), Attempts: c.calls.finish(), Strays: strays.find()})
 			if len(cgroupProcs) > 0 {
 				<-ownerGone // it still reads the cgroups' counters
 			}

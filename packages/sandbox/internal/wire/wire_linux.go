@@ -59,6 +59,8 @@ type Message struct {
 	Files  map[string][]byte
 	// Attempts come with Exited, from a sandbox that observes.
 	Attempts []attempt.Attempt
+	// Strays come with Exited: what was written in the spec's private folders.
+	Strays []string
 	// Count is how many descriptors came with the message.
 	Count int
 }

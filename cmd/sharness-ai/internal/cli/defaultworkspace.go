@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/discover"
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/launcher/state"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// chooseWorkspace returns the level-5 document of the flags. Without --workspace it refuses
+// a folder of keys, and gives a subfolder its whole worktree if the person has said so.
+func (f *sentenceFlags) chooseWorkspace(host launcher.Host, program string, args ...string) (*policy.Intent, error) {
+	intent, err := f.intent(host.Paths, program, args...)
+	if err != nil || f.workspace != "." || f.workspaceFlag.Changed {
+		return intent, err
+	}
+	dir := intent.Contain.Workspace
+	site, err := discover.Survey(intent, host)
+	switch {
+	case err != nil:
+		return nil, err
+	case site.Unfit != "":
+		return nil, &launcher.Error{
+			Exit: launcher.ExitRefused, Err: fmt.Errorf("%q is not taken as the workspace, since it holds %s", dir, site.Unfit),
+			Hint: "start in a project's folder; if the app should have this one, add --workspace .",
+		}
+	case site.Top == "":
+		return intent, nil
+	}
+	scope, err := host.State.Scope(dir, site.Top)
+	if err == nil && scope == state.Undecided && f.mayAsk {
+		if scope = askScope(dir, site.Top); scope != state.Undecided {
+			err = host.State.SetScope(dir, site.Top, scope)
+		}
+	}
+	if err != nil {
+		return nil, launcher.StateError(err)
+	}
+	if scope != state.WholeWorktree {
+		return intent, nil
+	}
+	f.workspace, f.homeOf = site.Top, dir
+	return f.intent(host.Paths, program, args...)
+}
+
+// askScope asks a person at a terminal.
+func askScope(dir, top string) state.Scope {
+	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stderr.Fd())) {
+		return state.Undecided
+	}
+	say.Line(os.Stderr, "%s is a part of the git worktree %s", dir, top)
+	fmt.Fprint(os.Stderr, "  y  the app gets the whole worktree, and can commit\n"+
+		"  n  it writes only this folder, and git is read-only\n"+
+		"Your answer is kept for this folder; --workspace overrides it.\n")
+	for lines := bufio.NewScanner(os.Stdin); ; { // a terminal gives one line for each read, so the app loses no input
+		fmt.Fprint(os.Stderr, "The whole worktree? [y/n] ")
+		if !lines.Scan() {
+			fmt.Fprintln(os.Stderr)
+			return state.Undecided
+		}
+		switch strings.ToLower(strings.TrimSpace(lines.Text())) {
+		case "y", "yes":
+			return state.WholeWorktree
+		case "n", "no":
+			return state.OnlyFolder
+		}
+	}
+}

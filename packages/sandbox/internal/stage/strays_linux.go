@@ -1,0 +1,111 @@
+package stage
+
+import (
+	"os"
+	"path"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
+)
+
+const (
+	maxStrays = 100
+	// maxStrayEntries bounds the search of one folder for a change. A larger one counts as changed.
+	maxStrayEntries = 2000
+)
+
+// toolFolders match what tools make for themselves in a home or in /tmp.
+var toolFolders = []string{".*", "go", "sdk", "snap", "R", "perl5", "texmf", "nltk_data", "scikit_learn_data", "claude-[0-9]*", "hsperfdata_*", "tmux-[0-9]*"}
+
+// strayFinder finds what the command has written in the spec's private folders.
+type strayFinder struct {
+	spec *spec.Spec
+	// since is on the clock that stamps files, which lags the precise one by up to a tick.
+	since unix.Timespec
+	// own has the paths that the sandbox made.
+	own map[string]bool
+}
+
+// newStrayFinder is called just before the command starts.
+func newStrayFinder(s *spec.Spec) *strayFinder {
+	f := &strayFinder{spec: s, own: map[string]bool{}}
+	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &f.since) // without it, all counts as new
+	home := s.Home
+	if s.Bare != nil {
+		home = s.Bare.Home
+		for _, link := range s.Bare.Links {
+			f.own[home+"/"+link.Name] = true
+		}
+	} else {
+		for _, m := range s.Mounts {
+			f.own[m.Path] = true
+		}
+	}
+	for _, file := range s.HomeFiles {
+		f.own[home+file.Path[1:]] = true
+	}
+	return f
+}
+
+// find is called when every process of the command has ended.
+func (f *strayFinder) find() (strays []string) {
+	for i, dir := range f.spec.Private {
+		sharedWithTools := f.own[dir] || i == 0 && f.spec.Bare != nil
+		for _, p := range f.entries(dir) {
+			isTools := func(pattern string) bool {
+				matched, _ := path.Match(pattern, path.Base(p)) // the patterns are well-formed
+				return matched
+			}
+			if len(strays) == maxStrays || slices.Contains(f.spec.Private, p) || sharedWithTools && slices.ContainsFunc(toolFolders, isTools) {
+				continue
+			}
+			if left := maxStrayEntries; f.changed(p, &left) {
+				strays = append(strays, f.narrow(p))
+			}
+		}
+	}
+	return strays
+}
+
+// entries returns the paths in a folder, but for the sandbox's own. It follows no link at dir.
+func (f *strayFinder) entries(dir string) (paths []string) {
+	folder, err := os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(-1) // what could be read is enough
+	for _, name := range names {
+		if p := dir + "/" + name; !f.own[p] {
+			paths = append(paths, p)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+// changed reports whether a file at p or beneath it is new, changed or moved. Folders do not
+// count by themselves, since mount points are made in them.
+func (f *strayFinder) changed(p string, left *int) bool {
+	var stat unix.Stat_t
+	if *left--; *left < 0 || unix.Lstat(p, &stat) != nil {
+		return *left < 0
+	}
+	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+		return stat.Ctim.Nano() >= f.since.Nano()
+	}
+	entries := f.entries(p)
+	// A folder that is moved keeps the times of its files, and its own mtime.
+	moved := stat.Ctim.Nano() >= f.since.Nano() && stat.Mtim.Nano() < f.since.Nano() && len(entries) > 0
+	return moved || slices.ContainsFunc(entries, func(entry string) bool { return f.changed(entry, left) })
+}
+
+// narrow goes down from p for as long as a folder has only one entry.
+func (f *strayFinder) narrow(p string) string {
+	for entries := f.entries(p); len(entries) == 1; entries = f.entries(p) {
+		p = entries[0]
+	}
+	return p
+}
