@@ -12,6 +12,7 @@ import (
 // startDoors starts and checks the kms, and each node that is not bundled. A
 // bundled one waits for its first use.
 func (s *session) startDoors() error {
+	s.notices.box.Store(s.box)
 	var first, last []*node // a node may call another as it starts
 	s.byRole = map[string]*node{}
 	for _, plan := range s.report.nodes {

@@ -2,19 +2,28 @@ package launcher
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
+	"github.com/sharness-ai/sharness-go/packages/sandbox"
 )
 
 // notices counts the requests that wait, so that the last one takes down the alert.
 type notices struct {
+	// box is the app's sandbox, once it is built. Lines are also told while it is being built.
+	box atomic.Pointer[sandbox.Sandbox]
+
 	mu      sync.Mutex
 	waiting int
 }
 
 func (s *session) tell(message string) {
-	if s.Tell != nil {
+	switch box := s.notices.box.Load(); {
+	case s.Tell == nil:
+	case box == nil:
 		s.Tell(message)
+	default:
+		box.Interject(func() { s.Tell(message) })
 	}
 }
 

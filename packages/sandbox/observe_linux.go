@@ -36,3 +36,13 @@ func (b *Sandbox) EndAlert() {
 		b.relay.EndAlert()
 	}
 }
+
+// Interject calls speak, which writes to the caller's terminal, when nothing that the command
+// has written can conceal that. Once the command has ended, this is not needed.
+func (b *Sandbox) Interject(speak func()) {
+	if b.relay == nil {
+		speak()
+		return
+	}
+	b.relay.Interject(speak)
+}

@@ -154,6 +154,6 @@ func (b *Sandbox) attachTerminal(master int) (err error) {
 			streams[i] = b.command.Files[i]
 		}
 	}
-	b.relay, err = terminal.New(master, streams)
+	b.relay, err = terminal.New(master, streams, b.command.Clipboard)
 	return err
 }

@@ -101,3 +101,21 @@ func (term *Terminal) Title() string {
 	term.w.t.Helper()
 	return term.tmux("display-message", "-p", "#{pane_title}")
 }
+
+// Styled returns what is shown, with the sequences that would draw its attributes.
+func (term *Terminal) Styled() string {
+	term.w.t.Helper()
+	return term.tmux("capture-pane", "-p", "-e", "-J")
+}
+
+// OpenClipboard puts text on the clipboard, and lets programs read and set it.
+func (term *Terminal) OpenClipboard(text string) {
+	term.w.t.Helper()
+	term.tmux("set-option", "-s", "set-clipboard", "on", ";", "set-buffer", text)
+}
+
+// Clipboard returns what was last put there.
+func (term *Terminal) Clipboard() string {
+	term.w.t.Helper()
+	return term.tmux("show-buffer")
+}

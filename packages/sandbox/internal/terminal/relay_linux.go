@@ -1,4 +1,5 @@
-// Package terminal joins the caller's terminal to a sandbox's own.
+// Package terminal joins the caller's terminal to a sandbox's own. What the command writes is
+// filtered, so that it reaches neither the clipboard nor the terminal behind a multiplexer.
 package terminal
 
 import (
@@ -44,7 +45,8 @@ type Relay struct {
 }
 
 // New takes over master. Streams has the standard streams that are terminals.
-func New(master int, streams [3]*os.File) (*Relay, error) {
+// With clipboard, the command may set the clipboard.
+func New(master int, streams [3]*os.File, clipboard bool) (*Relay, error) {
 	r := &Relay{in: -1, shared: streams[0] == nil || streams[1] == nil, events: make(chan os.Signal, 4)}
 	for _, i := range []int{0, 2, 1} { // standard output is the first choice
 		if streams[i] != nil {
@@ -56,7 +58,8 @@ func New(master int, streams [3]*os.File) (*Relay, error) {
 	} else if flags, _ := unix.FcntlInt(uintptr(r.out), unix.F_GETFL, 0); flags&unix.O_ACCMODE == unix.O_RDWR {
 		r.in, r.onDemand, r.last = r.out, true, streams[1] != nil
 	}
-	r.screen.out = writer(r.out)
+	r.screen.out, r.screen.filter.clipboard = writer(r.out), clipboard
+	r.screen.piped = streams[1] == nil
 	err := errors.Join(r.copySettings(master), unix.SetNonblock(master, true))
 	r.master = os.NewFile(uintptr(master), "terminal")
 	if err == nil {
@@ -151,6 +154,7 @@ func (r *Relay) Close() {
 		}
 		r.copying.Wait()
 		r.EndAlert()
+		r.screen.release()
 		signal.Stop(r.events)
 		close(r.events)
 		r.mu.Lock()

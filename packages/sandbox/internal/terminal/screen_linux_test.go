@@ -19,7 +19,7 @@ func TestAnAlertSplitsNoSequenceOrCharacter(t *testing.T) {
 			s.alert("a\x1b[2Jb")
 			_, _ = s.Write([]byte(unit[cut:]))
 			file.Close()
-			if got, _ := os.ReadFile(file.Name()); string(got) != unit+alert {
+			if got, _ := os.ReadFile(file.Name()); string(got) != alert+unit {
 				t.Errorf("%q cut at %d gives %q", unit, cut, got)
 			}
 		}
