@@ -90,8 +90,9 @@ func TestASavedChainDoesNotGoBackToAnEarlierRelease(t *testing.T) {
 }
 
 func TestVouchingLeavesAnotherSessionWatched(t *testing.T) {
+	t.Parallel()
 	for _, killed := range []bool{false, true} {
-		w := world(t)
+		w := rig.New(t)
 		layer := w.Write("~/conf/org.yaml", plainLayer)
 		writer := w.StartContain("echo ready; while read -r to; do sed -i s/[a-z]*.test/$to.test/ "+layer+"; echo wrote $to; done", "--write", "~/conf", "--layer", layer)
 		writer.Await("ready")
