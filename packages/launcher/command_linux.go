@@ -74,7 +74,7 @@ func (s *session) buildCommand(c policy.Confinement, asked startup.Command, b *b
 	command := sandbox.Command{Program: asked.Args[0], Args: asked.Args, Dir: asked.Dir, Files: b.inner, HeadStart: b.early, Env: s.appEnv(), Observe: s.observer()}
 	if c.Network.Listeners != nil && s.web.issuer.CA != "" {
 		command.Amend = func(getenv func(string) string) []string {
-			return trust.Env(getenv(sandbox.SessionEnv), getenv("JAVA_TOOL_OPTIONS"))
+			return trust.Env(getenv(sandbox.SessionEnv), getenv)
 		}
 	}
 	b.building.Wait()

@@ -23,6 +23,8 @@ type web struct {
 	// roots are the app's, and own the files that its variables would have named.
 	roots trust.Store
 	own   []string
+	// folder is the session folder, as the app sees it.
+	folder string
 }
 
 func (s *session) inspectedHosts() []string {
@@ -52,8 +54,11 @@ func (s *session) trustEnv(getenv func(string) string) []string {
 	if s.inspectedHosts() == nil {
 		return nil
 	}
-	s.web.own = trust.Named(getenv)
-	return trust.Env(getenv(sandbox.SessionEnv), getenv("JAVA_TOOL_OPTIONS"))
+	s.web.own, s.web.folder = trust.Named(getenv), getenv(sandbox.SessionEnv)
+	if file := trust.NpmFile(s.Host.Paths.Dir); file != "" {
+		s.web.own = append(s.web.own, file)
+	}
+	return trust.Env(s.web.folder, getenv)
 }
 
 // withTrust adds the session's roots to the app's files.
@@ -66,7 +71,7 @@ func (s *session) withTrust(files map[string][]byte) map[string][]byte {
 			s.web.roots.AddFile(p.Real)
 		}
 	}
-	all := s.web.roots.Files()
+	all := s.web.roots.Files(s.web.folder)
 	maps.Copy(all, files)
 	return all
 }

@@ -77,7 +77,11 @@ func (c *call) decide(readings []rules.Request) (no *refusal) {
 			}
 			return no
 		case !under.For(q).Allowed():
-			return &refusal{status: http.StatusForbidden, reason: "no row allows the method " + quote(secrets.Mask(q.Method)) + " here", row: under.Row()}
+			reason := "no row allows the method " + quote(secrets.Mask(q.Method)) + " here"
+			if under.OnlyDownloads() {
+				reason += "; the site only downloads, and to publish to a registry the sites must name it, or the secrets have its token"
+			}
+			return &refusal{status: http.StatusForbidden, reason: reason, row: under.Row()}
 		}
 		c.grant = under.For(q)
 	}

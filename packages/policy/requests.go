@@ -31,6 +31,9 @@ type Requests struct {
 	Total    *Total `json:"total,omitzero"`
 }
 
+// DownloadMethods returns the methods that a registry's group allows on its sites.
+func DownloadMethods() []string { return []string{"GET", "HEAD"} }
+
 // Where returns the conditions as a row has them, or nil if there are none.
 func (r Requests) Where() *Where {
 	if r.Methods == nil && r.MaxBytes == nil && r.Count == nil && r.Total == nil {

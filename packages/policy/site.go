@@ -194,8 +194,12 @@ func (r Row) Site() (Site, error) {
 
 // checkSite accepts a site or the name of a group of them.
 func checkSite(text string) error {
-	if group, ok := strings.CutPrefix(text, "@"); ok && isName(group) {
-		return nil
+	if group, ok := strings.CutPrefix(text, "@"); ok {
+		if name, mirror, found := strings.Cut(group, "="); isName(name) && !found {
+			return nil
+		} else if isName(name) {
+			text = mirror
+		}
 	}
 	_, err := ParseSite(text)
 	return err

@@ -63,17 +63,20 @@ func TestToolchainsNpmWithAMirror(t *testing.T) {
 	mux.Handle("/greeting.tgz", rig.Text(w.Read("~/greeting/greeting.tgz")))
 	mux.HandleFunc("/greeting", func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `{"name":"greeting","dist-tags":{"latest":"1.0.0"},"versions":{"1.0.0":
-			{"name":"greeting","version":"1.0.0","bin":{"greet":"greet.js"},"dist":{"tarball":"https://%s/greeting.tgz"}}}}`, r.Host)
+			{"name":"greeting","version":"1.0.0","bin":{"greet":"greet.js"},"dist":{"tarball":"https://%s/repo/greeting.tgz"}}}}`, r.Host)
 	})
-	mirror := w.HTTPS("mirror.test", mux)
-	w.Write("~/.npmrc", "registry="+mirror.URL+"\n//elsewhere.test/:_authToken="+canary+"\n")
+	mux.Handle("POST /-/npm/v1/security/advisories/bulk", rig.Text("{}"))
+	mirror := w.HTTPS("mirror.test", http.StripPrefix("/repo", mux))
+	w.Write("~/.npmrc", "registry="+mirror.URL+"/repo/\n//elsewhere.test/:_authToken="+canary+"\n")
 	// The workspace's own choice is the app's, so it earns no site.
 	w.Write(".npmrc", "registry=https://chosen-by-the-app.test\nupdate-notifier=false\naudit=false\nfetch-retries=0\ncafile="+w.Path("~/ca.pem"))
 	w.Write("package.json", `{"name":"app","scripts":{"test":"greet && node --test"}}`)
 	w.Write("app.test.js", `require("node:test")("greets", () => require("assert").match(require("greeting"), /mirror/))`)
 
-	w.Contain("npm install greeting; npm test; env; cat ~/.npmrc || :", "--sites", "@npm", "--resolve", "mirror.test=127.0.0.1,registry.npmjs.org=127.0.0.1").OK().
-		Prints("from the mirror", "pass 1").Omits(canary, "chosen-by-the-app", "refused")
+	w.Contain("npm install greeting; npm test; npm audit; env; cat ~/.npmrc || :", "--sites", "@npm", "--resolve", "mirror.test=127.0.0.1,registry.npmjs.org=127.0.0.1").OK().
+		Prints("from the mirror", "pass 1", "found 0 vulnerabilities").Omits(canary, "chosen-by-the-app", "refused")
+	w.Contain("curl -sS -X PUT "+mirror.URL+"/repo/greeting", "--sites", "@npm", "--resolve", "mirror.test=127.0.0.1").OK().Says("only downloads")
+	w.Contain("curl -sS -X PUT "+mirror.URL+"/repo/greeting", mirror.Flags("--sites", "@npm")...).OK().Prints("dist-tags")
 	w.Contain("rm -r node_modules; npm ci --offline; node_modules/.bin/greet").OK().Prints("from the mirror")
 	w.Lacks("~/.npm/_cacache")
 }

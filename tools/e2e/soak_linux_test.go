@@ -54,7 +54,7 @@ func TestAThousandLaunchesLeaveNothing(t *testing.T) {
 	if strings.Contains(sockets, "\n") || !strings.Contains(sockets, ":"+port(site)) {
 		t.Errorf("want only the site's own socket, got\n%s", sockets)
 	}
-	w.Sh(`find ~ -type s -o -name '.draft-*'; find ` + w.State("v1/reviews") + ` ` + w.State("v1/policies") + ` -type f`).OK().PrintsOnly("")
+	w.Sh(`find ~ -type s -o -name '.draft-*'; find ` + w.State("v1/reviews") + ` ` + w.State("v1/inputs/writers") + ` -type f`).OK().PrintsOnly("")
 	w.Sh("ls -A").OK().PrintsOnly("fetch\npolicy.json")
 	if closed := strings.Count(w.Sharness("log", "verify").OK().Stdout, ": closed: "); closed != 950 {
 		t.Errorf("%d logs are closed, want one for each launch that was not refused", closed)

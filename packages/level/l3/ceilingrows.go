@@ -69,6 +69,11 @@ func (c *ceiling) finishSecrets() error {
 	for _, w := range c.secrets {
 		anywhere[w.name] = anywhere[w.name] || w.site == ""
 		c.addRows(policy.RoleKMS, policy.SecretRow("", policy.OpAny, w.name))
+		if k, err := knownAs(c.stock, w.name); err != nil {
+			return err
+		} else if w.site == "" {
+			c.network.sites.openFor(k.Sites)
+		}
 	}
 	if proxy := c.network.wayOut.proxy; proxy != nil && proxy.Secret != "" {
 		c.addRows(policy.RoleKMS, policy.SecretRow("", policy.OpUnwrap, proxy.Secret))
@@ -82,7 +87,7 @@ func (c *ceiling) finishNetwork() {
 	for _, port := range n.publish {
 		app.Rows = append(app.Rows, policy.PortRow(policy.OpPublish, port))
 	}
-	c.addRows("net", n.sites...)
+	c.addRows("net", n.sites.rows...)
 	c.addRows("net", n.askRows()...)
 	for _, port := range n.ports {
 		c.addRows("net", policy.Site{Host: "*", Port: uint16(port), Op: policy.OpTCP}.Row())

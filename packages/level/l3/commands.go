@@ -43,16 +43,16 @@ func (c *compiler) addAppEnv() {
 // addAppSites comes after the secrets, which are bound to the commands' sites.
 func (c *compiler) addAppSites() error {
 	w, n := &c.commands, &c.network
+	var own siteRows
 	for _, text := range w.App.Sites {
-		sites, err := sitesIn(c.stock, text)
-		if err != nil {
+		if err := own.add(c.stock, text, policy.Requests{}); err != nil {
 			return policy.Errorf(w.at+"/app/sites", "%v", err)
 		}
-		for _, site := range sites {
-			w.appSites, n.door = append(w.appSites, site.Row()), true
-		}
+		n.door = true
 	}
-	w.sites, n.sites = n.sites, append(n.sites, w.appSites...)
+	own.openRegistries()
+	w.sites, w.appSites = n.sites.rows, own.rows
+	n.sites.rows = append(n.sites.rows, own.rows...)
 	return nil
 }
 

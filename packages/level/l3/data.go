@@ -46,12 +46,16 @@ func (c *compiler) door(name string) (policy.Door, error) {
 	return policy.Door{}, fmt.Errorf("the catalogue has no %s; the nearest is %s", name, policy.Nearest(name, names))
 }
 
-// Sites returns the site that text names, or the sites of the group "@name".
+// Sites returns the site that text names, the sites of the group "@name", or
+// the mirror in "@name=URL".
 func Sites(text string) ([]policy.Site, error) { return sitesIn(nil, text) }
 
 func sitesIn(stock policy.Stock, text string) ([]policy.Site, error) {
 	members := []string{text}
-	if name, isGroup := strings.CutPrefix(strings.ToLower(text), "@"); isGroup {
+	if name, isGroup := strings.CutPrefix(strings.ToLower(text), "@"); isGroup && strings.Contains(name, "=") {
+		site, err := mirrorIn(stock, text)
+		return []policy.Site{site}, err
+	} else if isGroup {
 		all, err := readStock[map[string][]string](stock, "groups.json")
 		if err != nil {
 			return nil, err

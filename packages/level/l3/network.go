@@ -15,7 +15,7 @@ type network struct {
 	// door is set by any sites key, even an empty one: then the net door is
 	// there to say what it refused.
 	door, ask bool
-	sites     []policy.Row
+	sites     siteRows
 	ports     []int
 	publish   []int
 	pins      map[string]string
@@ -39,12 +39,8 @@ func (n *network) add(stock policy.Stock, at string, keys *policy.Network) error
 		n.publish, n.publishAt = append(n.publish, keys.Publish...), at+"/publish"
 	}
 	for i, text := range keys.Sites {
-		sites, err := sitesIn(stock, text)
-		if err != nil {
+		if err := n.sites.add(stock, text, policy.Requests{}); err != nil {
 			return policy.Errorf(at+"/sites/"+strconv.Itoa(i), "%v", err)
-		}
-		for _, site := range sites {
-			n.sites = append(n.sites, site.Row())
 		}
 	}
 	for _, written := range slices.Sorted(maps.Keys(keys.Resolve)) {
@@ -88,9 +84,9 @@ func (c *compiler) addNetwork() error {
 		return err
 	}
 	for _, port := range n.ports {
-		n.sites = append(n.sites, policy.Site{Host: "*", Port: uint16(port), Op: policy.OpTCP}.Row())
+		n.sites.rows = append(n.sites.rows, policy.Site{Host: "*", Port: uint16(port), Op: policy.OpTCP}.Row())
 	}
-	door.Rows = append(append(door.Rows, distinct(n.sites)...), n.askRows()...)
+	door.Rows = append(append(door.Rows, distinct(n.sites.rows)...), n.askRows()...)
 	for _, host := range slices.Sorted(maps.Keys(n.pins)) {
 		door.Rows = append(door.Rows, policy.Row{Resource: host, Op: policy.OpResolve, Where: &policy.Where{Address: n.pins[host]}})
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// conditioned is a row of network.requests, and where it was written.
+// conditioned is a row of network.requests that lists methods, and where it was written.
 type conditioned struct {
 	row policy.Row
 	at  string
@@ -17,17 +17,16 @@ type conditioned struct {
 func (n *network) addRequests(stock policy.Stock, at string, requests []policy.Requests) error {
 	for i, r := range requests {
 		at := at + "/requests/" + strconv.Itoa(i)
-		sites, err := sitesIn(stock, r.Site)
-		if err != nil {
+		before := len(n.sites.rows)
+		if err := n.sites.add(stock, r.Site, r); err != nil {
 			return policy.Errorf(at+"/site", "%v", err)
 		}
-		for _, site := range sites {
-			if site.Op == policy.OpTCP {
+		for _, row := range n.sites.rows[before:] {
+			if site, _ := row.Site(); site.Op == policy.OpTCP {
 				return policy.Errorf(at+"/site", "%s may carry any protocol; write it with https:// or http://", site)
+			} else if r.Methods != nil {
+				n.requests = append(n.requests, conditioned{row, at})
 			}
-			row := site.Row()
-			row.Where = r.Where()
-			n.sites, n.requests = append(n.sites, row), append(n.requests, conditioned{row, at})
 		}
 	}
 	return nil
@@ -39,12 +38,12 @@ func (n *network) checkMethods() error {
 	listsMethods := func(r policy.Row) bool { return r.Where != nil && r.Where.Methods != nil }
 	for _, narrow := range n.requests {
 		site, _ := narrow.row.Site() // it was made from one
-		i := slices.IndexFunc(n.sites, func(r policy.Row) bool {
+		i := slices.IndexFunc(n.sites.rows, func(r policy.Row) bool {
 			wide, err := r.Site()
 			return err == nil && !listsMethods(r) && (r.Where == nil || r.Where.Secret == "") && covers(wide, site)
 		})
-		if i >= 0 && listsMethods(narrow.row) {
-			return policy.Errorf(narrow.at+"/methods", "would hold nothing, because the row %q allows every method there", n.sites[i])
+		if i >= 0 {
+			return policy.Errorf(narrow.at+"/methods", "would hold nothing, because the row %q allows every method there", n.sites.rows[i])
 		}
 	}
 	return nil

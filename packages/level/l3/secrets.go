@@ -51,7 +51,7 @@ func (c *compiler) bindSecrets() error {
 		}
 		for _, site := range sites {
 			if !c.network.reaches(site) {
-				c.network.sites, c.network.door = append(c.network.sites, site.Row()), true
+				c.network.sites.rows, c.network.door = append(c.network.sites.rows, site.Row()), true
 			}
 			c.bind(w.name, site, true)
 		}
@@ -64,6 +64,7 @@ func (c *compiler) bindSecrets() error {
 			return err
 		}
 	}
+	c.network.sites.openRegistries()
 	return nil
 }
 
@@ -90,7 +91,7 @@ func bindingSites(stock policy.Stock, text string) ([]policy.Site, error) {
 	sites, err := sitesIn(stock, text)
 	if err != nil {
 		return nil, err
-	} else if strings.HasPrefix(text, "@") {
+	} else if strings.HasPrefix(text, "@") && !strings.Contains(text, "=") {
 		return slices.DeleteFunc(sites, func(s policy.Site) bool { return s.Op != policy.OpTLS }), nil
 	}
 	switch site, isURL := &sites[0], strings.Contains(text, "://"); {
@@ -109,7 +110,7 @@ func bindingSites(stock policy.Stock, text string) ([]policy.Site, error) {
 // reaches reports whether a row allows any request to the site. Then a binding
 // adds no grant, which would undo that row's path or conditions.
 func (n *network) reaches(site policy.Site) bool {
-	return slices.Contains(n.ports, int(site.Port)) && n.door || slices.ContainsFunc(n.sites, func(r policy.Row) bool {
+	return slices.Contains(n.ports, int(site.Port)) && n.door || slices.ContainsFunc(n.sites.rows, func(r policy.Row) bool {
 		granted, err := r.Site()
 		granted.Path = ""
 		return err == nil && (r.Where == nil || r.Where.Secret == "") && (covers(granted, site) || covers(site, granted))
@@ -119,10 +120,10 @@ func (n *network) reaches(site policy.Site) bool {
 func (c *compiler) bind(name string, site policy.Site, forGit bool) {
 	row := site.Row()
 	row.Where = &policy.Where{Secret: name}
-	if slices.ContainsFunc(c.network.sites, func(r policy.Row) bool { return r.String() == row.String() }) {
+	if slices.ContainsFunc(c.network.sites.rows, func(r policy.Row) bool { return r.String() == row.String() }) {
 		return
 	}
-	if c.network.sites = append(c.network.sites, row); forGit {
+	if c.network.sites.rows = append(c.network.sites.rows, row); forGit {
 		c.addGitHelper(name, site)
 	}
 }

@@ -14,6 +14,8 @@ var (
 	catalogue []byte
 	//go:embed groups.json
 	groups []byte
+	//go:embed registries.json
+	registries []byte
 	//go:embed secrets.json
 	knownSecrets []byte
 	//go:embed apis.json
@@ -22,7 +24,7 @@ var (
 
 // Stock returns the data that this release's level 3 has built in. It must not be changed.
 func Stock() policy.Stock {
-	return policy.Stock{"catalogue.json": catalogue, "groups.json": groups, "secrets.json": knownSecrets, "apis.json": knownAPIs}
+	return policy.Stock{"catalogue.json": catalogue, "groups.json": groups, registriesFile: registries, "secrets.json": knownSecrets, "apis.json": knownAPIs}
 }
 
 // readStock decodes one file of a release's data.

@@ -41,7 +41,7 @@ func (c *compiler) forgoSecrets() {
 	if c.network.wayOut.recording.Op != policy.OpReplay {
 		return
 	}
-	c.network.sites = slices.DeleteFunc(c.network.sites, func(r policy.Row) bool {
+	c.network.sites.rows = slices.DeleteFunc(c.network.sites.rows, func(r policy.Row) bool {
 		if r.Where == nil || r.Where.Secret == "" {
 			return false
 		}

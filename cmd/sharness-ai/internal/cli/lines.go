@@ -11,6 +11,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
+	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -74,7 +75,11 @@ func sentence(w io.Writer, c chain.Chain, rows []chain.Row) {
 			continue
 		}
 		if site, err := row.Site(); err == nil && row.Door != "" {
-			if sites = append(sites, site.String()); row.Where != nil {
+			if downloads, question := l3.OfRegistry(row.Row); downloads {
+				sites = append(sites, site.String()+" (downloads)")
+			} else if question {
+				continue
+			} else if sites = append(sites, site.String()); row.Where != nil {
 				more = append(more, row.String())
 			}
 		} else if site, err := row.Asked(); err == nil {

@@ -131,7 +131,7 @@ func TestRegistries(t *testing.T) {
 	play(t, map[string]scene{
 		"a list of proxies": {
 			files: files{"bin/go": answers(`https://a.test|http://b.test:81/go,direct\ncorp.test\nsum.golang.org\n`)}, sites: []string{"@go"},
-			has: []string{"a.test", "b.test:81", "GOPROXY=https://a.test|", "GONOSUMDB=corp.test"}, lacks: []string{"GOSUMDB="},
+			has: []string{"@go=https://a.test:443", "@go=http://b.test:81", "GOPROXY=https://a.test|", "GONOSUMDB=corp.test"}, lacks: []string{"GOSUMDB="},
 		},
 		"the public registry": {
 			files: files{"bin/npm": answers(`https://registry.npmjs.org/\n`)}, sites: []string{"@npm"},

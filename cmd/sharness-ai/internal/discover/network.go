@@ -21,7 +21,7 @@ func (f *finder) baseURLs() (g policy.Grants) {
 	preset, _ := l4.PresetOf(f.role)
 	for _, name := range preset.BaseURLs {
 		if site, ok := siteOf(f.host.Getenv(name)); ok {
-			addSite(&g, site)
+			addSite(&g, site.String())
 		}
 	}
 	return g
@@ -54,8 +54,8 @@ func (f *finder) registries() (g policy.Grants) {
 		public, _ := l3.Sites(r.group) // these groups exist
 		values, mirrored := f.settings(r), false
 		for _, text := range strings.FieldsFunc(values[0], func(r rune) bool { return r == ',' || r == '|' }) {
-			if site, ok := siteOf(text); ok && !slices.ContainsFunc(public, func(p policy.Site) bool { return p.Host == site.Host && p.Port == site.Port }) {
-				addSite(&g, site)
+			if site, ok := siteOf(text); ok && site.Op != policy.OpTCP && !slices.ContainsFunc(public, func(p policy.Site) bool { return p.Host == site.Host && p.Port == site.Port }) {
+				addSite(&g, r.group+"="+mirrorURL(r.group, site, text))
 				mirrored = true
 			}
 		}
@@ -121,9 +121,24 @@ func siteOf(text string) (policy.Site, bool) {
 	return site, err == nil
 }
 
-func addSite(g *policy.Grants, site policy.Site) {
+// mirrorURL returns a mirror's URL without credentials. Its path is kept for npm
+// alone, whose audits go beneath it.
+func mirrorURL(group string, site policy.Site, text string) string {
+	bare := "https://" + site.Row().Resource
+	if site.Op == policy.OpHTTP {
+		bare = "http://" + site.Row().Resource
+	}
+	u, _ := url.Parse(strings.TrimSpace(text)) // siteOf has parsed it
+	whole := bare + strings.TrimSuffix(u.EscapedPath(), "/")
+	if _, err := policy.ParseSite(whole); err != nil || group != "@npm" {
+		return bare
+	}
+	return whole
+}
+
+func addSite(g *policy.Grants, site string) {
 	if g.Network == nil {
 		g.Network = &policy.Network{}
 	}
-	g.Network.Sites = append(g.Network.Sites, site.String())
+	g.Network.Sites = append(g.Network.Sites, site)
 }

@@ -8,12 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // The files in the app's session folder.
 const (
 	bundleFile   = "trust.pem"
 	keystoreFile = "trust.jks"
+	wgetFile     = "wgetrc"
 )
 
 // maxFile is several times the size of a system's bundle.
@@ -40,12 +42,21 @@ func (s *Store) Add(text []byte) {
 
 // AddFile reports whether path is a regular file that could be read.
 func (s *Store) AddFile(path string) bool {
+	text := readRegular(path)
+	s.Add(text)
+	return text != nil
+}
+
+// readRegular returns nil for anything but a regular file of modest size.
+func readRegular(path string) []byte {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
-		return false
+		return nil
 	}
 	text, err := os.ReadFile(path)
-	s.Add(text)
-	return err == nil
+	if err != nil {
+		return nil
+	}
+	return text
 }
 
 // systemBundles are where distributions keep their roots, and systemFolder has the same ones singly.
@@ -75,14 +86,18 @@ func (s *Store) PEM() []byte {
 }
 
 // Files returns the store's files for a session folder.
-func (s *Store) Files() map[string][]byte {
-	return map[string][]byte{bundleFile: s.PEM(), keystoreFile: s.keystore()}
+func (s *Store) Files(folder string) map[string][]byte {
+	return map[string][]byte{
+		bundleFile: s.PEM(), keystoreFile: s.keystore(),
+		wgetFile: []byte("ca_certificate = " + folder + "/" + bundleFile + "\n"), // with GnuTLS, wget reads no variable
+	}
 }
 
 // bundleVariables each name a PEM file of roots to some programs.
 var bundleVariables = []string{
 	"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE",
 	"PIP_CERT", "AWS_CA_BUNDLE", "CARGO_HTTP_CAINFO", "DENO_CERT", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+	"npm_config_cafile", // a cafile in an .npmrc makes npm ignore NODE_EXTRA_CA_CERTS
 }
 
 // Named returns the files that the caller's variables name, apart from the system's own.
@@ -104,12 +119,29 @@ func Named(getenv func(string) string) (files []string) {
 	return files
 }
 
-// Env returns the variables that lead programs to [Store.Files] in a folder.
-// javaOptions is what JAVA_TOOL_OPTIONS would otherwise be.
-func Env(folder, javaOptions string) (env []string) {
+// NpmFile returns the cafile of a project's .npmrc, which [Env] overrides, or "".
+func NpmFile(project string) (file string) {
+	for line := range strings.Lines(string(readRegular(filepath.Join(project, ".npmrc")))) {
+		if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "cafile" {
+			file = strings.Trim(value, " \t\r\n\"'")
+		}
+	}
+	if file == "" || filepath.IsAbs(file) || strings.HasPrefix(file, "~/") {
+		return file
+	}
+	return filepath.Join(project, file)
+}
+
+// Env returns the variables that lead programs to [Store.Files] in a folder. getenv
+// gives what they would otherwise be.
+func Env(folder string, getenv func(string) string) (env []string) {
 	for _, name := range bundleVariables {
 		env = append(env, name+"="+folder+"/"+bundleFile)
 	}
+	if getenv("WGETRC") == "" {
+		env = append(env, "WGETRC="+folder+"/"+wgetFile)
+	}
+	javaOptions := getenv("JAVA_TOOL_OPTIONS")
 	if javaOptions != "" {
 		javaOptions += " "
 	}

@@ -26,7 +26,7 @@ func TestNamedLeavesOutTheSystemsFiles(t *testing.T) {
 }
 
 func TestTheAppsOwnJavaOptionsStay(t *testing.T) {
-	if got := strings.Join(Env("/a b", "-Xmx1g"), "\n"); !strings.HasSuffix(got, `JAVA_TOOL_OPTIONS=-Xmx1g -Djavax.net.ssl.trustStore="/a b/trust.jks"`) {
+	if got := strings.Join(Env("/a b", func(string) string { return "-Xmx1g" }), "\n"); !strings.HasSuffix(got, `JAVA_TOOL_OPTIONS=-Xmx1g -Djavax.net.ssl.trustStore="/a b/trust.jks"`) {
 		t.Errorf("got %s", got)
 	}
 }

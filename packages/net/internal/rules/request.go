@@ -58,6 +58,11 @@ func (g Grant) Under(path string) Grant {
 	return g.keep(func(r rule) bool { return r.site.CoversPath(path) })
 }
 
+// OnlyDownloads reports whether the rows are such as a registry's group gives.
+func (g Grant) OnlyDownloads() bool {
+	return !slices.ContainsFunc(g.rules, func(r rule) bool { return r.site.Path != "" || !slices.Equal(r.methods, policy.DownloadMethods()) })
+}
+
 // For keeps the rows that allow a request.
 func (g Grant) For(q Request) Grant { return g.keep(func(r rule) bool { return r.covers(q) }) }
 

@@ -1,0 +1,143 @@
+package l3
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+const registriesFile = "registries.json"
+
+// registry is a group whose sites only download. Anyone can get a token for one, so
+// an upload there is a way out for any data.
+type registry struct {
+	// Post has the paths that take a question by POST, as `npm audit` sends one.
+	Post []string `json:"post"`
+}
+
+// registryOf returns nil unless text is "@name" or "@name=URL", for a registry's group.
+func registryOf(stock policy.Stock, text string) (*registry, error) {
+	group, _, _ := strings.Cut(strings.ToLower(text), "=")
+	name, isGroup := strings.CutPrefix(group, "@")
+	if !isGroup || stock != nil && stock[registriesFile] == nil { // the first release had none
+		return nil, nil
+	}
+	all, err := readStock[map[string]*registry](stock, registriesFile)
+	return all[name], err
+}
+
+// mirrorIn reads "@name=URL". The site has the URL's path.
+func mirrorIn(stock policy.Stock, text string) (policy.Site, error) {
+	group, url, _ := strings.Cut(text, "=")
+	if r, err := registryOf(stock, text); err != nil {
+		return policy.Site{}, err
+	} else if r == nil {
+		return policy.Site{}, fmt.Errorf("%s is not the group of a registry, so it has no mirror", group)
+	}
+	site, err := policy.ParseSite(url)
+	if err == nil && site.Op == policy.OpTCP {
+		err = fmt.Errorf("write the mirror %s with https:// or http://", site)
+	}
+	return site, err
+}
+
+// siteRows is rows of the net door, in the order that they were written.
+type siteRows struct {
+	rows []policy.Row
+	// downloads are those of rows whose methods come of a registry's group.
+	downloads []policy.Row
+}
+
+// add adds the rows for a site or a group, with the conditions that were written for it.
+func (s *siteRows) add(stock policy.Stock, text string, written policy.Requests) error {
+	sites, err := sitesIn(stock, text)
+	if err != nil {
+		return err
+	}
+	r, err := registryOf(stock, text)
+	if err != nil {
+		return err
+	}
+	for _, site := range sites {
+		if r == nil || written.Methods != nil {
+			s.rows = append(s.rows, rowOn(site, written))
+			continue
+		}
+		base := site.Path // a mirror's files may lie outside it
+		site.Path = ""
+		s.addDownload(site, written, policy.DownloadMethods()...)
+		for _, path := range r.Post {
+			site.Path = base + path
+			s.addDownload(site, written, "POST")
+		}
+	}
+	return nil
+}
+
+func rowOn(site policy.Site, conditions policy.Requests) policy.Row {
+	row := site.Row()
+	row.Where = conditions.Where()
+	return row
+}
+
+func (s *siteRows) addDownload(site policy.Site, conditions policy.Requests, methods ...string) {
+	conditions.Methods = methods
+	row := rowOn(site, conditions)
+	if !slices.ContainsFunc(s.downloads, func(r policy.Row) bool { return r.String() == row.String() }) {
+		s.rows, s.downloads = append(s.rows, row), append(s.downloads, row)
+	}
+}
+
+// openRegistries allows every method on each registry that another row names whole,
+// or binds a secret to. Then the door need not decrypt it for the group's sake.
+func (s *siteRows) openRegistries() {
+	if s.downloads == nil {
+		return
+	}
+	var named []policy.Site
+	for _, row := range s.rows {
+		if site, err := row.Site(); err == nil && site.Path == "" && (row.Where == nil || row.Where.Secret != "") {
+			named = append(named, site)
+		}
+	}
+	for _, row := range s.downloads {
+		if site, _ := row.Site(); slices.ContainsFunc(named, func(n policy.Site) bool { return n.Host == site.Host && covers(n, site) }) {
+			s.open(row)
+		}
+	}
+}
+
+func (s *siteRows) open(download policy.Row) {
+	i := slices.Index(s.rows, download)
+	if site, _ := download.Site(); i >= 0 && site.Path != "" {
+		s.rows = slices.Delete(s.rows, i, i+1)
+	} else if w := download.Where; i >= 0 {
+		s.rows[i] = rowOn(site, policy.Requests{MaxBytes: w.MaxBytes, Count: w.Count, Total: w.Total})
+	}
+}
+
+// openFor allows every method on the registries among hosts.
+func (s *siteRows) openFor(hosts []string) {
+	for _, row := range s.downloads {
+		if site, _ := row.Site(); site.Port == 443 && slices.Contains(hosts, site.Host) {
+			s.open(row)
+		}
+	}
+}
+
+// OfRegistry reports whether a row is such as a registry's group gives, and nothing
+// more: either all downloads from a site, or a question that a client asks by POST.
+func OfRegistry(row policy.Row) (downloads, question bool) {
+	site, err := row.Site()
+	if err != nil || row.Where == nil || !reflect.DeepEqual(*row.Where, policy.Where{Methods: row.Where.Methods}) {
+		return false, false
+	}
+	all, _ := readStock[map[string]registry](nil, registriesFile) // compiling reports a fault in this file
+	for _, r := range all {
+		question = question || slices.ContainsFunc(r.Post, func(path string) bool { return strings.HasSuffix(site.Path, path) })
+	}
+	return site.Path == "" && slices.Equal(row.Where.Methods, policy.DownloadMethods()), question && slices.Equal(row.Where.Methods, []string{"POST"})
+}
