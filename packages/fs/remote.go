@@ -11,8 +11,8 @@ import (
 // Remote is a [Target] that other processes change too, so that the door's own
 // locks cannot keep a file still.
 type Remote interface {
-	// During returns the target for one request. Its Write and Append fail with
-	// [ErrChanged] unless the path is as its Open last found it, and so does a read
+	// During returns the target for one request. Its Write, and an Append that rewrites the file,
+	// fail with [ErrChanged] unless the path is as its Open last found it, and so does a read
 	// of content that is gone. The door then has the rows judge the request afresh.
 	During(ctx context.Context) Target
 }

@@ -30,6 +30,10 @@ func forLaunch(target fsdoor.Target, setup door.Setup) fsdoor.Target {
 	return launched{target.(*disk), setup}
 }
 
+func (l launched) During(ctx context.Context) fsdoor.Target {
+	return &request{Target: l, disk: l.disk, ctx: ctx, found: map[string]version{}}
+}
+
 // Faces serves the mounts. One that cannot be served is closed, and the others go on.
 func (l launched) Faces(plain fsdoor.Plain) map[policy.Face]door.Face {
 	return map[policy.Face]door.Face{startup.FaceMount: func(ctx context.Context, socket door.Socket) error {
@@ -47,6 +51,7 @@ func (l launched) serveGuarded(ctx context.Context, m *startup.Mount, plain fsdo
 		return err
 	}
 	g := &guarded{Folder: folder, plain: plain, target: l}
+	g.drafts.Real = folder.Stat
 	err = mount.Serve(ctx, m, g, root)
 	if g.drafts.Settle(ctx, "."); ctx.Err() == nil { // otherwise requests may still come
 		folder.Close()

@@ -96,21 +96,46 @@ func (g *guarded) Open(ctx context.Context, p string, flags int, mode uint32) (m
 	if err := g.plain.Foresee(ctx, op, p); err != nil {
 		return nil, errno(ctx, err)
 	}
-	stat, err := g.Folder.Stat(p)
-	missing := errors.Is(err, unix.ENOENT) && flags&unix.O_CREAT != 0
-	switch {
-	case missing:
-		now := syscall.NsecToTimespec(time.Now().UnixNano())
-		stat = syscall.Stat_t{Ino: rand.Uint64(), Mode: unix.S_IFREG | mode, Nlink: 1, Atim: now, Mtim: now, Ctim: now}
-	case err != nil:
-		return nil, err
-	case flags&unix.O_EXCL != 0:
-		return nil, unix.EEXIST
+	var name *mount.Claim
+	if flags&unix.O_EXCL != 0 {
+		var err error
+		if name, err = g.reserve(p); err != nil {
+			return nil, err
+		}
 	}
 	if op == policy.OpWrite {
-		return g.draft(ctx, p, stat, missing || flags&unix.O_TRUNC != 0)
+		return g.draft(ctx, p, &editor{g: g, flags: flags, name: name}, mode)
 	}
-	if missing {
+	defer name.Close()
+	return g.openToAppend(ctx, p, flags)
+}
+
+// reserve gives EEXIST if there is something at p, or another mount is about to make it.
+func (g *guarded) reserve(p string) (*mount.Claim, error) {
+	name, err := g.Claim(p, mount.ToCreate)
+	if err != nil {
+		return nil, err
+	}
+	for tries := 0; ; tries++ { // of two at once, both may give way
+		err = name.Change(mount.Free, mount.Exclusive)
+		if !errors.Is(err, unix.EAGAIN) || tries == 10 {
+			break
+		}
+		time.Sleep(rand.N(2 * time.Millisecond))
+	}
+	if _, missing := g.Folder.Stat(p); missing == nil || errors.Is(err, unix.EAGAIN) {
+		err = unix.EEXIST
+	}
+	if err != nil {
+		name.Close()
+		return nil, err
+	}
+	return name, nil
+}
+
+func (g *guarded) openToAppend(ctx context.Context, p string, flags int) (mount.File, error) {
+	_, err := g.Folder.Stat(p)
+	if errors.Is(err, unix.ENOENT) && flags&unix.O_CREAT != 0 {
 		err = g.plain.Append(ctx, p, section(nil))
 	}
 	if err == nil && flags&unix.O_ACCMODE == unix.O_RDWR {
@@ -123,7 +148,7 @@ func (g *guarded) Open(ctx context.Context, p string, flags int, mode uint32) (m
 	if err != nil {
 		return nil, err
 	}
-	return appender{file, g.plain, p}, nil
+	return appender{file, g, p}, nil
 }
 
 func section(data []byte) *io.SectionReader {
@@ -141,8 +166,8 @@ func (g *guarded) openToRead(ctx context.Context, p string) (mount.File, error) 
 	return file, nil
 }
 
-// withContent calls use with a file that the app may read.
-func (g *guarded) withContent(ctx context.Context, p string, use func(*io.SectionReader) error) error {
+// withContent calls use with a file that the app may read, and a context that is [basedOn] it.
+func (g *guarded) withContent(ctx context.Context, p string, use func(context.Context, *io.SectionReader) error) error {
 	file, err := g.openToRead(ctx, p)
 	if err != nil {
 		return err
@@ -152,36 +177,48 @@ func (g *guarded) withContent(ctx context.Context, p string, use func(*io.Sectio
 	if err != nil {
 		return err
 	}
-	return use(io.NewSectionReader(file, 0, stat.Size))
+	return use(basedOn(ctx, versionOf(&stat)), io.NewSectionReader(file, 0, stat.Size))
 }
 
-func (g *guarded) draft(ctx context.Context, p string, stat syscall.Stat_t, empty bool) (mount.File, error) {
+func (g *guarded) draft(ctx context.Context, p string, e *editor, mode uint32) (mount.File, error) {
 	spool, err := g.target.Spool(p)
 	if err != nil {
+		e.Close()
 		return nil, err
 	}
-	room := spool.(*os.File)
-	if stat.Size = 0; !empty {
-		err = g.withContent(ctx, p, func(content *io.SectionReader) (err error) {
-			stat.Size, err = io.Copy(room, content)
-			return err
-		})
+	e.room = spool.(*os.File)
+	stat, err := g.Folder.Stat(p)
+	emptied := errors.Is(err, unix.ENOENT) && e.flags&unix.O_CREAT != 0
+	if emptied {
+		now := syscall.NsecToTimespec(time.Now().UnixNano())
+		stat, err = syscall.Stat_t{Ino: rand.Uint64(), Mode: unix.S_IFREG | mode, Nlink: 1, Atim: now, Mtim: now, Ctim: now}, nil
+	} else if err == nil && e.flags&unix.O_ACCMODE != unix.O_RDONLY {
+		err = g.unlessOpenOutside(ctx, p)
+	}
+	if err == nil && !emptied {
+		stat, emptied, err = e.Refill(ctx, p)
 	}
 	if err != nil {
-		return nil, errors.Join(err, room.Close())
+		e.Close()
+		return nil, errors.Join(err, e.room.Close())
 	}
-	return g.drafts.Start(p, stat, empty, room, maxDraft, g), nil
+	return g.drafts.Start(p, stat, emptied, e.room, maxDraft, e), nil
 }
 
-func (g *guarded) Watch(p string, content *io.SectionReader, piece []byte, _ int64) error {
-	return errno(context.Background(), g.plain.Screen(p, content.Size(), piece))
-}
-
-func (g *guarded) Commit(ctx context.Context, p string, content *io.SectionReader, mode uint32) error {
+func (g *guarded) replace(ctx context.Context, p string, content *io.SectionReader, mode uint32) error {
+	if err := g.unlessOpenOutside(ctx, p); err != nil {
+		return err
+	}
 	return errno(ctx, g.plain.Write(ctx, p, content, mode&0o111 != 0))
 }
 
+// Mkdir must fail for all but one caller, which the door's own does not: scripts use it as a lock.
 func (g *guarded) Mkdir(ctx context.Context, p string, _ uint32) error {
+	name, err := g.reserve(p)
+	if err != nil {
+		return err
+	}
+	defer name.Close()
 	return errno(ctx, g.plain.Mkdir(ctx, p))
 }
 
@@ -208,17 +245,25 @@ func (g *guarded) Rename(ctx context.Context, from, to string, replace bool) err
 	} else if err := g.plain.Foresee(ctx, "delete", from); err != nil {
 		return errno(ctx, err)
 	}
-	if err := g.withContent(ctx, from, func(content *io.SectionReader) error { return g.Commit(ctx, to, content, stat.Mode) }); err != nil {
+	if err := g.unlessOpenOutside(ctx, from); err != nil {
 		return err
 	}
-	g.drafts.Move(from, to)
-	return errno(ctx, g.plain.Delete(ctx, from))
+	if !replace {
+		ctx = basedOn(ctx, version{})
+	}
+	return g.withContent(ctx, from, func(unchanged context.Context, content *io.SectionReader) error {
+		if err := g.plain.Write(ctx, to, content, stat.Mode&0o111 != 0); err != nil {
+			return errno(ctx, err)
+		}
+		g.drafts.Move(from, to)
+		return errno(ctx, g.plain.Delete(unchanged, from))
+	})
 }
 
 func (g *guarded) Link(_, to string) error { return g.Symlink("", to) }
 
 func (g *guarded) Symlink(_, p string) error {
-	return errno(context.Background(), g.plain.Refuse(policy.OpWrite, p, wire.Deny("built-in: no links", "a guarded path has no links")))
+	return g.refuse(context.Background(), p, wire.Deny("built-in: no links", "a guarded path has no links"))
 }
 
 // Chmod changes only whether a file is executable, which is all that the door knows of modes.
@@ -228,7 +273,10 @@ func (g *guarded) Chmod(ctx context.Context, p string, mode uint32) error {
 		return err
 	}
 	g.drafts.Settle(ctx, p)
-	if err := g.withContent(ctx, p, func(content *io.SectionReader) error { return g.Commit(ctx, p, content, mode) }); err != nil {
+	err = g.withContent(ctx, p, func(unchanged context.Context, content *io.SectionReader) error {
+		return g.replace(unchanged, p, content, mode)
+	})
+	if err != nil {
 		return err
 	}
 	g.drafts.Chmod(p, mode)
@@ -241,17 +289,20 @@ func (g *guarded) Touch(string, [2]unix.Timespec) error { return nil }
 // appender is a file in append mode. Each write is one request.
 type appender struct {
 	*mount.Real
-	plain fsdoor.Plain
-	path  string
+	g    *guarded
+	path string
 }
 
 func (a appender) Write(ctx context.Context, data []byte, _ int64, appending bool) error {
 	if !appending {
 		return a.Truncate(ctx, 0)
 	}
-	return errno(ctx, a.plain.Append(ctx, a.path, section(data)))
+	if _, err := a.g.Folder.Stat(a.path); err != nil { // the request would make another file of that name
+		return a.g.refuse(ctx, a.path, wire.Deny(errOutdated.Row, "the file was moved or removed while it was open to be appended to"))
+	}
+	return errno(ctx, a.g.plain.Append(ctx, a.path, section(data)))
 }
 
 func (a appender) Truncate(ctx context.Context, _ int64) error {
-	return errno(ctx, a.plain.Refuse(policy.OpWrite, a.path, wire.Deny("built-in: append mode", "the file was opened to be appended to")))
+	return a.g.refuse(ctx, a.path, wire.Deny("built-in: append mode", "the file was opened to be appended to"))
 }

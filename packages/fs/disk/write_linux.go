@@ -15,12 +15,17 @@ import (
 )
 
 func (d *disk) Write(p string, content *io.SectionReader, executable bool) error {
+	return d.write(p, content, executable, false)
+}
+
+// write with fresh gives [fsdoor.ErrChanged] if there is a file already.
+func (d *disk) write(p string, content *io.SectionReader, executable, fresh bool) error {
 	dir, err := d.walk(path.Dir(p), create)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	next := draft{dir: dir, name: tempName(), content: content, mode: 0o666}
+	next := draft{dir: dir, name: tempName(), content: content, mode: 0o666, fresh: fresh}
 	switch old, err := lstat(dir, path.Base(p)); {
 	case err == nil && old.IsDir():
 		return fsdoor.ErrIsFolder
@@ -45,10 +50,30 @@ func (d draft) replace(name string) error {
 		err = d.writeNamed()
 	}
 	if err == nil {
-		err = d.dir.Rename(d.name, name)
+		err = d.rename(name)
 	}
 	if err != nil {
 		_ = d.dir.Remove(d.name)
+	}
+	return err
+}
+
+func (d draft) rename(name string) error {
+	if !d.fresh {
+		return d.dir.Rename(d.name, name)
+	}
+	folder, err := d.dir.Open(".")
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	err = unix.Renameat2(int(folder.Fd()), d.name, int(folder.Fd()), name, unix.RENAME_NOREPLACE)
+	if errors.Is(err, unix.EINVAL) { // as on NFS; link(2) does not replace either
+		err = d.dir.Link(d.name, name)
+		_ = d.dir.Remove(d.name)
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return fsdoor.ErrChanged
 	}
 	return err
 }
@@ -62,6 +87,7 @@ type draft struct {
 	content *io.SectionReader
 	mode    fs.FileMode
 	exact   bool // the mode is the old file's, so the umask does not apply
+	fresh   bool // it must replace no file
 }
 
 // writeUnnamed gives the draft its name only when it is complete, so a process

@@ -37,8 +37,10 @@ const (
 	maxWrite     = 256 << 10
 
 	asyncRead      = 1 << 0
+	posixLocks     = 1 << 1
 	atomicTruncate = 1 << 3
 	bigWrites      = 1 << 5
+	flockLocks     = 1 << 10
 	parallelDirops = 1 << 18
 	maxPages       = 1 << 22
 
@@ -129,7 +131,7 @@ func (p *Primer) answer(op uint32, node uint64, in []byte) ([]byte, unix.Errno) 
 		order.PutUint32(out, major)
 		order.PutUint32(out[4:], minor)
 		order.PutUint32(out[8:], order.Uint32(in[8:])) // the kernel's own read-ahead
-		order.PutUint32(out[12:], order.Uint32(in[12:])&(asyncRead|atomicTruncate|bigWrites|parallelDirops|maxPages))
+		order.PutUint32(out[12:], order.Uint32(in[12:])&(asyncRead|posixLocks|flockLocks|atomicTruncate|bigWrites|parallelDirops|maxPages))
 		order.PutUint32(out[20:], maxWrite)
 		order.PutUint16(out[28:], uint16(maxWrite/os.Getpagesize()))
 		return out, 0

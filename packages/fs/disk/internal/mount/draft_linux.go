@@ -21,24 +21,35 @@ type Room interface {
 
 // Editor decides on a draft, by the path that it has at the time.
 type Editor interface {
+	// Outdated reports whether another writer has changed the file since the last Refill or Commit.
+	Outdated(path string) bool
+	// Refill starts the room afresh from the file, or with emptied, from nothing.
+	Refill(ctx context.Context, path string) (stat syscall.Stat_t, emptied bool, err error)
 	// Watch may refuse a change early. The content has the piece that was written.
 	Watch(path string, content *io.SectionReader, piece []byte, offset int64) error
 	// Commit makes content the file's, or refuses it.
 	Commit(ctx context.Context, path string, content *io.SectionReader, mode uint32) error
+	// Close is called, perhaps twice, once nothing more will be committed.
+	Close()
 }
 
 // Drafts are a tree's files that are open for writing and judged as a whole. The
-// real file stays as it is until a draft is closed and accepted.
+// real file stays as it is until a draft is closed and accepted. A draft with nothing
+// unsaved follows the file. One with something unsaved is refused if the file changes.
 type Drafts struct {
-	mu   sync.Mutex // guards open, and each draft's path and stat
+	// Real describes the real file.
+	Real func(path string) (syscall.Stat_t, error)
+
+	mu   sync.Mutex // guards open, and each draft's path, stat and unsaved
 	open []*Draft
 }
 
 // Draft is a [File] whose content is the next one of a path.
 type Draft struct {
-	all  *Drafts
-	path string // empty once the file has been removed
-	stat syscall.Stat_t
+	all     *Drafts
+	path    string // empty once the file has been removed
+	stat    syscall.Stat_t
+	unsaved bool // written or emptied, for those who cannot wait for mu
 
 	mu     sync.Mutex // guards the rest, and is taken before the list's
 	editor Editor
@@ -53,9 +64,12 @@ type Draft struct {
 // Start returns a draft of at most most bytes. room has the first stat.Size of them.
 // With emptied, it differs from the file already.
 func (all *Drafts) Start(path string, stat syscall.Stat_t, emptied bool, room Room, most int64, editor Editor) *Draft {
-	d := &Draft{all: all, path: path, stat: stat, editor: editor, room: room, most: most, emptied: emptied}
+	d := &Draft{all: all, path: path, stat: stat, editor: editor, room: room, most: most, emptied: emptied, unsaved: emptied}
 	all.mu.Lock()
 	defer all.mu.Unlock()
+	if i := slices.IndexFunc(all.open, func(other *Draft) bool { return other.path == path }); i >= 0 {
+		d.stat.Ino = all.open[i].stat.Ino
+	}
 	all.open = append(all.open, d)
 	return d
 }
@@ -67,16 +81,25 @@ func (all *Drafts) of(path string) []*Draft {
 	return slices.DeleteFunc(slices.Clone(all.open), func(d *Draft) bool { return d.path != path && path != "." })
 }
 
-// Stat describes the latest draft of a path.
+// Stat describes a path that has drafts: by the latest that is unsaved, or else by the real file.
+// The inode's number stays that of the first, since SQLite takes another for a sign that its file was moved.
 func (all *Drafts) Stat(path string) (_ syscall.Stat_t, found bool) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
+	var inode uint64
 	for _, d := range slices.Backward(all.open) {
-		if d.path == path {
+		if d.path == path && d.unsaved {
 			return d.stat, true
+		} else if d.path == path {
+			inode, found = d.stat.Ino, true
 		}
 	}
-	return syscall.Stat_t{}, false
+	if !found {
+		return syscall.Stat_t{}, false
+	}
+	stat, err := all.Real(path)
+	stat.Ino = inode
+	return stat, err == nil
 }
 
 // In returns the names of the drafts in a folder.
@@ -115,6 +138,9 @@ func (all *Drafts) Remove(path string, remove func(drafted bool) error) error {
 		return err
 	}
 	all.Move(path, "")
+	for _, d := range drafts {
+		d.editor.Close()
+	}
 	return nil
 }
 
@@ -152,21 +178,49 @@ func (d *Draft) now() (path string, stat syscall.Stat_t) {
 
 // Stat describes the draft.
 func (d *Draft) Stat() (syscall.Stat_t, error) {
-	_, stat := d.now()
+	path, stat := d.now()
+	if current, found := d.all.Stat(path); found && path != "" {
+		return current, nil
+	}
 	return stat, nil
+}
+
+// catchUp takes another writer's change, unless the draft has one of its own. The caller holds mu.
+func (d *Draft) catchUp(ctx context.Context) error {
+	path, _ := d.now()
+	if path == "" || d.written || d.refused != nil || !d.editor.Outdated(path) {
+		return nil
+	}
+	stat, emptied, err := d.editor.Refill(ctx, path)
+	if err != nil {
+		return err
+	}
+	d.all.mu.Lock()
+	defer d.all.mu.Unlock()
+	stat.Ino = d.stat.Ino
+	d.stat, d.emptied, d.unsaved = stat, emptied, emptied
+	return nil
 }
 
 // ReadAt reads the draft.
 func (d *Draft) ReadAt(buffer []byte, offset int64) (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.refused != nil { // the room has what the file never got
+		return 0, d.refused
+	} else if err := d.catchUp(context.Background()); err != nil {
+		return 0, err
+	}
 	return d.room.ReadAt(buffer, offset)
 }
 
 // Write changes the draft. After one refusal, nothing of it reaches the file.
-func (d *Draft) Write(_ context.Context, data []byte, offset int64, appending bool) error {
+func (d *Draft) Write(ctx context.Context, data []byte, offset int64, appending bool) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if err := d.catchUp(ctx); err != nil {
+		return err
+	}
 	_, stat := d.now()
 	if appending {
 		offset = stat.Size
@@ -175,9 +229,12 @@ func (d *Draft) Write(_ context.Context, data []byte, offset int64, appending bo
 }
 
 // Truncate changes the draft's size.
-func (d *Draft) Truncate(_ context.Context, size int64) error {
+func (d *Draft) Truncate(ctx context.Context, size int64) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if err := d.catchUp(ctx); err != nil {
+		return err
+	}
 	return d.change(size, nil, size)
 }
 
@@ -198,7 +255,7 @@ func (d *Draft) change(size int64, data []byte, offset int64) (err error) {
 	if d.refused, d.written = err, true; err == nil {
 		d.all.mu.Lock()
 		defer d.all.mu.Unlock()
-		d.stat.Size = size
+		d.stat.Size, d.unsaved = size, true
 	}
 	return err
 }
@@ -220,10 +277,13 @@ func (d *Draft) commit(ctx context.Context) (err error) {
 	if err != nil && d.written {
 		d.refused = err
 	}
-	if d.written, d.emptied = false, false; d.refused != nil {
-		d.all.mu.Lock()
-		defer d.all.mu.Unlock()
+	d.written, d.emptied = false, false
+	d.all.mu.Lock()
+	defer d.all.mu.Unlock()
+	d.unsaved = false
+	if d.refused != nil {
 		d.path = "" // so that the real file shows again
+		d.editor.Close()
 	}
 	return d.refused
 }
@@ -235,6 +295,7 @@ func (d *Draft) Release(ctx context.Context) {
 	if d.emptied || d.written {
 		_ = d.commit(ctx) // nobody is left to tell but the log
 	}
+	d.editor.Close()
 	_ = d.room.Close()
 	d.all.mu.Lock()
 	defer d.all.mu.Unlock()

@@ -12,11 +12,12 @@ import (
 
 // slowEditor makes the file only when it is let go on.
 type slowEditor struct {
+	Editor        // nothing is written
 	entered, goOn chan struct{}
 	exists        atomic.Bool
 }
 
-func (*slowEditor) Watch(string, *io.SectionReader, []byte, int64) error { return nil }
+func (*slowEditor) Close() {}
 
 func (e *slowEditor) Commit(context.Context, string, *io.SectionReader, uint32) error {
 	close(e.entered)

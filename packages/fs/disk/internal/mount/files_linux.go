@@ -35,13 +35,16 @@ func (s *server) Open(interrupted <-chan struct{}, in *fuse.OpenIn, out *fuse.Op
 	}
 	s.mu.Lock()
 	n, is := s.byID[in.NodeId], identityOf(&stat)
-	if !n.fixed && n.told != is && len(n.open) > 0 && !Writes(flags) {
+	if !n.fixed && n.told != is && len(n.open) > 0 && !n.drafted() && !Writes(flags) {
 		// Replaced since the lookup, and others read the old file. The kernel looks again.
 		s.mu.Unlock()
 		file.Release(s.ctx)
 		return fuse.Status(unix.ESTALE)
 	}
-	n.told, *out = is, s.opened(n, file, flags)
+	if !n.drafted() {
+		n.told = is
+	}
+	*out = s.opened(n, file, flags)
 	s.mu.Unlock()
 	return fuse.OK
 }
@@ -62,12 +65,9 @@ func (s *server) openFile(ctx context.Context, p string, flags int, mode uint32)
 // each write as it is made, and refuses a shared mapping. With it, the old pages are
 // dropped at each opening. The caller holds the mutex.
 func (s *server) opened(n *node, file File, flags int) fuse.OpenOut {
-	h := &handle{node: n, file: file}
+	h := &handle{node: n, file: file, reads: flags&unix.O_ACCMODE != unix.O_WRONLY}
 	out := fuse.OpenOut{Fh: s.keep(h)}
-	if _, isDraft := file.(*Draft); !isDraft {
-		out.OpenFlags = fuse.FOPEN_NOFLUSH
-	}
-	if Writes(flags) || n.fixed {
+	if Writes(flags) || n.fixed || n.drafted() {
 		out.OpenFlags |= fuse.FOPEN_DIRECT_IO
 	}
 	return out
@@ -102,6 +102,9 @@ func (s *server) truncate(ctx context.Context, in *fuse.SetAttrIn, p string, siz
 }
 
 func (s *server) Flush(interrupted <-chan struct{}, in *fuse.FlushIn) fuse.Status {
+	// Any close(2) of a file ends the process's fcntl(2) locks on it.
+	closing := lockKey{in.LockOwner, s.pathOf(in.NodeId, "")}
+	defer s.locks.end(func(key lockKey, _ *holder) bool { return key == closing })
 	return s.flush(during(interrupted), in.Fh, false)
 }
 
@@ -125,6 +128,7 @@ func (s *server) release(id uint64) {
 		h.busy.Lock()
 		defer h.busy.Unlock()
 		h.file.Release(s.ctx)
+		s.locks.end(func(_ lockKey, o *holder) bool { return o.handle == h })
 	}
 }
 

@@ -120,6 +120,18 @@ func (f Folder) OpenReal(p string, flags int, mode uint32) (*Real, error) {
 	return file, nil
 }
 
+// HasWriter reports whether a program has p open for writing, by asking for a read lease.
+// Of another user's file it cannot tell.
+func (f Folder) HasWriter(p string) bool {
+	file, err := f.OpenReal(p, unix.O_RDONLY, 0)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	_, err = unix.FcntlInt(uintptr(file.fd), unix.F_SETLEASE, unix.F_RDLCK)
+	return errors.Is(err, unix.EAGAIN)
+}
+
 // Real is a [File] of the host.
 type Real struct{ fd int }
 

@@ -79,6 +79,11 @@ func (s *server) tryAttributes(id uint64, out *fuse.AttrOut) fuse.Status {
 	takeovers := n.takeovers
 	if len(n.open) > 0 && !n.fixed {
 		h := n.open[len(n.open)-1]
+		for _, other := range n.open {
+			if other.isDraft() {
+				h = other
+			}
+		}
 		h.busy.RLock()
 		defer h.busy.RUnlock()
 		look = func(string) (syscall.Stat_t, error) { return h.file.Stat() }

@@ -2,6 +2,7 @@ package mount
 
 import (
 	"path"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -39,10 +40,21 @@ func identityOf(stat *syscall.Stat_t) identity {
 type handle struct {
 	node *node
 	file File
+	// reads says that it was opened for reading.
+	reads bool
 	// busy is read-locked by each call on file, and locked to release it.
 	busy    sync.RWMutex
 	entries []fuse.DirEntry
 }
+
+func (h *handle) isDraft() bool {
+	_, is := h.file.(*Draft)
+	return is
+}
+
+// drafted reports whether the node is open for writing. It then stays the same node from one
+// commit to the next, as a file that is written in place would. The caller holds the mutex.
+func (n *node) drafted() bool { return slices.ContainsFunc(n.open, (*handle).isDraft) }
 
 // nodes is all that the kernel refers to by number.
 type nodes struct {

@@ -16,6 +16,7 @@ import (
 type server struct {
 	fuse.RawFileSystem // answers ENOSYS
 	nodes
+	locks    locks
 	ctx      context.Context
 	tree     Tree
 	uid, gid uint32
@@ -24,6 +25,7 @@ type server struct {
 // Serve shows root, a path of tree, until the mount is gone or ctx ends. It closes the device.
 func Serve(ctx context.Context, m *startup.Mount, tree Tree, root string) error {
 	s := &server{RawFileSystem: fuse.NewDefaultRawFileSystem(), ctx: ctx, tree: tree, uid: uint32(os.Geteuid()), gid: uint32(os.Getegid())}
+	s.locks.held = map[lockKey]*holder{}
 	s.init(root, m.Known)
 	kernel, err := newDevice(m.Device, s)
 	m.Device.Close()

@@ -21,6 +21,7 @@ type Tree interface {
 	Readlink(path string) (string, error)
 	Access(path string, mask uint32) error
 	Statfs(path string) (syscall.Statfs_t, error)
+	Claim(path string, purpose Purpose) (*Claim, error)
 	// Open takes the flags of open(2). ctx ends if the caller is interrupted.
 	Open(ctx context.Context, path string, flags int, mode uint32) (File, error)
 	Mkdir(ctx context.Context, path string, mode uint32) error
