@@ -51,4 +51,5 @@ replace (
 	github.com/sharness-ai/sharness-go/packages/net/direct => ../packages/net/direct
 	github.com/sharness-ai/sharness-go/packages/policy => ../packages/policy
 	github.com/sharness-ai/sharness-go/packages/sandbox => ../packages/sandbox
+	github.com/sharness-ai/sharness-go/packages/workspace => ../packages/workspace
 )

@@ -49,10 +49,11 @@ require (
 	github.com/sharness-ai/sharness-go/packages/net v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/net/direct/twin v0.0.0
 	github.com/sharness-ai/sharness-go/packages/net/proxy v0.0.0
+	github.com/sharness-ai/sharness-go/packages/workspace v0.0.0
 	github.com/spiffe/go-spiffe/v2 v2.9.0 // indirect
 	go.yaml.in/yaml/v4 v4.0.0
 	golang.org/x/net v0.64.0 // indirect
-	golang.org/x/sys v0.51.0 // indirect
+	golang.org/x/sys v0.51.0
 	golang.org/x/text v0.44.0 // indirect
 	golang.org/x/tools v0.52.0 // indirect
 	kernel.org/pub/linux/libs/security/libcap/psx v1.2.78 // indirect
@@ -85,4 +86,5 @@ replace (
 	github.com/sharness-ai/sharness-go/packages/net/proxy => ../../packages/net/proxy
 	github.com/sharness-ai/sharness-go/packages/policy => ../../packages/policy
 	github.com/sharness-ai/sharness-go/packages/sandbox => ../../packages/sandbox
+	github.com/sharness-ai/sharness-go/packages/workspace => ../../packages/workspace
 )

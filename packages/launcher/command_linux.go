@@ -72,10 +72,12 @@ func (s *session) buildCommand(c policy.Confinement, asked startup.Command, b *b
 		return nil, nil, errors.New("this host cannot hold " + strings.Join(unheld, "; nor "))
 	}
 	command := sandbox.Command{Program: asked.Args[0], Args: asked.Args, Dir: asked.Dir, Files: b.inner, HeadStart: b.early, Env: s.appEnv(), Observe: s.observer()}
-	if c.Network.Listeners != nil && s.web.issuer.CA != "" {
-		command.Amend = func(getenv func(string) string) []string {
-			return trust.Env(getenv(sandbox.SessionEnv), getenv)
+	held := s.shareHeld(plan)
+	command.Amend = func(getenv func(string) string) []string {
+		if c.Network.Listeners == nil || s.web.issuer.CA == "" {
+			return heldEnv(held, getenv)
 		}
+		return append(heldEnv(held, getenv), trust.Env(getenv(sandbox.SessionEnv), getenv)...)
 	}
 	b.building.Wait()
 	if box := b.standby.Take(plan, command); box != nil {

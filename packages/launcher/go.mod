@@ -23,6 +23,7 @@ require (
 	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/go-json-experiment/json v1.27.2
 	github.com/landlock-lsm/go-landlock v0.11.2 // indirect
+	github.com/sharness-ai/sharness-go/packages/workspace v0.0.0
 	github.com/spiffe/go-spiffe/v2 v2.9.0 // indirect
 	go.yaml.in/yaml/v4 v4.0.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
@@ -38,4 +39,5 @@ replace (
 	github.com/sharness-ai/sharness-go/packages/level/l5 => ../level/l5
 	github.com/sharness-ai/sharness-go/packages/policy => ../policy
 	github.com/sharness-ai/sharness-go/packages/sandbox => ../sandbox
+	github.com/sharness-ai/sharness-go/packages/workspace => ../workspace
 )

@@ -14,6 +14,9 @@ func (l Launch) checkInputs() error {
 	for _, in := range l.Inputs {
 		vouchers := l.vouchers(in)
 		vouched := slices.ContainsFunc(vouchers, func(hash policy.Hash) bool { return slices.Contains(l.Expected, hash) })
+		if err := l.checkHeldInput(in); err != nil && !vouched {
+			return err
+		}
 		err := l.Host.Inputs().Accept(in, vouched)
 		if errors.As(err, new(*inputs.ChangedError)) {
 			hashes := slices.Compact([]string{string(l.Chain[0].Hash()), string(vouchers[0])})
@@ -41,11 +44,7 @@ func (l Launch) vouchers(in policy.Input) (hashes []policy.Hash) {
 
 // exposeInputs notes what the app can write, by itself or through a door.
 func (s *session) exposeInputs() error {
-	paths := s.report.everyone().Writable()
-	for _, n := range s.report.nodes {
-		paths = append(paths, n.plan.Writable()...)
-	}
-	if err := s.Host.Inputs().Begin(s.name, paths); err != nil {
+	if err := s.Host.Inputs().Begin(s.name, s.report.writable()); err != nil {
 		return StateError(err)
 	}
 	return nil

@@ -76,6 +76,10 @@ type Launch struct {
 	Outside *Outside
 	// BestEffort launches even if nothing holds some rows.
 	BestEffort bool
+	// NoUndo makes no copy of the workspace, but for what holding needs.
+	NoUndo bool
+	// UnguardedGit holds none of git's settings, hooks and indexes.
+	UnguardedGit bool
 	// Clipboard lets the command set the terminal's clipboard. It can never read it.
 	Clipboard bool
 	// Inputs are the files that the chain was made from, and Expected the hashes that
@@ -112,7 +116,21 @@ type Result struct {
 	Attempts []attempt.Attempt
 	// Review is set if the policy has a review row.
 	Review *Pending
+	// Work is set if the run had a checkpoint, and has been settled.
+	Work *Work
 }
+
+// Work is what a run did to its workspace.
+type Work struct {
+	// Files counts the paths that changed outside any git folder, and InGit the others.
+	Files, InGit int
+	// Held has the paths whose changes were set aside.
+	Held []string
+}
+
+// Gaps is what a checkpoint does not cover: files that only a hard link keeps, files
+// that nothing does, and folders that could not be listed.
+type Gaps struct{ Linked, Unsaved, Unread []string }
 
 // Stray is something written in a private folder. Path is where it seemed to be,
 // and Kept where it is on the host, or "" if it is gone.

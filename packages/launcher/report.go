@@ -27,6 +27,8 @@ type Report struct {
 	Weaknesses []string
 	// Reviewed are the real folders that get a copy-on-write view.
 	Reviewed []string
+	// Gaps is set by the time that a launch is ready.
+	Gaps Gaps
 
 	binding
 }

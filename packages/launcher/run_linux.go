@@ -58,9 +58,14 @@ func Run(l Launch) (result Result, err error) {
 		return Result{}, err
 	}
 	s := newSession(l, report)
-	defer func() { result.Review = s.closeReview() }()
-	defer s.close()
+	defer func() {
+		s.close()
+		result.Review, result.Work = s.closeReview(), s.outcome
+	}()
 	if err := s.takeSecrets(); err != nil {
+		return Result{}, err
+	}
+	if err := s.checkpoint(); err != nil {
 		return Result{}, err
 	}
 	if err := s.guardDatabase(); err != nil {
@@ -87,9 +92,11 @@ func (l Launch) checkHeld(r *Report) error {
 }
 
 func (s *session) build() (err error) {
+	held := s.shareHeld(s.report.app)
+	amend := func(getenv func(string) string) []string { return append(s.trustEnv(getenv), heldEnv(held, getenv)...) }
 	s.box, err = s.report.app.Build(sandbox.Command{
 		Program: s.Command[0], Args: s.Command, Files: s.Stage.streams, HeadStart: s.Stage.early,
-		Env: s.appEnv(), Amend: s.trustEnv, Observe: s.observer(), Clipboard: s.Clipboard,
+		Env: s.appEnv(), Amend: amend, Observe: s.observer(), Clipboard: s.Clipboard,
 	})
 	return err
 }
@@ -138,12 +145,15 @@ func (s *session) run() (Result, error) {
 	}
 	s.companions.Steady(true)
 	if s.Ready != nil {
+		s.report.Gaps = s.gaps
 		s.Ready(s.report)
 	}
+	defer s.watchWork()()
 	if s.Outside != nil {
 		return s.serveOutside(signals)
 	}
 	if err := s.box.Start(s.withTrust(s.appFiles())); err != nil {
+		s.started = !errors.As(err, new(*sandbox.ExecError))
 		return Result{}, explain(err)
 	}
 	defer s.prune()()

@@ -17,6 +17,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/launcher/secret"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
+	"github.com/sharness-ai/sharness-go/packages/workspace"
 )
 
 // maxRefusals bounds what is kept for the closing lines. The log has them all.
@@ -38,10 +39,14 @@ type session struct {
 	runner     runner
 	companions *companions.Set
 	review     *review.Review
+	work       *workspace.Run
+	gaps       Gaps
+	outcome    *Work
+	started    bool // the command may have run
 	exit       int
 	notices    notices
 	attempts   attempts
-	broken     chan struct{} // closed when the log cannot be written
+	broken     chan struct{} // closed when the session is halted
 
 	mu      sync.Mutex // guards the rest
 	desk    *approval.Desk
@@ -111,18 +116,26 @@ func (s *session) appFiles() map[string][]byte {
 
 // record logs a node's verdict. A session that cannot be logged does not go on.
 func (s *session) record(e audit.Entry) {
-	err := s.log.Append(e)
+	if err := s.log.Append(e); err != nil {
+		s.halt(fmt.Errorf("the command was stopped, because the audit log cannot be written: %w", err))
+	}
 	s.tokens.Add(e.Tokens)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err != nil && s.failed == nil {
-		s.failed = fmt.Errorf("the command was stopped, because the audit log cannot be written: %w", err)
-		close(s.broken)
-		s.box.Kill()
-	}
 	if key := e.Role + " " + e.Resource; !e.Allowed && !s.seen[key] && len(s.refused) < maxRefusals {
 		s.seen[key] = true
 		s.refused = append(s.refused, e)
+	}
+}
+
+// halt ends the command, for a reason of the session's own.
+func (s *session) halt(reason error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failed == nil {
+		s.failed = reason
+		close(s.broken)
+		s.box.Kill()
 	}
 }
 
@@ -171,8 +184,9 @@ func (s *session) close() {
 	if desk != nil {
 		desk.Close()
 	}
-	s.settleInputs()
 	s.releaseDatabase()
+	s.settleWork()
+	s.settleInputs()
 	if s.log == nil {
 		return
 	}

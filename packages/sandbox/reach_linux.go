@@ -21,12 +21,17 @@ type Reach struct {
 	InWritable bool
 }
 
-// Reach looks up a real path.
-func (p *Plan) Reach(path string) Reach {
+func (p *Plan) tree() tree {
 	t := make(tree, len(p.spec.Mounts))
 	for _, m := range p.spec.Mounts {
 		t[m.Path] = m
 	}
+	return t
+}
+
+// Reach looks up a real path.
+func (p *Plan) Reach(path string) Reach {
+	t := p.tree()
 	m, covered := t.covering(path)
 	rights, shown := t.shows(path)
 	return Reach{

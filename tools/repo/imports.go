@@ -29,6 +29,12 @@ var forbidden = []struct {
 		"the sandbox applies a level-1 document and knows no door",
 	},
 	{
+		func(u use) bool {
+			return u.from.role() == "workspace" && !slices.Contains([]string{"", "policy", "sandbox"}, u.to.role())
+		},
+		"the workspace imports only the policy and the sandbox: it judges files, and knows no launch",
+	},
+	{
 		func(u use) bool { return u.from.role() == "launcher" && u.to.door() != "" },
 		"the launcher imports no door: it starts whatever a manifest's exec names",
 	},

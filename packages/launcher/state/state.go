@@ -7,6 +7,7 @@
 //	v1/repos/KEY         the top of the repository that this workspace was in
 //	v1/scopes/KEY        how much of its worktree this subfolder gets; see [Scope]
 //	v1/reviews/NAME/     what a run under review wrote; see package review
+//	v1/checkpoints/      what runs can be undone to, and what they hold; see package workspace
 //	v1/databases/KEY     the files beside this database that apps are kept from
 //	v1/kms/              the host's key for envelopes; see package secret
 //	v1/inputs/files      the accepted digest of each file that a policy was read from

@@ -19,6 +19,7 @@ require (
 	github.com/sharness-ai/sharness-go/packages/level/l3 v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/level/l4 v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/level/l5 v0.0.0 // indirect
+	github.com/sharness-ai/sharness-go/packages/workspace v0.0.0 // indirect
 	github.com/spiffe/go-spiffe/v2 v2.9.0 // indirect
 	go.yaml.in/yaml/v4 v4.0.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
@@ -34,4 +35,5 @@ replace (
 	github.com/sharness-ai/sharness-go/packages/level/l5 => ../l5
 	github.com/sharness-ai/sharness-go/packages/policy => ../../policy
 	github.com/sharness-ai/sharness-go/packages/sandbox => ../../sandbox
+	github.com/sharness-ai/sharness-go/packages/workspace => ../../workspace
 )

@@ -74,7 +74,7 @@ func (a app) argumentCompletion(cmd *cobra.Command) cobra.CompletionFunc {
 		return oneOf(a.sessionNames())
 	case takes == "[NODE]":
 		return oneOf(a.targetNames("sharness."))
-	case strings.Contains(takes, "FILE"), strings.Contains(takes, "COMMAND"), strings.Contains(takes, "PATH|"):
+	case strings.Contains(takes, "FILE"), strings.Contains(takes, "COMMAND"), strings.Contains(takes, "PATH"):
 		return anyFile()
 	}
 	return cobra.NoFileCompletions

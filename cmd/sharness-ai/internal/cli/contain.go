@@ -32,7 +32,7 @@ func (a app) contain() *cobra.Command {
 				return err
 			}
 			words.review = words.review || flags.resume != ""
-			words.mayAsk = !words.printOnly
+			words.mayAsk, flags.unguardedGit = !words.printOnly, words.unguardedGit
 			c, found, err := words.compileWith(&flags.loader, host, command[0], command[1:]...)
 			if err != nil {
 				return err

@@ -14,14 +14,16 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
+const unguardedGitUsage = "hold none of git's settings and hooks, even those that run programs"
+
 // launchFlags are the flags that contain and run share.
 type launchFlags struct {
-	expect                     []string
-	bestEffort, quiet, verbose bool
-	clipboard                  bool
-	resume, learn              string
-	secrets                    sourceFlags
-	loader                     loadFlags
+	expect                          []string
+	bestEffort, quiet, verbose      bool
+	clipboard, noUndo, unguardedGit bool
+	resume, learn                   string
+	secrets                         sourceFlags
+	loader                          loadFlags
 }
 
 func (f *launchFlags) register(cmd *cobra.Command) {
@@ -36,6 +38,7 @@ func (f *launchFlags) register(cmd *cobra.Command) {
 	flags.SetInterspersed(false) // the command's flags are its own
 	flags.StringArrayVar(&f.expect, "expect-hash", nil, "refuse unless the policy has this `HASH`; repeat it with a lower level's to pin that too")
 	flags.BoolVar(&f.bestEffort, "best-effort", false, "run even if this host cannot hold some rows, and name them")
+	flags.BoolVar(&f.noUndo, "no-undo", false, "make no copy of the workspace, so that the run cannot be undone")
 	flags.BoolVar(&f.clipboard, "clipboard", false, "let the app set your clipboard through the terminal; it can never read it")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings and errors")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print every row and what holds it")
@@ -59,7 +62,7 @@ func (f *launchFlags) launch(l launcher.Launch) error {
 		return err
 	}
 	l.Expected, l.BestEffort = hashes, f.bestEffort
-	l.Clipboard = f.clipboard
+	l.Clipboard, l.NoUndo, l.UnguardedGit = f.clipboard, f.noUndo, f.unguardedGit
 	l.Identities = f.loader.issued
 	l.Tell = func(message string) { say.Aside(os.Stderr, message) }
 	l.Resume, l.Inputs = f.resume, append(l.Inputs, f.loader.read...)
@@ -85,6 +88,7 @@ func (f *launchFlags) launch(l launcher.Launch) error {
 	if lesson != nil {
 		lesson.end(os.Stderr, whole, err, f.verbose)
 	}
+	offerHeld(l.Host, result)
 	if err == nil && result.Exit != 0 {
 		return silent(result.Exit)
 	}

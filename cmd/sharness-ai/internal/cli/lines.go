@@ -35,6 +35,7 @@ func (f *launchFlags) opening(w io.Writer, l launcher.Launch, r *launcher.Report
 		}
 		f.mode(w, r)
 		mentionDotEnv(w, l, r)
+		gapLines(w, r.Gaps)
 		for _, note := range r.Notes {
 			say.Line(w, "note: %s", note)
 		}
@@ -178,6 +179,7 @@ func (f *launchFlags) closing(w io.Writer, l launcher.Launch, r launcher.Result)
 		refusals(w, r.Refused, !f.loader.fromFile())
 		tokensLine(w, l.Chain, r)
 		pendingLine(w, r)
+		f.workLine(w, r.Work)
 	}
 	strayLines(w, r.Strays)
 	// Git never runs the samples that it puts in a new repository.

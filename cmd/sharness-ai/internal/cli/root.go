@@ -68,6 +68,9 @@ func Main(args []string, bundled func(exec string) bool) int {
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 		parsed = err == nil
+		if parsed && !strings.HasPrefix(cmd.Name(), cobra.ShellCompRequestCmd) {
+			a.settleKilled()
+		}
 		return err
 	}
 	cmd, err := root.ExecuteC()
@@ -88,7 +91,7 @@ func (a app) verbs(args []string) []*cobra.Command {
 		a.contain(), a.profile(), a.run(), a.explain(), a.policy(), a.why(), a.hello(), a.doctor(), a.probe(),
 		a.door("db", "Serve or call the db door: tables under rows"), a.door("llm", "Serve or call the llm door: a model under rows"),
 		a.door("fs", "Serve or call the fs door: files under rows"), a.door("net", "Serve or call the net door: the listed sites"),
-		a.bash(), a.kms(), a.conformance(), a.log(), a.approve(), a.review(),
+		a.bash(), a.kms(), a.conformance(), a.log(), a.approve(), a.review(), a.changes(), a.undo(), a.accept(),
 		a.manifest(), a.components(), relay(),
 	}
 }

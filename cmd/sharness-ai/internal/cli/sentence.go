@@ -59,7 +59,7 @@ func (f *sentenceFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.read, "read", nil, "also read this `PATH`")
 	flags.StringArrayVar(&f.write, "write", nil, "also read and write this `PATH`")
 	flags.StringArrayVar(&f.hide, "hide", nil, "hide what matches this `GLOB`; ** matches any folders")
-	flags.BoolVar(&f.unguardedGit, "unguarded-git", false, "let the app change git's settings freely, even those that run programs")
+	flags.BoolVar(&f.unguardedGit, "unguarded-git", false, unguardedGitUsage)
 	flags.StringArrayVar(&f.sockets, "socket", nil, "connect to the host's Unix socket at this `PATH`")
 	flags.StringArrayVar(&f.devices, "device", nil, "use the device at this `PATH`")
 	flags.StringArrayVar(&f.env, "env", nil, "pass on a variable, or set it: `NAME[=VALUE]`")

@@ -9,7 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/sharness-ai/sharness-go/packages/door/gitconfig"
+	"github.com/sharness-ai/sharness-go/packages/workspace/gitconfig"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 

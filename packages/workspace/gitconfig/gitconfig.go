@@ -1,4 +1,4 @@
-// Package gitconfig reads the syntax of git-config(1), so that git need not run.
+// Package gitconfig reads and writes the syntax of git-config(1), so that git need not run.
 // The Go libraries for it bring in encoding/gob, which every launch would pay for.
 package gitconfig
 
@@ -10,26 +10,36 @@ import (
 // Setting is one line of a file.
 type Setting struct {
 	// Key is "section.name", in lower case.
-	Key        string
-	Subsection string
-	Value      string
+	Key        string `json:"key"`
+	Subsection string `json:"subsection,omitzero"`
+	Value      string `json:"value"`
 }
 
 // Parse returns the settings in order. After a fault it returns those before it. A NUL,
 // at which git would cut a name short, is a fault, and so is a subsection with no name.
 func Parse(text string) (settings []Setting, err error) {
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+	err = scan(plain(text), func(s Setting, _, _ int) { settings = append(settings, s) })
+	return settings, err
+}
+
+func plain(text string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+}
+
+// scan calls visit with each setting, and where its text starts and ends.
+func scan(text string, visit func(s Setting, start, end int)) error {
 	p := parser{rest: text}
 	var section, subsection string
 	for ok := true; ok; {
 		switch p.skip(" \t\r\n"); {
 		case p.rest == "":
-			return settings, nil
+			return nil
 		case p.take("#"), p.take(";"):
 			_, p.rest, _ = strings.Cut(p.rest, "\n")
 		case p.take("["):
 			section, subsection, ok = p.header()
 		default:
+			start := len(text) - len(p.rest)
 			s := Setting{Key: section + "." + p.word(""), Subsection: subsection, Value: "true"}
 			if p.skip(" \t"); p.take("=") {
 				s.Value, ok = p.value()
@@ -37,11 +47,11 @@ func Parse(text string) (settings []Setting, err error) {
 				ok = p.rest == "" || p.rest[0] == '\n'
 			}
 			if ok = ok && !strings.HasSuffix(s.Key, ".") && !strings.Contains(s.Subsection+s.Value, "\x00"); ok {
-				settings = append(settings, s)
+				visit(s, start, len(text)-len(p.rest))
 			}
 		}
 	}
-	return settings, fmt.Errorf("line %d is not valid", 1+strings.Count(text[:len(text)-len(p.rest)], "\n"))
+	return fmt.Errorf("line %d is not valid", 1+strings.Count(text[:len(text)-len(p.rest)], "\n"))
 }
 
 type parser struct{ rest string }

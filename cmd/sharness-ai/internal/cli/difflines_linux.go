@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	textdiff "github.com/rogpeppe/go-internal/diff"
+
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
+)
+
+// diffWriter shows changes to a person.
+type diffWriter struct {
+	// here is the real working directory.
+	here     string
+	old, new tree.Source
+	// remade, if set, returns the folder that a build remakes which a path lies in. Such a folder gets one line.
+	remade func(path string) string
+}
+
+// showPath returns a path as it would be typed in the folder here, and as text.
+func showPath(here, path string) string {
+	if rel, err := filepath.Rel(here, path); err == nil && policy.Within(path, here) {
+		path = rel
+	}
+	if say.Plain(path) != path || strings.ContainsAny(path, `"\`) {
+		return strconv.Quote(path)
+	}
+	return path
+}
+
+// byUrgency puts first what needs a decision, and git's own bookkeeping last.
+func byUrgency(a, b tree.Change) int {
+	urgency := func(c tree.Change) int {
+		return slices.Index([]bool{c.Careful, c.Conflict, !strings.Contains(c.Path+"/", ".git/"), true}, true)
+	}
+	return urgency(a) - urgency(b)
+}
+
+// list returns the lines that name some changes, and those changes that have a line of their own.
+func (d diffWriter) list(changes []tree.Change) (lines []string, shown []tree.Change) {
+	type bulk struct {
+		action tree.Action
+		of     string
+	}
+	counts := map[bulk]int{}
+	var order []bulk
+	for _, c := range changes {
+		b := bulk{action: c.Action}
+		switch {
+		case c.Careful || c.Conflict:
+		case c.Pair != "" && c.Action == tree.Deleted:
+			continue
+		case c.IsGitObject() && c.Action != tree.Modified && strings.Contains(c.Path, "/.git/objects/"):
+			b.of = "of git's objects"
+		case d.remade != nil && d.remade(c.Path) != "":
+			b.of = "in " + showPath(d.here, d.remade(c.Path)) + "/, which a build remakes"
+		}
+		if b.of == "" {
+			lines, shown = append(lines, d.headline(c)), append(shown, c)
+			continue
+		}
+		if counts[b] == 0 {
+			order = append(order, b)
+		}
+		counts[b]++
+	}
+	for _, b := range order {
+		lines = append(lines, fmt.Sprintf("%-9s %d files and folders %s", b.action, counts[b], b.of))
+	}
+	return lines, shown
+}
+
+func (d diffWriter) writeNames(w io.Writer, changes []tree.Change) {
+	lines, _ := d.list(changes)
+	for _, line := range lines {
+		fmt.Fprintln(w, line)
+	}
+}
+
+func (d diffWriter) writeContents(w io.Writer, changes []tree.Change) {
+	_, shown := d.list(changes)
+	for _, c := range shown {
+		if c.Pair == "" || c.Careful {
+			d.writeContent(w, c)
+		}
+	}
+}
+
+func (d diffWriter) headline(c tree.Change) string {
+	action, name, notes := string(c.Action), showPath(d.here, c.Path), []string{}
+	if c.Pair != "" && c.Action == tree.Added {
+		action, name = "renamed", showPath(d.here, c.Pair)+" -> "+name
+	}
+	switch thing := c.New; {
+	case c.Action == tree.Modified && c.Old.Type != thing.Type:
+		notes = append(notes, "a "+thing.Type+" in place of a "+c.Old.Type)
+	case c.Action == tree.Modified && c.Old.Mode != thing.Mode:
+		notes = append(notes, "mode "+c.Old.Mode+" to "+thing.Mode)
+	case thing.Type == "folder", c.Old.Type == "folder":
+		name += "/"
+	case c.Action == tree.Added && thing.Type != "file":
+		notes = append(notes, thing.Type)
+	case c.Action == tree.Added && thing.Mode != "0644" && thing.Mode != "0664":
+		notes = append(notes, "mode "+thing.Mode)
+	}
+	if c.Careful {
+		notes = append(notes, "YOUR TOOLS WOULD RUN THIS")
+	}
+	if c.Conflict {
+		notes = append(notes, "CHANGED OUTSIDE MEANWHILE")
+	}
+	if len(notes) > 0 {
+		name += "  (" + strings.Join(notes, "; ") + ")"
+	}
+	return fmt.Sprintf("%-9s %s", action, name)
+}
+
+func (d diffWriter) writeContent(w io.Writer, c tree.Change) {
+	name := showPath(d.here, c.Path)
+	if max(c.Old.Size, c.New.Size) > maxCompared {
+		fmt.Fprintf(w, "\n%s is too large to show: %d bytes, and was %d\n", name, c.New.Size, c.Old.Size)
+		return
+	}
+	old, oldErr := tree.Read(d.old, c.Path, c.From, maxCompared)
+	now, err := tree.Read(d.new, c.Path, c.To, maxCompared)
+	switch {
+	case oldErr != nil || err != nil:
+		fmt.Fprintf(w, "\n%s cannot be shown: %s\n", name, say.Plain(cmp.Or(oldErr, err).Error()))
+	case bytes.Equal(old, now):
+	case !c.Careful && (slices.Contains(old, 0) || slices.Contains(now, 0)): // a shell would run a script in spite of a NUL
+		fmt.Fprintf(w, "\n%s is binary: %d bytes, and was %d\n", name, c.New.Size, c.Old.Size)
+	default:
+		if c.From.IsLink() {
+			old = fmt.Appendf(nil, "link to %q\n", old)
+		}
+		if c.To.IsLink() {
+			now = fmt.Appendf(nil, "link to %q\n", now)
+		}
+		fmt.Fprint(w, "\n", asText(string(textdiff.Diff(name, old, name, now))))
+	}
+}
+
+// errNoChange is wrapped by the error for a typed path that no change has.
+var errNoChange = errors.New("changes nothing")
+
+// changedPaths returns typed paths as some changes have them. Each must have a change.
+func changedPaths(host launcher.Host, changes []tree.Change, typed []string) (paths []string, _ error) {
+	here, _ := host.Paths.Resolve(".") // where it is, or was
+	for _, word := range typed {
+		path := host.Paths.Expand(absolute(host.Paths, word))
+		parent, _ := host.Paths.Resolve(filepath.Dir(path)) // it may be gone, or exist only in a view
+		candidates := []string{path, filepath.Join(here.Real, word), filepath.Join(parent.Real, filepath.Base(path))}
+		found := slices.IndexFunc(candidates, func(path string) bool {
+			return slices.ContainsFunc(changes, func(c tree.Change) bool { return policy.Within(c.Path, path) })
+		})
+		if word == "" || found < 0 {
+			return nil, fmt.Errorf("%w at %q", errNoChange, word)
+		}
+		paths = append(paths, candidates[found])
+	}
+	return paths, nil
+}
+
+// chosenBy returns a test for the changes at or beneath some paths, or all if there are none, less those beneath except.
+func chosenBy(paths, except []string) func(tree.Change) bool {
+	return func(c tree.Change) bool { return (len(paths) == 0 || c.Beneath(paths)) && !c.Beneath(except) }
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/workspace"
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
+)
+
+func settingWords(h workspace.Held) (words []string) {
+	for _, s := range h.Settings {
+		words = append(words, fmt.Sprintf("%.200s=%.200s", s.Name(), s.Value))
+	}
+	return words
+}
+
+// heldWords names a held change, with its cause.
+func heldWords(here string, h workspace.Held) string {
+	if len(h.Settings) > 0 {
+		return fmt.Sprintf("%s  (%s)", showPath(here, h.Path), say.List(settingWords(h), mostListed))
+	}
+	return fmt.Sprintf("%s  (%s)", showPath(here, h.Path), h.Why)
+}
+
+func heldLines(w io.Writer, here string, held []workspace.Held) {
+	var lines []string
+	for _, h := range held {
+		if line := heldWords(here, h); !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	say.Line(w, "held, and not in your workspace, since your own tools would run or obey them:")
+	for _, line := range lines[:min(len(lines), mostAsked)] {
+		fmt.Fprintln(w, " ", say.Plain(line))
+	}
+	if len(lines) > mostAsked {
+		fmt.Fprintf(w, "  and %d more\n", len(lines)-mostAsked)
+	}
+}
+
+func acceptHint(session string) string {
+	return fmt.Sprintf("`sharness-ai changes %s` shows them, and `sharness-ai accept %[1]s` takes them", session)
+}
+
+// offerHeld comes last in a launch. It names what is held, even under --quiet, and on a terminal asks once.
+func offerHeld(host launcher.Host, r launcher.Result) {
+	if r.Work == nil || len(r.Work.Held) == 0 {
+		return
+	}
+	past, err := keeperOf(host).Open(r.Session)
+	if err != nil {
+		say.Line(os.Stderr, "warning: %s are held, and cannot be shown: %v", say.List(r.Work.Held, mostListed), err)
+		return
+	}
+	defer past.Close()
+	p := &pastRun{Past: past, host: host, here: realDir(host)}
+	heldLines(os.Stderr, p.here, p.Waiting())
+	changes, err := p.HeldChanges()
+	isClear := err == nil && !slices.ContainsFunc(changes, func(c tree.Change) bool { return c.Conflict })
+	if isClear && askWithDiff("Accept them?", func() { p.diffWriter().writeContents(os.Stderr, changes) }) {
+		if err = p.Accept(changes); err == nil {
+			say.Line(os.Stderr, "accepted %s", countChanges(len(changes)))
+			return
+		}
+	}
+	if err != nil {
+		say.Line(os.Stderr, "warning: %v", err)
+	}
+	say.Hint(os.Stderr, acceptHint(r.Session))
+}

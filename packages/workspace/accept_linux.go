@@ -1,0 +1,123 @@
+package workspace
+
+import (
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/sharness-ai/sharness-go/packages/workspace/gitconfig"
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
+)
+
+// HeldChanges returns what accepting would do now, with one change for each held path.
+// One with Conflict replaces a change that was made since it was held.
+func (p *Past) HeldChanges() (changes []tree.Change, _ error) {
+	byPath := map[string][]Held{}
+	for _, h := range p.Waiting() {
+		byPath[h.Path] = append(byPath[h.Path], h)
+	}
+	r := &Run{keeper: p.keeper}
+	for file, versions := range byPath {
+		last, now := versions[len(versions)-1], tree.Node{Stat: tree.StatOf(file)}
+		if now.IsDir() {
+			now = new(tree.Walker).Walk(file).Roots[0]
+		} else if err := r.saveNode(file, &now); err != nil {
+			return nil, fmt.Errorf("%q: %w", file, err)
+		}
+		to, merged, err := p.merge(versions, now)
+		if err != nil {
+			return nil, fmt.Errorf("%q: %w", file, err)
+		}
+		c := tree.NewChange(file, now, to)
+		c.Careful, c.Conflict = true, !merged && now.Exists() && !now.Same(last.Left) && !now.Same(to)
+		changes = append(changes, c)
+	}
+	slices.SortFunc(changes, func(a, b tree.Change) int { return slices.Compare([]byte(a.Path), []byte(b.Path)) })
+	return changes, nil
+}
+
+// merge adds held settings to their file as it is now. Anything else is taken as the run last left it.
+func (p *Past) merge(versions []Held, now tree.Node) (to tree.Node, merged bool, err error) {
+	last := versions[len(versions)-1]
+	if last.Settings == nil || !now.IsFile() || len(versions) == 1 && now.Same(last.Left) {
+		return last.Node, false, nil
+	}
+	text, err := tree.Read(p.keeper.objects(), last.Path, now, MaxCopied)
+	if err != nil {
+		return to, false, err
+	}
+	settings := settingsOf(versions)
+	edited, err := gitconfig.Edit(string(text), func(earlier gitconfig.Setting) bool {
+		return slices.ContainsFunc(settings, func(later gitconfig.Setting) bool { return replaces(later, earlier) })
+	}, settings)
+	if err != nil {
+		return to, false, err
+	}
+	to.Stat = now.Stat
+	return to, true, p.keeper.objects().Put(&to, []byte(edited))
+}
+
+// Accept makes some of [Past.HeldChanges] real. From then on they are changes of the run, which undo puts back too.
+func (p *Past) Accept(changes []tree.Change) error {
+	return p.amend(func() error {
+		running := p.keeper.Running()
+		for _, c := range changes {
+			if err := p.keeper.trustEverywhere(running, trusted{c.Path, c.To}); err != nil {
+				return err
+			}
+			if err := p.write(c); err != nil {
+				return err
+			}
+			for i, h := range p.Held {
+				if h.Path == c.Path && h.Accepted == nil {
+					p.Held[i].Accepted = &c.To
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func (p *Past) write(c tree.Change) error {
+	top := c.Path
+	for p.Covers(path.Dir(top)) && !tree.StatOf(path.Dir(top)).Exists() {
+		top = path.Dir(top)
+	}
+	now := tree.Snapshot{Roots: []tree.Node{{Name: top}}}.With(c.Path, c.From)
+	leftover := path.Dir(c.Path) + "/" + p.Temporary // of an accept that was killed
+	changes := tree.Diff(now, now.With(c.Path, c.To))
+	restorer := tree.Restorer{Source: p.keeper.objects(), Temporary: p.Temporary}
+	if stat := tree.StatOf(leftover); stat.Exists() {
+		_ = restorer.Restore([]tree.Change{tree.NewChange(leftover, tree.Node{Stat: stat}, tree.Node{})}) // if it stays, the write says so
+	}
+	return restorer.Restore(changes)
+}
+
+// Discard throws some of [Past.HeldChanges] away.
+func (p *Past) Discard(changes []tree.Change) error {
+	return p.amend(func() error {
+		p.Held = slices.DeleteFunc(p.Held, func(h Held) bool {
+			return h.Accepted == nil && slices.ContainsFunc(changes, func(c tree.Change) bool { return c.Path == h.Path })
+		})
+		return nil
+	})
+}
+
+// amend changes the record as it is now, and saves it even if change stopped short.
+func (p *Past) amend(change func() error) error {
+	done, err := p.keeper.turn(p.Roots[0])
+	if err != nil {
+		return err
+	}
+	defer done()
+	record, err := readRecord(p.keeper.recordFile(p.Name))
+	if err != nil {
+		return err
+	}
+	p.Record = record
+	failure := change()
+	if err := p.keeper.keep(p.Record, true); err != nil {
+		return err
+	}
+	return failure
+}

@@ -1,0 +1,167 @@
+package autorun
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/workspace/gitconfig"
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
+)
+
+// Finding is a path that the person's tools must not meet as it is.
+type Finding struct {
+	Path string
+	// Why completes "it is held because".
+	Why string
+	// Repository is the git folder that it belongs to, if any.
+	Repository string
+	// Urgent says that git obeys it on a mere status or commit, so that it cannot wait for the end of the run.
+	Urgent bool
+	// Settings are the ones at fault, if it is a file of git's settings that can be read.
+	Settings []gitconfig.Setting
+	// Safe, if it is not nil, is the content without what is at fault.
+	Safe []byte
+	// Old is otherwise what belongs there.
+	Old tree.Node
+}
+
+// judge compares two trees of the same roots.
+type judge struct {
+	before, after Tree
+	was, is       Layout
+	host          Host
+	remade        func() Remade
+	named
+	includes int
+}
+
+func newJudge(before, after Tree, host Host) *judge {
+	j := &judge{before: before, after: after, was: LayoutOf(before.Snapshot), is: LayoutOf(after.Snapshot), host: host}
+	j.remade = sync.OnceValue(func() Remade { return RemadeIn(after, j.is) })
+	j.findNamed()
+	return j
+}
+
+// Find judges the changes from one tree to another. A deletion is never found, since
+// it makes nothing run, and neither is what is routine.
+func Find(before, after Tree, changes []tree.Change, host Host) (found []Finding) {
+	if len(changes) == 0 {
+		return nil
+	}
+	j := newJudge(before, after, host)
+	for _, c := range j.withAwakened(changes) {
+		if !c.To.Exists() || c.To.IsDir() {
+			continue
+		}
+		if f, ok := j.find(c); ok {
+			found = append(found, f)
+		}
+	}
+	return found
+}
+
+func (j *judge) find(c tree.Change) (Finding, bool) {
+	for _, r := range j.rulesFor(c.Path, c.To) {
+		f := Finding{Path: c.Path, Why: r.why, Repository: r.repository, Old: c.From}
+		if j.isNew(r, c.Path) {
+			f.Old = tree.Node{}
+		}
+		if j.atFault(r, c.To, &f) {
+			f.Urgent = isUrgent(r, c)
+			return f, true
+		}
+	}
+	return Finding{Path: c.Path, Why: whyPolicy, Old: c.From}, j.isPolicy(c)
+}
+
+// isNew reports whether git did not obey a path before, so that its old content was never the person's word to git.
+func (j *judge) isNew(r rule, file string) bool {
+	return r.repository != "" && !j.was.GitFolders[r.repository] && strings.HasPrefix(file, r.repository+"/")
+}
+
+func isUrgent(r rule, c tree.Change) bool {
+	switch r.kind {
+	case kindConfig, kindPointer, kindIndex, kindGitFile:
+		return true
+	case kindHook: // git passes over a new one until it is executable, and its installer still needs it
+		return c.From.Exists() || c.To.Mode&0o111 != 0
+	case kindHooks:
+		return slices.Contains(theList().unasked, path.Base(c.Path))
+	}
+	return false
+}
+
+// withAwakened adds the unchanged files that mean something new to git: those of a
+// folder that has become a git folder, and each index once any format may have changed.
+func (j *judge) withAwakened(changes []tree.Change) []tree.Change {
+	all, listed := slices.Clone(changes), map[string]bool{}
+	for _, c := range changes {
+		listed[c.Path] = true
+	}
+	for _, folder := range slices.Sorted(maps.Keys(j.is.GitFolders)) {
+		known := j.was.GitFolders[folder]
+		if known && j.before.HashSize(folder) == j.after.HashSize(folder) {
+			continue
+		}
+		n := j.after.At(folder)
+		n.Visit(folder, func(dir string, n *tree.Node) bool {
+			file := dir + "/" + n.Name
+			r := gitRule(strings.ToLower(file[len(folder)+1:]), n.IsLink())
+			if !listed[file] && r.kind != kindNone && (!known || r.kind == kindIndex) {
+				listed[file], all = true, append(all, tree.NewChange(file, tree.Node{}, *n))
+			}
+			return true
+		})
+	}
+	return all
+}
+
+// MarkCareful marks the changes that someone who reviews must be asked about. That is
+// more than [Find] gives: any change to such a file, its deletion too, and a program that changes user.
+func MarkCareful(before, after Tree, changes []tree.Change, host Host) {
+	if len(changes) == 0 {
+		return
+	}
+	j := newJudge(before, after, host)
+	for i, c := range changes {
+		n := c.To
+		if !n.Exists() {
+			n = c.From
+		}
+		if n.IsDir() {
+			continue
+		}
+		concerns := func(r rule) bool {
+			return r.kind != kindIndex || c.To.Exists() && j.atFault(r, c.To, &Finding{Path: c.Path})
+		}
+		becomesGit := !j.was.GitFolders[path.Dir(c.Path)] && j.is.GitFolders[path.Dir(c.Path)] && j.before.At(path.Dir(c.Path)).Exists()
+		changesUser := c.To.IsFile() && c.To.Mode&(unix.S_ISUID|unix.S_ISGID) != 0
+		changes[i].Careful = c.Careful || changesUser || becomesGit || slices.ContainsFunc(j.rulesFor(c.Path, n), concerns) || j.isPolicy(c)
+	}
+}
+
+// Needed returns a test for the files whose old content holding may have to put back.
+func Needed(t Tree, host Host) func(file string, n tree.Node) bool {
+	j := newJudge(t, t, host)
+	return func(file string, n tree.Node) bool {
+		inGit := j.is.GitFolderOf(file) != "" && strings.Contains(file, "/worktrees/")
+		return inGit || len(j.rulesFor(file, n)) > 0 || mayBePolicy(file, n) && j.remade().Folder(file) == ""
+	}
+}
+
+// CommandFolders returns the real folders of a tree that are on the person's PATH.
+func CommandFolders(t Tree, host Host) (folders []string) {
+	for _, dir := range host.Path {
+		for _, root := range t.Roots {
+			if real, _ := t.resolve(root.Name, dir); t.Covers(real) {
+				folders = append(folders, real)
+			}
+		}
+	}
+	return folders
+}

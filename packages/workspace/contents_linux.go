@@ -1,0 +1,124 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
+	"github.com/sharness-ai/sharness-go/packages/workspace/internal/store"
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
+)
+
+const (
+	// MaxCopied is the size of the largest file that is copied, and MaxCheckpoint how much
+	// one checkpoint copies. Past either, a file is kept by a hard link.
+	MaxCopied     = 512 << 20
+	MaxCheckpoint = 8 << 30
+)
+
+// file is a node of a snapshot that has just been walked, so that it can still be written to.
+type file struct {
+	path string
+	node *tree.Node
+}
+
+// saveContents saves what a checkpoint covers and does not have yet, and whatever also picks.
+func (r *Run) saveContents(now tree.Snapshot, also func(path string) bool) (gaps Gaps, err error) {
+	t := r.keeper.treeOf(now)
+	remade := sync.OnceValue(func() autorun.Remade { return autorun.RemadeIn(t, autorun.LayoutOf(now)) })
+	needed := sync.OnceValue(func() func(string, tree.Node) bool { return autorun.Needed(t, r.Host) })
+	commands := sync.OnceValue(func() []string { return autorun.CommandFolders(t, r.Host) })
+	var files []file
+	for dir, folder := range now.Folders() {
+		if folder.Unread {
+			gaps.Unread = append(gaps.Unread, dir)
+		}
+		covered := sync.OnceValue(func() bool { return remade().Folder(dir) == "" || slices.Contains(commands(), dir) })
+		for i := range folder.Children {
+			switch n := &folder.Children[i]; {
+			case n.Kept == tree.ByLink:
+				gaps.Linked = append(gaps.Linked, dir+"/"+n.Name)
+			case n.Kept == tree.Copied || !n.HasContent():
+			case covered() && (!r.NoUndo || needed()(dir+"/"+n.Name, *n)), also != nil && also(dir+"/"+n.Name):
+				files = append(files, file{dir + "/" + n.Name, n})
+			}
+		}
+	}
+	err = r.saveFiles(files)
+	for _, f := range files {
+		if f.node.Kept == tree.ByLink {
+			gaps.Linked = append(gaps.Linked, f.path)
+		} else if f.node.Kept == tree.Unsaved && tree.StatOf(f.path).Exists() {
+			gaps.Unsaved = append(gaps.Unsaved, f.path)
+		}
+	}
+	return gaps, err
+}
+
+// saveFiles fails if the store cannot be written. A file that cannot be read stays unsaved.
+func (r *Run) saveFiles(files []file) error {
+	if len(files) == 0 {
+		return nil
+	}
+	var done, added atomic.Int64
+	var failure atomic.Pointer[error]
+	defer r.keeper.progress(func() string {
+		return fmt.Sprintf("saving a checkpoint: %d of %d files, %s so far", done.Load(), len(files), megabytes(added.Load()))
+	})()
+	store.Each(len(files), func(i int) {
+		if failure.Load() != nil {
+			return
+		}
+		size, err := r.saveFile(files[i], added.Load())
+		if err != nil {
+			failure.CompareAndSwap(nil, new(fmt.Errorf("save %q: %w", files[i].path, err)))
+		}
+		done.Add(1)
+		added.Add(size)
+	})
+	r.added += added.Load()
+	if err := failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (r *Run) saveFile(f file, soFar int64) (added int64, err error) {
+	objects := r.keeper.objects()
+	if f.node.IsLink() {
+		if target, err := (tree.Live{}).Target(f.path, *f.node); err == nil {
+			return 0, objects.Put(f.node, []byte(target))
+		}
+		return 0, nil
+	}
+	content, unreadable := tree.Live{}.Open(f.path, *f.node)
+	if unreadable != nil {
+		return 0, nil //nolint:nilerr // it is gone, or another user's, and the caller names it
+	}
+	defer content.Close()
+	const small = 64 << 10 // such as settings, which are mostly written in place
+	if f.node.Size > MaxCopied || soFar+f.node.Size > MaxCheckpoint && f.node.Size > small {
+		_ = objects.Link(f.node, content) // on another file system it stays unsaved
+		return 0, nil
+	}
+	return objects.Copy(f.node, content)
+}
+
+// saveNode makes sure of one node's content, for a path that is about to be replaced.
+func (r *Run) saveNode(path string, n *tree.Node) error {
+	if !n.HasContent() {
+		return nil
+	}
+	if n.Kept == tree.Unsaved {
+		if _, err := r.saveFile(file{path, n}, 0); err != nil {
+			return err
+		}
+	}
+	if n.Kept == tree.Unsaved {
+		return errors.New("it cannot be saved")
+	}
+	return r.keeper.objects().Sync(*n)
+}

@@ -1,0 +1,246 @@
+package workspace
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
+)
+
+const (
+	newNames = unix.IN_CREATE | unix.IN_MOVED_TO
+	anyWrite = newNames | unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB | unix.IN_DELETE | unix.IN_MOVE_SELF
+	// pollEvery is how often git's part is looked at where inotify has no room.
+	pollEvery = 100 * time.Millisecond
+	// maxNearby bounds the folders at the top of a root that are watched for a new repository.
+	maxNearby = 500
+)
+
+// ofGitFolder are what is looked at in a folder that gains a HEAD.
+var ofGitFolder = []string{"HEAD", "objects", "refs", "commondir", "config", "config.worktree", "hooks", "index"}
+
+// events tells when the watched paths are worth another look, by inotify.
+type events struct {
+	roots   []string
+	changed chan struct{}
+	stopped chan struct{}
+
+	mu sync.Mutex // guards the rest
+	// inotify is nil until the first watch, and fd is its number.
+	inotify *os.File
+	fd      int
+	// polls says that something could not be watched.
+	polls  bool
+	places map[int32]string // by watch descriptor
+	// watched has the paths to look at, and ways the folders that lead to them.
+	watched, ways map[string]bool
+}
+
+func newEvents(roots []string) *events {
+	return &events{
+		roots: roots, changed: make(chan struct{}, 1), stopped: make(chan struct{}),
+		places: map[int32]string{}, watched: map[string]bool{}, ways: map[string]bool{},
+	}
+}
+
+// wait returns true at the next change, or after pause unless that is 0.
+func (e *events) wait(pause time.Duration) (more bool) {
+	e.mu.Lock()
+	if e.polls && pause == 0 {
+		pause = pollEvery
+	}
+	e.mu.Unlock()
+	var over <-chan time.Time
+	if pause > 0 {
+		over = time.After(pause)
+	}
+	select {
+	case <-e.changed:
+	case <-over:
+	case <-e.stopped:
+	}
+	select {
+	case <-e.stopped:
+		e.close()
+		return false
+	default:
+		return true
+	}
+}
+
+func (e *events) again() {
+	select {
+	case e.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (e *events) stop() { close(e.stopped) }
+
+// close does not wait, since the kernel takes some 10 ms to free the watches.
+func (e *events) close() {
+	if e.inotify != nil {
+		go e.inotify.Close()
+	}
+}
+
+func (e *events) paths() map[string]bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return maps.Clone(e.watched)
+}
+
+// isBulk picks the large folders of a git folder, in which git obeys nothing unless something points there.
+func (e *events) isBulk(dir string) bool {
+	parent, name := path.Split(dir)
+	isLarge := strings.HasSuffix(parent, "/objects/") && (len(name) == 2 || name == "pack") || name == "rr-cache"
+	return isLarge && !e.ways[dir] && !e.watched[dir]
+}
+
+func (e *events) skips(dir string) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.isBulk(dir)
+}
+
+// watch adds paths, with all that a snapshot has in them. It reports whether anything is newly watched.
+func (e *events) watch(paths []string, now tree.Snapshot) (grew bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	before := len(e.places) + len(e.watched)
+	if e.inotify == nil && !e.polls {
+		e.open(now)
+	}
+	for _, at := range paths {
+		e.watched[at] = true
+	}
+	for at := range e.watched {
+		for dir := path.Dir(at); now.Covers(dir); dir = path.Dir(dir) {
+			e.ways[dir] = true
+		}
+		if !within(path.Dir(at), e.watched) {
+			e.addAll(at, now.At(at))
+		}
+	}
+	for dir := range e.ways {
+		e.add(dir, newNames)
+	}
+	return len(e.places)+len(e.watched) > before
+}
+
+func (e *events) open(now tree.Snapshot) {
+	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	if e.polls = err != nil; err == nil {
+		e.fd, e.inotify = fd, os.NewFile(uintptr(fd), "inotify")
+		go e.read()
+	}
+	for _, root := range e.roots {
+		e.ways[root], e.watched[root+"/.git"] = true, true
+		e.add(root, newNames)
+		entries, _ := os.ReadDir(root) // the end of the run finds the rest
+		for _, entry := range entries {
+			if entry.IsDir() {
+				e.addNearby(root + "/" + entry.Name())
+			}
+		}
+	}
+}
+
+// addNearby watches a folder at the top of a root, where editors look for repositories.
+func (e *events) addNearby(dir string) (hasGit bool) {
+	if len(e.places) < maxNearby {
+		e.add(dir, newNames)
+	}
+	_, err := os.Lstat(dir + "/.git")
+	if err == nil {
+		e.watched[dir+"/.git"] = true
+	}
+	return err == nil
+}
+
+// addAll also watches the files that matter, for a write through another name of theirs.
+func (e *events) addAll(at string, n tree.Node) {
+	if n.Exists() {
+		e.add(at, anyWrite)
+	}
+	n.Visit(at, func(dir string, n *tree.Node) bool {
+		name := dir + "/" + n.Name
+		wanted := n.IsDir() && !e.isBulk(name)
+		if wanted || n.IsFile() && autorun.MattersToGit(name) {
+			e.add(name, anyWrite)
+		}
+		return wanted
+	})
+}
+
+func (e *events) add(at string, mask uint32) {
+	if e.inotify == nil {
+		return
+	}
+	wd, err := unix.InotifyAddWatch(e.fd, at, mask|unix.IN_DONT_FOLLOW|unix.IN_MASK_ADD)
+	if err == nil {
+		e.places[int32(wd)] = at
+	} else if !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.ENOTDIR) {
+		e.polls = true
+	}
+}
+
+func (e *events) read() {
+	buffer := make([]byte, 64<<10)
+	for {
+		n, err := e.inotify.Read(buffer)
+		if err != nil {
+			return
+		}
+		e.mu.Lock()
+		for rest := buffer[:n]; len(rest) > 0; { // each is a struct inotify_event
+			end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(rest[12:])
+			name, _, _ := bytes.Cut(rest[unix.SizeofInotifyEvent:end], []byte{0})
+			if e.matters(int32(binary.NativeEndian.Uint32(rest)), binary.NativeEndian.Uint32(rest[4:]), string(name)) {
+				e.again()
+			}
+			rest = rest[end:]
+		}
+		e.mu.Unlock()
+	}
+}
+
+func (e *events) matters(wd int32, mask uint32, name string) bool {
+	dir := e.places[wd]
+	at, isDir := path.Join(dir, name), mask&unix.IN_ISDIR != 0
+	select {
+	case <-e.stopped:
+		return false
+	default:
+	}
+	switch {
+	case mask&unix.IN_IGNORED != 0:
+		delete(e.places, wd)
+		return false
+	case mask&unix.IN_Q_OVERFLOW != 0, e.watched[at], e.ways[at]:
+		return true
+	case within(at, e.watched):
+		isNew := mask&newNames != 0
+		return name == "locked" || isDir && !e.isBulk(at) || autorun.MattersToGit(at) || isNew && tree.StatOf(at).IsLink()
+	case strings.EqualFold(name, ".git"):
+		e.watched[at] = true
+		return true
+	case name == "HEAD":
+		for _, name := range ofGitFolder {
+			e.watched[dir+"/"+name] = true
+		}
+		return true
+	}
+	return isDir && slices.Contains(e.roots, dir) && e.addNearby(at)
+}

@@ -1,0 +1,60 @@
+package gitconfig
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Name returns the setting's name as `git config` takes it.
+func (s Setting) Name() string {
+	if s.Subsection == "" {
+		return s.Key
+	}
+	return strings.Replace(s.Key, ".", "."+s.Subsection+".", 1)
+}
+
+// Format returns the text of a file with these settings.
+func Format(settings []Setting) string {
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
+	var text strings.Builder
+	last := ""
+	for _, s := range settings {
+		section, name, _ := strings.Cut(s.Key, ".")
+		if s.Subsection != "" {
+			section += ` "` + quote(s.Subsection) + `"`
+		}
+		if section != last {
+			fmt.Fprintf(&text, "[%s]\n", section)
+		}
+		last = section
+		fmt.Fprintf(&text, "\t%s = \"%s\"\n", name, quote(s.Value))
+	}
+	return text.String()
+}
+
+// Edit returns a file's text without some settings, and with others at its end. All
+// else stays, comments too, but for a byte-order mark and the CR of each CRLF.
+func Edit(text string, remove func(Setting) bool, add []Setting) (string, error) {
+	text = plain(text)
+	var edited strings.Builder
+	done := 0
+	err := scan(text, func(s Setting, start, end int) {
+		if !remove(s) {
+			return
+		}
+		before := strings.TrimRight(text[done:start], " \t")
+		if strings.HasSuffix(text[:done+len(before)], "\n") && strings.HasPrefix(text[end:], "\n") {
+			end++ // it had a line to itself
+		}
+		edited.WriteString(before)
+		done = end
+	})
+	edited.WriteString(text[done:])
+	if len(add) > 0 && edited.Len() > 0 && !strings.HasSuffix(edited.String(), "\n") {
+		edited.WriteByte('\n')
+	}
+	if len(add) > 0 && strings.HasSuffix(edited.String(), "\\\n") { // or the last value would go on
+		edited.WriteByte('\n')
+	}
+	return edited.String() + Format(add), err
+}

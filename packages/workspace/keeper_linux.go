@@ -1,0 +1,163 @@
+package workspace
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/workspace/internal/store"
+)
+
+// Keeper is the folder of checkpoints.
+type Keeper struct {
+	// Dir is a real path. It need not exist.
+	Dir string
+	// Tell is given what the person must hear meanwhile, such as the progress of slow work.
+	Tell func(message string)
+	// Git, if set, lets a file that a commit from before the run has be told from a new one.
+	Git Git
+}
+
+func (k Keeper) path(names ...string) string {
+	return filepath.Join(append([]string{k.Dir}, names...)...)
+}
+
+func (k Keeper) objects() store.Store { return store.Store(k.path("objects")) }
+
+func (k Keeper) tell(format string, args ...any) {
+	if k.Tell != nil {
+		k.Tell(fmt.Sprintf(format, args...))
+	}
+}
+
+func (k Keeper) makeFolders() error {
+	for _, name := range []string{"objects", "runs", "held", "running", "latest", "locks"} {
+		if err := os.MkdirAll(k.path(name), 0o700); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func keyOf(paths ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(paths, "\x00")))
+	return hex.EncodeToString(sum[:])
+}
+
+// flock returns the open file that holds the lock.
+func flock(path string, flags, how int) (*os.File, error) {
+	f, err := os.OpenFile(path, flags, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		err = unix.Flock(int(f.Fd()), how)
+	}
+	if err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// use keeps objects from being pruned, until done is called.
+func (k Keeper) use() (done func(), err error) {
+	f, err := flock(k.path("locks", "objects"), os.O_RDWR|os.O_CREATE, unix.LOCK_SH)
+	return func() { f.Close() }, err
+}
+
+// turn is [Keeper.use], and also waits until nobody else works on a workspace.
+func (k Keeper) turn(workspace string) (done func(), err error) {
+	lock := k.path("locks", keyOf(workspace))
+	f, err := flock(lock, os.O_RDWR|os.O_CREATE, unix.LOCK_EX|unix.LOCK_NB)
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		stop := k.progress(func() string { return "waiting for another checkpoint of " + workspace })
+		f, err = flock(lock, os.O_RDWR, unix.LOCK_EX)
+		stop()
+	}
+	if err != nil {
+		return nil, err
+	}
+	release, err := k.use()
+	if err != nil {
+		f.Close()
+		return nil, err
+	}
+	return func() { release(); f.Close() }, nil
+}
+
+// Every string is stored as the inside of a Go string literal.
+var (
+	quoting = json.WithMarshalers(json.MarshalToFunc(func(e *jsontext.Encoder, s string) error {
+		quoted := strconv.Quote(s)
+		return e.WriteToken(jsontext.String(quoted[1 : len(quoted)-1]))
+	}))
+	unquoting = json.WithUnmarshalers(json.UnmarshalFromFunc(func(d *jsontext.Decoder, s *string) error {
+		token, err := d.ReadToken()
+		if err == nil {
+			*s, err = strconv.Unquote(`"` + token.String() + `"`)
+		}
+		return err
+	}))
+)
+
+// replaceFile gives a file of the keeper's new content at once, and if durable has that on the disk.
+func replaceFile(file string, text []byte, mode os.FileMode, durable bool) error {
+	draft := filepath.Join(filepath.Dir(file), ".draft-"+rand.Text())
+	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(text)
+	if err == nil && durable {
+		err = f.Sync()
+	}
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(draft, file)
+	}
+	if err != nil {
+		os.Remove(draft)
+	}
+	return err
+}
+
+func writeJSON[T any](file string, value T, durable bool) error {
+	text, err := json.Marshal(value, quoting)
+	if err != nil {
+		return err
+	}
+	return replaceFile(file, text, 0o600, durable)
+}
+
+func readJSON[T any](file string) (value T, err error) {
+	text, err := os.ReadFile(file)
+	if err == nil {
+		err = json.Unmarshal(text, &value, unquoting)
+	}
+	return value, err
+}
+
+// names lists a folder of the keeper's, in order, without drafts.
+func names(dir string) (all []string, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") {
+			all = append(all, entry.Name())
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return all, err
+}

@@ -1,0 +1,158 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
+	"github.com/sharness-ai/sharness-go/packages/workspace/gitconfig"
+	"github.com/sharness-ai/sharness-go/packages/workspace/internal/store"
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
+)
+
+const formatVersion = 1
+
+// Plan says what a run is, and what it can write.
+type Plan struct {
+	// Name is its session's. Names sort by time.
+	Name    string `json:"name"`
+	Command string `json:"command"`
+	// Roots are real folders, of which none lies in another. The first is the workspace.
+	Roots []string     `json:"roots"`
+	Host  autorun.Host `json:"host"`
+	// NoUndo saves only what holding needs.
+	NoUndo bool `json:"no_undo,omitzero"`
+}
+
+// Record is what is stored of a run, or of an undo.
+type Record struct {
+	Version int `json:"version"`
+	Plan
+	Started time.Time `json:"started"`
+	Ended   time.Time `json:"ended,omitzero"`
+	// Undoes names the run that this one put back, if it is an undo. Unfinished says that it stopped short.
+	Undoes     string `json:"undoes,omitzero"`
+	Unfinished bool   `json:"unfinished,omitzero"`
+	// Killed says that a later command settled it, so that its changes include the person's until then.
+	Killed bool `json:"killed,omitzero"`
+	// Changed counts what it changed.
+	Changed Count  `json:"changed,omitzero"`
+	Held    []Held `json:"held,omitzero"`
+
+	// Temporary is the name of a file that is being put back. The app must not know it.
+	Temporary string `json:"temporary"`
+	// Before and After are gone once the run has expired. Only what is held outlasts them.
+	Before *store.Manifest `json:"before,omitzero"`
+	After  *store.Manifest `json:"after,omitzero"`
+}
+
+// Count is how many paths changed.
+type Count struct {
+	// Files are those outside any git folder, and InGit the others.
+	Files int `json:"files"`
+	InGit int `json:"in_git"`
+}
+
+// Held is a change that was set aside.
+type Held struct {
+	Path string `json:"path"`
+	// Why completes "it is held because".
+	Why string `json:"why"`
+	// Settings are what is held, in a file of git's settings. The rest of it stayed.
+	Settings []gitconfig.Setting `json:"settings,omitzero"`
+	// Repository is the git folder that it belongs to, if any.
+	Repository string `json:"repository,omitzero"`
+	// Node is what the run left there, and Left what was put in its place.
+	Node tree.Node `json:"node"`
+	Left tree.Node `json:"left,omitzero"`
+	// Accepted is what the path held once the person had taken the change.
+	Accepted *tree.Node `json:"accepted,omitzero"`
+}
+
+// Waiting returns the changes that are still held, the oldest first. A path can have several.
+func (r *Record) Waiting() []Held {
+	return slices.DeleteFunc(slices.Clone(r.Held), func(h Held) bool { return h.Accepted != nil })
+}
+
+// Covers reports whether the run could write a real folder.
+func (r *Record) Covers(dir string) bool {
+	return slices.ContainsFunc(r.Roots, func(root string) bool { return policy.Within(dir, root) })
+}
+
+func readRecord(file string) (*Record, error) {
+	r, err := readJSON[Record](file)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, err
+	case r.Version > formatVersion:
+		return nil, fmt.Errorf("the checkpoint in %q has format %d, from a later release of SHarness", file, r.Version)
+	case err != nil || r.Version < 1 || len(r.Roots) == 0:
+		return nil, fmt.Errorf("the checkpoint in %q is damaged; move that file away to go on", file)
+	}
+	return &r, nil
+}
+
+func (k Keeper) recordFile(name string) string { return k.path("runs", name+".json") }
+
+// keep stores the record of a run that has ended, and lists it in held for as long as it holds anything.
+func (k Keeper) keep(r *Record, durable bool) error {
+	mark, holds := k.path("held", r.Name), len(r.Waiting()) > 0
+	if holds {
+		if err := os.WriteFile(mark, nil, 0o600); err != nil {
+			return err
+		}
+	}
+	err := writeJSON(k.recordFile(r.Name), r, durable || holds)
+	if err == nil && !holds {
+		os.Remove(mark)
+	}
+	return err
+}
+
+// Holding returns the records of the runs that have ended and still hold something, the oldest first.
+func (k Keeper) Holding() (all []*Record) {
+	marks, _ := names(k.path("held")) // then none does
+	for _, name := range marks {
+		if r, err := readRecord(k.recordFile(name)); err == nil && len(r.Waiting()) > 0 {
+			all = append(all, r)
+		}
+	}
+	return all
+}
+
+// Ended returns the records of the runs that have ended, in that order. One that cannot be
+// read is an error, since another must not pass for the last in its place.
+func (k Keeper) Ended() (all []*Record, err error) {
+	files, err := names(k.path("runs"))
+	for _, file := range files {
+		r, err := readRecord(k.path("runs", file))
+		if err == nil {
+			all = append(all, r)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *Record) int { return a.Ended.Compare(b.Ended) })
+	return all, err
+}
+
+// Running returns the records of the runs that have a checkpoint and have not been settled.
+func (k Keeper) Running() (all []*Record) {
+	running, _ := names(k.path("running")) // then none can be
+	for _, name := range running {
+		if r, err := readRecord(k.path("running", name, runFile)); err == nil && r.Before != nil {
+			all = append(all, r)
+		}
+	}
+	return all
+}
+
+// overlaps reports whether two runs can write one path.
+func (r *Record) overlaps(other *Record) bool {
+	return slices.ContainsFunc(r.Roots, other.Covers) || slices.ContainsFunc(other.Roots, r.Covers)
+}
