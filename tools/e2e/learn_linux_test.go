@@ -115,7 +115,7 @@ func TestTheLearntFileIsSafeFromTheApp(t *testing.T) {
 	w.Contain("mv sub moved; ln -s "+w.Home+" sub; cat ~/data/x", "--learn", "sub/victim").Fails().Says("its folder was moved")
 	w.Holds("~/victim", "mine")
 
-	w.Contain(wider+" > planted.yaml; cat ~/data/x", "--learn", "planted.yaml").Fails().Says("it changed while the app ran")
+	w.Contain(wider+" > planted.yaml; cat ~/data/x", "--learn", "planted.yaml").Fails().Says("held", "planted.yaml")
 	w.Contain("true", "--with", "planted.yaml").Exits(125).Says("changed while an app could write it")
 
 	w.Write("notes.yaml", "my notes\n")

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
@@ -44,8 +43,7 @@ func TestAnAppCannotWidenItsProfile(t *testing.T) {
 	w.Sh("sed -i 's/summary: s/summary: mine/' p.yaml").OK() // the person's own edit needs no proof
 	w.Contain(`sed -i 's|read: .|&~/secret, |' p.yaml`, own...).OK()
 
-	r := w.Contain("cat ~/secret", own...)
-	refused(t, r, `the profile "p.yaml" changed while an app could write it`)
-	_, hash, _ := strings.Cut(strings.TrimSpace(r.Stderr), "--expect-hash ")
-	w.Contain("cat ~/secret", append(own, "--expect-hash", hash)...).OK().PrintsOnly(canary).Says("read ~/secret")
+	refused(t, w.Contain("cat ~/secret", own...), `the profile "p.yaml" changed while an app could write it`, "accept")
+	w.Sharness("accept", "--yes").OK()
+	w.Contain("cat ~/secret", own...).OK().PrintsOnly(canary).Says("read ~/secret")
 }

@@ -44,10 +44,11 @@ func TestAnEditedPolicyIsWhatRuns(t *testing.T) {
 
 func TestAnEditDoesNotVouchForWhatTheAppWrote(t *testing.T) {
 	w := world(t)
-	w.Sharness("policy", "new", "p.yaml").OK()
-	w.Run("p.yaml", "echo 'env: [MORE]' >>p.yaml").OK()
-	w.Sharness("policy", "edit", "p.yaml", "--set", "id=mine").OK().Says("changed while an app could write it")
-	w.Run("p.yaml", "true").Exits(125).Says("--expect-hash")
+	file := w.Mkdir("~/policies") + "/p.yaml" // in the workspace, the change would be held
+	w.Sharness("policy", "new", file).OK()
+	w.Contain("echo 'env: [MORE]' >>"+file, "--write", "~/policies").OK()
+	w.Sharness("policy", "edit", file, "--set", "id=mine").OK().Says("changed while an app could write it")
+	w.Run(file, "true").Exits(125).Says("--expect-hash")
 }
 
 func TestVerboseGivesEachRowItsMechanismAndItsGap(t *testing.T) {
