@@ -28,6 +28,7 @@ require (
 	github.com/ncruces/julianday v1.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/db v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/llm v0.0.0 // indirect
+	golang.org/x/sync v0.25.0 // indirect
 )
 
 require (

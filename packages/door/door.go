@@ -59,6 +59,8 @@ type Setup struct {
 	Ask func(context.Context, approval.Question) bool
 	// Web is what a launcher gives a net target.
 	Web startup.Web
+	// Model is what a launcher gives an llm target.
+	Model startup.Model
 	// Hidden and InPlace are what a launcher tells an fs target; see [startup.Config].
 	Hidden, InPlace []string
 	// StandIns has, by a secret's name, the text that the app holds in its place.

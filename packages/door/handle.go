@@ -54,7 +54,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer context.AfterFunc(s.ctx, func() { reply.Tunnel.Close() })()
 	}
 	entry := audit.Entry{Subject: req.Subject, Op: req.Op, Resource: req.Resource, Allowed: true, Status: reply.Status, Bytes: max(reply.Size, 0)}
-	entry.Tokens, entry.Peer = req.Tokens, peer
+	entry.Tokens, entry.Secrets, entry.Peer = req.Tokens, req.Secrets, peer
 	if err != nil {
 		v := verdictOf(err)
 		entry.Allowed, entry.Status, entry.Reason, entry.Row, entry.Hint, entry.Bytes = v.Allowed, v.Status, v.Reason, v.Row, v.Hint, 0

@@ -54,7 +54,7 @@ func (d Door) open(ctx context.Context, h host) (*server, error) {
 	}
 	s.ctx, s.stop = context.WithCancelCause(ctx)
 	setup := Setup{Root: h.config.Root, Policy: h.config.Policy, Ask: h.ask, Audit: func(e audit.Entry) { _ = s.record(e) }}
-	setup.Web = h.config.Web
+	setup.Web, setup.Model = h.config.Web, h.config.Model
 	setup.Hidden, setup.InPlace = h.config.Hidden, h.config.InPlace
 	setup.Masked = h.config.Masked
 	if h.config.Commands != nil {

@@ -33,8 +33,9 @@ type Request struct {
 	// Resource is what the audit line names: "/" and Path, or the URL's path if the
 	// route has none. A handler may change it.
 	Resource string
-	// Tokens is for a handler to set, and goes to the audit line.
-	Tokens int64
+	// Tokens and Secrets are for a handler to set, and go to the audit line.
+	Tokens  int64
+	Secrets int
 }
 
 // Reply is a successful answer.

@@ -86,6 +86,9 @@ func bind(c chain.Chain, h Host) (*Report, error) {
 		} else if node.door.Vocabulary() == "db" && !p.Door.IsRemote() {
 			node.whole = r.holdDatabase(node.door)
 		}
+		if err := r.planModel(node, m); err != nil {
+			return nil, err
+		}
 		r.Unheld = append(r.Unheld, node.unheld(r.everyone())...)
 	}
 	if err := r.planRemotes(); err != nil {

@@ -112,6 +112,8 @@ type Result struct {
 	Strays []Stray
 	// Tokens is what the calls of a model cost, together.
 	Tokens int64
+	// KeptBack counts the secrets for which the model's provider got stand-ins.
+	KeptBack int64
 	// Attempts is what the app and its commands tried beyond their grants, if [Launch.Learn] is set.
 	Attempts []attempt.Attempt
 	// Review is set if the policy has a review row.

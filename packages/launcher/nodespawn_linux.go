@@ -30,6 +30,9 @@ func (n *node) spawn() error {
 	config.StandIns = s.standIns(n.door)
 	config.Commands = s.commandRoles(role)
 	n.describeMounts(&config)
+	if err := n.giveModel(&config); err != nil {
+		return err
+	}
 	recording, err := n.giveWeb(&config)
 	if err != nil {
 		return err

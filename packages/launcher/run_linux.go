@@ -161,7 +161,7 @@ func (s *session) run() (Result, error) {
 	s.exit = result.Exit
 	s.stopDoors()
 	result.Session, result.Refused, result.Changed = s.name, s.refusals(), watched.Changed()
-	result.Tokens, result.Attempts = s.tokens.Load(), s.attempts.all()
+	result.Tokens, result.KeptBack, result.Attempts = s.tokens.Load(), s.keptBack.Load(), s.attempts.all()
 	return result, errors.Join(err, s.failure())
 }
 

@@ -55,6 +55,8 @@ type session struct {
 	seen    map[string]bool
 	failed  error
 	tokens  atomic.Int64
+
+	keptBack atomic.Int64
 }
 
 func newSession(l Launch, report *Report) *session {
@@ -120,6 +122,7 @@ func (s *session) record(e audit.Entry) {
 		s.halt(fmt.Errorf("the command was stopped, because the audit log cannot be written: %w", err))
 	}
 	s.tokens.Add(e.Tokens)
+	s.keptBack.Add(int64(e.Secrets))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if key := e.Role + " " + e.Resource; !e.Allowed && !s.seen[key] && len(s.refused) < maxRefusals {

@@ -30,6 +30,8 @@ func Uncovered(row chain.Row) string {
 		return "writes by processes outside the sandbox"
 	case door == "db":
 		return "what other programs do to the database, and what its own triggers and cascades do"
+	case door == "llm" && (row.Op == policy.OpUse || row.Op == policy.OpTools):
+		return "what an allowed tool goes on to call, as a shell or Codex's exec does, and the arguments of tools that run at the provider"
 	case door == "llm":
 		return "what a prompt contains, and tools that run at the provider"
 	case door == policy.RoleBash:

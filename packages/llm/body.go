@@ -5,56 +5,129 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"sync"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 )
 
 const (
 	maxRequest = 64 << 20
-	// Requests of more than largeRequest take turns, maxLarge at once, which bounds the door's memory.
-	largeRequest = 11 << 20
-	maxLarge     = 4
+	// maxHeld is the bytes of the bodies that are in memory at once. A larger body is there alone.
+	maxHeld = 32 << 20
+	// maxRequests are under way at most, and their bodies have maxWaiting bytes left to send.
+	maxRequests = 256
+	maxWaiting  = 1 << 30
+	// firstRead is how much is read of a body of unstated length before it waits for room.
+	firstRead = 64 << 10
 )
 
-// readBody reads a request's body. The caller must call leave, whatever the error.
-func (x *exchange) readBody(ctx context.Context, from io.Reader, length int64, setDeadline func(time.Time) error) (_ []byte, err error) {
-	tooLarge := wire.Reject(http.StatusRequestEntityTooLarge, "the body is larger than the %d bytes that the llm door takes", maxRequest)
-	if length > maxRequest {
-		return nil, tooLarge
-	}
-	var body bytes.Buffer
-	exceeds := func(most int64) bool {
-		body.Grow(int(max(min(length, most+1)-int64(body.Len()), 0)) + bytes.MinRead)
-		_ = setDeadline(time.Now().Add(patience))
-		if _, failed := body.ReadFrom(io.LimitReader(from, most+1-int64(body.Len()))); failed != nil {
-			err = wire.Reject(http.StatusBadRequest, "the body was cut short, too large, or came too slowly")
-			return false
-		}
-		_ = setDeadline(time.Time{})
-		return int64(body.Len()) > most
-	}
-	if !exceeds(largeRequest) {
-		return body.Bytes(), err
-	}
-	select {
-	case x.large <- struct{}{}:
-		x.isLarge = true
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	if length < 0 { // room that is never touched costs nothing, and doubling would leave several copies
-		length = maxRequest + 1
-	}
-	if exceeds(maxRequest) {
-		return nil, tooLarge
-	}
-	return body.Bytes(), err
+var (
+	errTooLarge = wire.Reject(http.StatusRequestEntityTooLarge, "the body is larger than the %d bytes that the llm door takes", maxRequest)
+	errCutShort = wire.Reject(http.StatusBadRequest, "the body was cut short, too large, or came too slowly")
+	errBusy     = wire.Reject(http.StatusServiceUnavailable, "the llm door takes %d requests at once, with %d bytes yet to send", maxRequests, maxWaiting)
+)
+
+// room bounds the door's memory. A body takes room from before it is read until the
+// target has it, so a long reply keeps no other request waiting.
+type room struct {
+	held              *semaphore.Weighted
+	requests, waiting atomic.Int64
 }
 
-// leave gives up a large request's turn.
-func (x *exchange) leave() {
-	if x.isLarge {
-		<-x.large
+// body is a request's body, with the room that it takes. Reading it to its end gives the room back.
+type body struct {
+	room *room
+
+	mu            sync.Mutex // the target's transport reads from a goroutine of its own
+	text          []byte
+	held, waiting int64
+}
+
+// read waits for room, and reads a body of a length that is -1 if unstated. The caller
+// must call leave, whatever the error.
+func (b *body) read(ctx context.Context, from io.Reader, length int64, setDeadline func(time.Time) error) error {
+	paced := func(read func() error) error {
+		_ = setDeadline(time.Now().Add(patience))
+		if read() != nil {
+			return errCutShort
+		}
+		_ = setDeadline(time.Time{})
+		return nil
 	}
+	if b.room.requests.Add(1) > maxRequests {
+		return errBusy
+	} else if length > maxRequest {
+		return errTooLarge
+	} else if length >= 0 {
+		if err := b.take(ctx, length, length); err != nil {
+			return err
+		}
+		b.text = make([]byte, length)
+		return paced(func() error {
+			_, err := io.ReadFull(from, b.text)
+			return err
+		})
+	}
+	readUpTo := func(most int64) error {
+		return paced(func() (err error) {
+			b.text, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(b.text), from), most+1))
+			return err
+		})
+	}
+	if err := readUpTo(firstRead); err != nil || len(b.text) <= firstRead {
+		return err
+	} else if err := b.take(ctx, maxHeld, firstRead); err != nil {
+		return err
+	} else if err := readUpTo(maxRequest); err != nil {
+		return err
+	} else if len(b.text) > maxRequest {
+		return errTooLarge
+	}
+	spare := max(b.held-int64(len(b.text)), 0)
+	b.room.held.Release(spare)
+	b.held -= spare
+	return nil
+}
+
+func (b *body) take(ctx context.Context, most, stated int64) error {
+	if b.waiting = stated; b.room.waiting.Add(stated) > maxWaiting {
+		return errBusy
+	}
+	most = min(most, maxHeld)
+	if err := b.room.held.Acquire(ctx, most); err != nil {
+		return err
+	}
+	b.held = most
+	return nil
+}
+
+func (b *body) Read(p []byte) (int, error) {
+	b.mu.Lock()
+	n := copy(p, b.text)
+	b.text = b.text[n:]
+	sent := len(b.text) == 0
+	b.mu.Unlock()
+	if sent {
+		b.free()
+		return n, io.EOF
+	}
+	return n, nil
+}
+
+func (b *body) free() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.room.held.Release(b.held)
+	b.room.waiting.Add(-b.waiting)
+	b.text, b.held, b.waiting = nil, 0, 0
+}
+
+// leave ends the request.
+func (b *body) leave() {
+	b.free()
+	b.room.requests.Add(-1)
 }

@@ -34,12 +34,8 @@ func (g *gate) call(ctx context.Context, r *door.Request) (reply door.Reply, err
 	} else if x.format == api.Messages {
 		x.header.Set("Anthropic-Version", anthropicVersion)
 	}
-	defer x.leave()
-	body, err := x.readBody(ctx, r.Body, r.Length, func(time.Time) error { return nil }) // the kit paces it
-	if err == nil {
-		err = x.run(ctx, body)
-	}
-	r.Resource, r.Tokens = x.resource(), x.tokens
+	err = x.run(ctx, r.Body, r.Length, func(time.Time) error { return nil }) // the kit paces it
+	r.Resource, r.Tokens, r.Secrets = x.resource(), x.tokens, x.secrets
 	reply.Body, reply.Size = &out, int64(out.Len())
 	return reply, err
 }

@@ -13,8 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/net/netutil"
-
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
@@ -22,7 +20,6 @@ import (
 )
 
 const (
-	maxConnections = 128
 	// patience is how long the app may take over a request, or over reading one piece of a reply.
 	patience = time.Minute
 	// statusGone is the audit log's status for a request that the app gave up.
@@ -44,10 +41,11 @@ func (g *gate) serveAPI(ctx context.Context, socket door.Socket) error {
 			g.answer(w, r)
 		}),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ConnState:         new(idle).track,
 		ReadHeaderTimeout: patience, IdleTimeout: 2 * patience, MaxHeaderBytes: 32 << 10, ErrorLog: log.New(io.Discard, "", 0),
 	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	err := server.Serve(netutil.LimitListener(socket.Listener, maxConnections))
+	err := server.Serve(socket.Listener)
 	_ = server.Close()
 	busy.Lock() // for good
 	return err
@@ -75,11 +73,7 @@ func (g *gate) answer(w http.ResponseWriter, r *http.Request) {
 	case r.Header.Get("Content-Encoding") != "":
 		err = wire.Reject(http.StatusUnsupportedMediaType, "the llm door takes no compressed request")
 	default:
-		var body []byte
-		defer x.leave()
-		if body, err = x.readBody(r.Context(), r.Body, r.ContentLength, control.SetReadDeadline); err == nil {
-			err = x.run(r.Context(), body)
-		}
+		err = x.run(r.Context(), r.Body, r.ContentLength, control.SetReadDeadline)
 	}
 	if err != nil && r.Context().Err() != nil {
 		err = wire.Verdict{Allowed: true, Status: statusGone, Reason: "the app went away"}
@@ -100,14 +94,11 @@ func (g *gate) answer(w http.ResponseWriter, r *http.Request) {
 }
 
 func (x *exchange) entry(err error) audit.Entry {
-	e := audit.Entry{Subject: policy.RoleApp, Op: "call", Resource: x.resource(), Allowed: true, Status: x.status, Tokens: x.tokens}
+	e := audit.Entry{Subject: policy.RoleApp, Op: "call", Resource: x.resource(), Allowed: true, Status: x.status, Tokens: x.tokens, Secrets: x.secrets}
 	var notes []string
 	if err != nil {
 		v := verdictOf(err)
 		e.Allowed, e.Status, e.Row, e.Hint, notes = v.Allowed, v.Status, v.Row, v.Hint, []string{v.Reason}
-	}
-	if x.redacted > 0 {
-		notes = append(notes, fmt.Sprintf("texts redacted: %d", x.redacted))
 	}
 	if x.estimated {
 		notes = append(notes, "the tokens are an estimate")

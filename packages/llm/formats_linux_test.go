@@ -1,7 +1,6 @@
 package llm
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
@@ -38,7 +37,7 @@ func TestRowsSeeEveryPartOfARequest(t *testing.T) {
 			held := start(t, c.row, says(answer))
 			want(t, held.post("/v1/messages", body(c.good)), "200 ")
 			want(t, held.post("/v1/messages", body(c.bad)), "403 ", `"row":"`+strings.Split(c.row, `"`)[7])
-			want(t, start(t, "", says(answer)).post("/v1/messages", body(c.bad)), "200 ")
+			want(t, start(t, freed("mcp", "web_fetch_20250910"), says(answer)).post("/v1/messages", body(c.bad)), "200 ")
 		})
 	}
 }
@@ -111,13 +110,10 @@ func TestEventsAreNoAnswerToAPlainRequest(t *testing.T) {
 }
 
 func TestPromptVariablesAreRedacted(t *testing.T) {
-	sent, token := make(chan Request, 1), "ghp_"+strings.Repeat("a1B2", 9)
-	n := start(t, "", func(ctx context.Context, r Request) (Reply, error) {
-		sent <- r
-		return says(`{"output":[]}`)(ctx, r)
-	})
+	sent, token := make(chan heard, 1), "ghp_"+strings.Repeat("a1B2", 9)
+	n := start(t, freed("prompt"), hears(sent, `{"output":[]}`))
 	n.post("/v1/responses", `{"model":"m","prompt":{"id":"p","variables":{"page":"`+token+`"}},"prediction":{"content":"`+token+`"}}`)
-	want(t, string((<-sent).Body), `"page":"[redacted`, "!"+token)
+	want(t, (<-sent).text, `"page":"SHARNESS_SECRET_`, "!"+token)
 }
 
 func TestOneModelCanBeLookedUp(t *testing.T) {

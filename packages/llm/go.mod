@@ -6,7 +6,7 @@ require (
 	github.com/go-json-experiment/json v1.27.2
 	github.com/sharness-ai/sharness-go/packages/door v0.0.0
 	github.com/sharness-ai/sharness-go/packages/policy v0.0.0
-	golang.org/x/net v0.64.0
+	golang.org/x/sync v0.25.0
 )
 
 require (

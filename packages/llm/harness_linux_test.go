@@ -11,6 +11,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -30,6 +31,21 @@ func says(text string) model {
 	}
 }
 
+// heard is a request as the target got it.
+type heard struct {
+	Request
+	text string
+}
+
+// hears is like says, and tells what it is sent.
+func hears(sent chan<- heard, text string) model {
+	return func(ctx context.Context, r Request) (Reply, error) {
+		body, _ := io.ReadAll(r.Body)
+		sent <- heard{r, string(body)}
+		return says(text)(ctx, r)
+	}
+}
+
 func events(data ...string) string { return "data: " + strings.Join(data, "\n\ndata: ") + "\n\n" }
 
 const (
@@ -45,18 +61,18 @@ type node struct {
 	url string
 }
 
-func try(t *testing.T, rows string, m model) (*doortest.Node, error) {
+func try(t *testing.T, rows string, m model, sites ...policy.Row) (*doortest.Node, error) {
 	t.Helper()
-	var o doortest.Options
+	o := doortest.Options{Model: startup.Model{Sites: sites}}
 	if err := json.Unmarshal([]byte("["+rows+"]"), &o.Rows); err != nil {
 		t.Fatal(err)
 	}
 	return doortest.Try(t, New("sharness.llm.test", policy.Twin, []byte(`{"pbp":1,"emits":[]}`), func(*door.Setup) (Target, error) { return m, nil }), o)
 }
 
-func start(t *testing.T, rows string, m model) node {
+func start(t *testing.T, rows string, m model, sites ...policy.Row) node {
 	t.Helper()
-	n, err := try(t, rows, m)
+	n, err := try(t, rows, m, sites...)
 	if err != nil {
 		t.Fatal(err)
 	}

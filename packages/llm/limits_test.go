@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -53,10 +52,10 @@ func TestAStreamWithoutEndIsCutOff(t *testing.T) {
 
 func TestTheSizeOfARequest(t *testing.T) {
 	for size, fits := range map[int64]bool{maxRequest: true, maxRequest + 1: false} {
-		x := &exchange{gate: &gate{large: make(chan struct{}, 1)}}
+		b := &body{room: &newGate(nil, nil, nil, nil).room}
 		from := io.LimitReader(&endless{text: strings.Repeat(" ", 1<<20)}, size)
-		if body, err := x.readBody(t.Context(), from, -1, func(time.Time) error { return nil }); (err == nil) != fits || fits && int64(len(body)) != size {
-			t.Errorf("%d bytes: got %d, %v", size, len(body), err)
+		if err := b.read(t.Context(), from, -1, noDeadline); (err == nil) != fits || fits && int64(len(b.text)) != size {
+			t.Errorf("%d bytes: got %d, %v", size, len(b.text), err)
 		}
 	}
 	for most, value := range map[int]func(n int) string{
@@ -99,37 +98,29 @@ func (b backlog) Accept() (net.Conn, error) {
 func (backlog) Close() error   { return nil }
 func (backlog) Addr() net.Addr { return &net.TCPAddr{} }
 
-func TestAConnectionPastTheLimitWaits(t *testing.T) {
+func TestANewConnectionEndsTheOldestIdleOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		listener, g := backlog{t.Context(), make(chan net.Conn, 1)}, &gate{audit: func(audit.Entry) {}}
 		go func() { _ = g.serveAPI(t.Context(), door.Socket{Listener: listener}) }()
-		var answered atomic.Int32
-		connect := func() net.Conn {
-			ours, theirs := net.Pipe()
-			t.Cleanup(func() { ours.Close() })
-			listener.waiting <- theirs
-			go func() {
-				_, _ = io.WriteString(ours, "HEAD / HTTP/1.1\r\nHost: door\r\n\r\n")
-				if status, _ := bufio.NewReader(ours).ReadString('\n'); strings.Contains(status, http.StatusText(http.StatusOK)) {
-					answered.Add(1)
-				}
-			}()
-			return ours
+		answers := func(conn net.Conn) bool {
+			_, _ = io.WriteString(conn, "HEAD / HTTP/1.1\r\nHost: door\r\n\r\n")
+			status, _ := bufio.NewReader(conn).ReadString('\n')
+			synctest.Wait()
+			return strings.Contains(status, http.StatusText(http.StatusOK))
 		}
-		expect := func(when string, want int32) {
-			if synctest.Wait(); answered.Load() != want {
-				t.Errorf("%s, %d are answered", when, answered.Load())
+		var conns []net.Conn
+		start := time.Now()
+		for n := range maxIdle + 1 {
+			ours, theirs := net.Pipe()
+			defer ours.Close()
+			listener.waiting <- theirs
+			if conns = append(conns, ours); !answers(ours) || time.Since(start) > 0 {
+				t.Fatalf("connection %d had no answer, or waited for it", n+1)
 			}
 		}
-		first := connect()
-		for range 127 {
-			connect()
+		if answers(conns[0]) || !answers(conns[1]) {
+			t.Error("want just the oldest connection closed")
 		}
-		expect("at the limit", 128)
-		connect()
-		expect("past it", 128)
-		first.Close()
-		expect("once one has closed", 129)
 	})
 }
 

@@ -1,20 +1,26 @@
 // Package llm is sharness.llm: the only client of a model's API.
 //
 // It speaks Anthropic's Messages, and OpenAI's Responses and Chat Completions. A
-// request is held to the rows, has its secrets redacted, and goes to a [Target].
-// The reply comes back as it was sent, event by event; only what a row must judge
-// is held back. A target's module calls [New].
+// request is held to the rows and the app's sites, has its secrets swapped for
+// stand-ins, and goes to a [Target]. The reply comes back event by event, with the
+// secrets restored; only what a row must judge is held back. A target's module calls [New].
 package llm
 
 import (
 	"context"
+	"crypto/rand"
 	_ "embed"
 	"io"
 	"net/http"
+	"runtime/debug"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/llm/internal/standin"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -39,7 +45,9 @@ type Request struct {
 	// Path starts with "/v1/", and Query is as it was sent.
 	Path, Query string
 	Header      http.Header
-	Body        []byte
+	// Body has Length bytes. It takes up the door's memory until it has been read.
+	Body   io.Reader
+	Length int64
 }
 
 // Reply is an upstream's answer, whatever its status. The door closes the body.
@@ -54,13 +62,15 @@ type Reply struct {
 func New(name string, mode policy.Mode, emits []byte, open func(*door.Setup) (Target, error)) door.Door {
 	return door.Door{
 		Name: name, Mode: mode, Accepts: accepts, Emits: emits, Vectors: vectors,
+		Settings: []policy.Op{policy.OpProviderTools}, // manifests pin the contract, which lacks it
 		Open: func(setup door.Setup) (door.Service, error) {
 			target, err := open(&setup)
 			if err != nil {
 				return door.Service{}, err
 			}
-			set, err := rules.Compile(setup.Policy.Rows, setup.Ask)
-			g := &gate{rules: set, target: target, audit: setup.Audit, large: make(chan struct{}, maxLarge)}
+			debug.SetMemoryLimit(softMemory)
+			set, err := rules.Compile(setup.Policy.Rows, setup.Model.Sites, setup.Ask)
+			g := newGate(set, target, setup.Model.Key, setup.Audit)
 			return door.Service{
 				Routes: map[policy.Op]door.Handler{"call": g.call},
 				Faces:  map[policy.Face]door.Face{policy.FaceAPI: g.serveAPI},
@@ -69,11 +79,25 @@ func New(name string, mode policy.Mode, emits []byte, open func(*door.Setup) (Ta
 	}
 }
 
+// softMemory is where the collector stops letting the heap double, as it would after large bodies.
+const softMemory = 128 << 20
+
 // gate is an open door.
 type gate struct {
-	rules  *rules.Set
-	target Target
-	audit  func(audit.Entry)
-	// large has a place for each large request under way.
-	large chan struct{}
+	rules    *rules.Set
+	target   Target
+	standIns *standin.Table
+	audit    func(audit.Entry)
+	room     room
+	// parsing lets one body at a time have a tree, which can be many times its size.
+	parsing     sync.Mutex
+	toldOffline sync.Once
+}
+
+// newGate takes the key of the stand-ins. With none, they last as long as the process.
+func newGate(set *rules.Set, target Target, key []byte, record func(audit.Entry)) *gate {
+	if len(key) == 0 {
+		key = []byte(rand.Text())
+	}
+	return &gate{rules: set, target: target, standIns: standin.NewTable(key), audit: record, room: room{held: semaphore.NewWeighted(maxHeld)}}
 }

@@ -24,20 +24,22 @@ func (s streaming) Send(context.Context, Request) (Reply, error) {
 
 // relayed returns what the app gets of a stream, under one row about the tool "pay".
 func relayed(t *testing.T, path string, from io.Reader, where policy.Where, ask func(context.Context, approval.Question) bool) (string, error) {
-	set, err := rules.Compile([]policy.Row{{Resource: "/pay", Op: policy.OpUse, Where: &where}}, ask)
+	set, err := rules.Compile([]policy.Row{{Resource: "/pay", Op: policy.OpUse, Where: &where}}, nil, ask)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var got strings.Builder
-	x := &exchange{gate: &gate{rules: set, target: streaming{from}}, begin: func(int, http.Header) {}}
+	x := &exchange{gate: newGate(set, streaming{from}, nil, nil), begin: func(int, http.Header) {}}
 	x.write = func(text []byte) error {
 		_, err := got.Write(text)
 		return err
 	}
 	x.endpoint, _ = locate(http.MethodPost, path, nil)
-	err = x.run(t.Context(), []byte(`{"model":"m","stream":true}`))
+	err = x.run(t.Context(), strings.NewReader(`{"model":"m","stream":true}`), -1, noDeadline)
 	return got.String(), err
 }
+
+func noDeadline(time.Time) error { return nil }
 
 // paying has, by path, a stream in three events: its start, a call of "pay", and its end.
 var paying = map[string][3]string{

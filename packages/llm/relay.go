@@ -1,7 +1,6 @@
 package llm
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -16,7 +15,7 @@ import (
 
 var errTooLong = fmt.Errorf("its answer has more than the %d bytes that the door holds", api.MaxReply)
 
-// relay passes a reply on as it was sent, or as much of it as may pass.
+// relay passes a reply on as it was sent but for its stand-ins, or as much of it as may pass.
 func (x *exchange) relay(ctx context.Context, reply Reply, body io.Reader) error {
 	pass := func(text []byte) error {
 		if !x.begun {
@@ -30,7 +29,7 @@ func (x *exchange) relay(ctx context.Context, reply Reply, body io.Reader) error
 	case reply.Status < http.StatusOK || reply.Status/100 == 3:
 		return fmt.Errorf("it answered %d, and the door follows no redirect", reply.Status)
 	case answers && strings.HasPrefix(reply.Header.Get("Content-Type"), "text/event-stream"):
-		if !x.request.Stream {
+		if !x.asked.stream {
 			return api.ErrGarbage // the client would take the events for the answer
 		}
 		return x.relayEvents(ctx, body, pass)
@@ -40,13 +39,15 @@ func (x *exchange) relay(ctx context.Context, reply Reply, body io.Reader) error
 		err = errTooLong
 	}
 	if err == nil && answers {
-		err = x.reply.Document(text)
+		var withheld error
+		text, withheld = api.Restore(text, x.standIns)
+		err = cmp.Or(x.reply.Document(text), withheld) // one that is withheld is counted too
 	}
-	if err == nil && answers && x.request.Stream {
+	if err == nil && answers && x.asked.stream {
 		err = api.ErrGarbage // a client that reads events would not see what was judged
 	}
 	if err == nil && answers {
-		err = x.rules.Judge(ctx, x.lane, x.request, &x.reply)
+		err = x.rules.Judge(ctx, x.lane, x.asked.tools, &x.reply)
 	}
 	if err != nil {
 		return err
@@ -61,9 +62,11 @@ func (x *exchange) relayEvents(ctx context.Context, body io.Reader, pass func([]
 	out := &pinged{format: x.format, write: pass}
 	defer out.stop()
 	pass = out.pass
-	events := api.Events(body)
+	events := api.NewStream(body, x.format, x.standIns)
 	for !x.reply.Ended {
-		if !events.Scan() {
+		if more := events.Scan(); !more && errors.Is(events.Err(), api.ErrGarbage) {
+			return api.ErrGarbage
+		} else if !more {
 			return fmt.Errorf("its stream was cut short: %w", cmp.Or(events.Err(), io.ErrUnexpectedEOF))
 		}
 		event := events.Bytes()
@@ -90,7 +93,7 @@ func (x *exchange) relayEvents(ctx context.Context, body io.Reader, pass func([]
 		}
 	}
 	if held != nil {
-		if err := x.rules.Judge(ctx, x.lane, x.request, &x.reply); err != nil {
+		if err := x.rules.Judge(ctx, x.lane, x.asked.tools, &x.reply); err != nil {
 			return err
 		} else if err := pass(held); err != nil {
 			return err
@@ -102,7 +105,7 @@ func (x *exchange) relayEvents(ctx context.Context, body io.Reader, pass func([]
 
 // drain reads what follows a whole reply, which keeps the connection. Nothing
 // that says more is passed on, but for the failed response that follows an error.
-func (x *exchange) drain(events *bufio.Scanner, pass func([]byte) error) {
+func (x *exchange) drain(events *api.Stream, pass func([]byte) error) {
 	for events.Scan() {
 		data, err := api.Data(events.Bytes())
 		if err != nil {

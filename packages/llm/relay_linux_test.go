@@ -9,26 +9,23 @@ import (
 )
 
 func TestOnlySecretsChangeInARequest(t *testing.T) {
-	sent := make(chan Request, 1)
-	n := start(t, "", func(ctx context.Context, r Request) (Reply, error) {
-		sent <- r
-		return says(answer)(ctx, r)
-	})
+	sent := make(chan heard, 1)
+	n := start(t, "", hears(sent, answer))
 	token := "ghp_" + strings.Repeat("a1B2", 9)
 	body := func(told string) string {
 		return `{ "messages":[{"role":"user","content":"\u00e9 \ud83d"},{"role":"assistant","content":[{"type":"thinking","thinking":"` + token + `"}]},
 			{"role":"user","content":[{"type":"tool_result","content":"a\n` + told + `"}]}], "model":"m", "top_p":1.0}`
 	}
 	n.post("/v1/messages?beta=true", body("clean"))
-	if r := <-sent; string(r.Body) != body("clean") || r.Query != "beta=true" || r.Header.Get("Anthropic-Beta") != "a,b" || r.Header.Get("X-Api-Key") != "" {
-		t.Errorf("the upstream got %v, %s", r.Header, r.Body)
+	if r := <-sent; r.text != body("clean") || r.Query != "beta=true" || r.Header.Get("Anthropic-Beta") != "a,b" || r.Header.Get("X-Api-Key") != "" {
+		t.Errorf("the upstream got %v, %s", r.Header, r.text)
 	}
 	n.post("/v1/messages", body(token))
-	first := string((<-sent).Body)
+	first := (<-sent).text
 	before, after, _ := strings.Cut(body("TOLD"), "TOLD")
-	want(t, first, before+"[redacted: ", "]"+after, "!"+token+after)
+	want(t, first, before+"SHARNESS_SECRET_", after, "!"+token+after)
 	n.post("/v1/messages", body(`\u0067`+token[1:]))
-	want(t, string((<-sent).Body), first)
+	want(t, (<-sent).text, first)
 }
 
 func TestErrorsAndRateLimitsPassUnchanged(t *testing.T) {

@@ -85,9 +85,35 @@ func TestRowsThatCannotBeHeldStopTheDoor(t *testing.T) {
 	for _, row := range []string{
 		`{"resource":"/","op":"models"}`, `{"resource":"/other","op":"calls","where":{"count":{"max":1}}}`, `{"resource":"/","op":"*"}`,
 		`{"resource":"/","op":"tokens","where":{"total":{"max":1},"never":true}}`, `{"resource":"soon","op":"wait"}`, `{"resource":"/a","op":"use","where":{"after":"/b"}}`,
+		`{"resource":"/a*","op":"use","where":{"never":true}}`, `{"resource":"/a","op":"use","where":{"methods":["GET"]}}`,
+		`{"resource":"/","op":"provider_tools","where":{"names":["*"]}}`,
 	} {
 		if _, err := try(t, row, says(answer)); err == nil || !strings.Contains(err.Error(), "cannot hold") {
 			t.Errorf("%s: got %v", row, err)
+		}
+	}
+}
+
+func TestARowThatCannotHoldForAClientRefusesItsRequest(t *testing.T) {
+	const (
+		scripts = `{"type":"custom","name":"exec","description":"declare const tools: { exec_command(args: {}) }"}`
+		search  = `{"type":"web_search_20250305","name":"web_search"}`
+	)
+	never := func(tools ...string) string {
+		return `{"op":"use","where":{"never":true},"resource":"/` + strings.Join(tools, `"},{"op":"use","where":{"never":true},"resource":"/`) + `"}`
+	}
+	for _, c := range []struct{ rows, tool, status string }{
+		{never("exec_command"), scripts, "403 "},
+		{never("mcp__mail__send"), scripts, "403 "},
+		{never("web_search"), search, "403 "},
+		{never(""), search, "403 "},
+		{never("exec_command"), `{"type":"function","name":"exec_command"}`, "200 "},
+		{never("exec_command", "exec"), scripts, "200 "},
+		{never("Bash"), scripts + "," + search, "200 "},
+	} {
+		got := start(t, c.rows, says(answer)).post("/v1/messages", `{"model":"m","tools":[`+c.tool+"]}")
+		if want(t, got, c.status); c.status == "403 " {
+			want(t, got, "the row cannot hold", `"row":"use /`)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package llm
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -15,35 +16,44 @@ import (
 )
 
 // waiting is a target that answers nothing until its request ends.
-type waiting struct{ calls atomic.Int64 }
+type waiting struct {
+	calls atomic.Int64
+	// reads says that it takes each body at once.
+	reads bool
+}
 
-func (w *waiting) Send(ctx context.Context, _ Request) (Reply, error) {
-	w.calls.Add(1)
+func (w *waiting) Send(ctx context.Context, r Request) (Reply, error) {
+	if w.calls.Add(1); w.reads {
+		_, _ = io.Copy(io.Discard, r.Body)
+	}
 	<-ctx.Done()
 	return Reply{Status: http.StatusTooManyRequests, Body: http.NoBody}, nil
 }
 
+func budgeted(t *testing.T, budget int64, target Target) *gate {
+	set, err := rules.Compile([]policy.Row{{Resource: "/", Op: policy.OpTokens, Where: &policy.Where{Total: &policy.Total{Max: budget}}}}, nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return newGate(set, target, nil, nil)
+}
+
+func (g *gate) post(ctx context.Context, path string, from io.Reader, length int64) error {
+	x := &exchange{gate: g, begin: func(int, http.Header) {}, write: func([]byte) error { return nil }}
+	x.endpoint, _ = locate(http.MethodPost, path, nil)
+	return x.run(ctx, from, length, noDeadline)
+}
+
 // atOnce returns how many of six equal calls are let through together, and checks that all get a turn.
-func atOnce(t *testing.T, budget int64, path, body string) (together int64) {
+func atOnce(t *testing.T, target *waiting, budget int64, path, body string) (together int64) {
 	synctest.Test(t, func(t *testing.T) {
-		set, err := rules.Compile([]policy.Row{{Resource: "/", Op: policy.OpTokens, Where: &policy.Where{Total: &policy.Total{Max: budget}}}}, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		target := new(waiting)
-		g := &gate{rules: set, target: target, large: make(chan struct{}, maxLarge)}
+		g := budgeted(t, budget, target)
 		for range 6 {
-			go func() {
-				x := &exchange{gate: g, begin: func(int, http.Header) {}, write: func([]byte) error { return nil }}
-				defer x.leave()
-				x.endpoint, _ = locate(http.MethodPost, path, nil)
-				text, _ := x.readBody(t.Context(), io.MultiReader(strings.NewReader(body)), -1, func(time.Time) error { return nil })
-				_ = x.run(t.Context(), text)
-			}()
+			go func() { _ = g.post(t.Context(), path, strings.NewReader(body), int64(len(body))) }()
 		}
 		synctest.Wait()
 		together = target.calls.Load()
-		if time.Sleep(7 * set.Wait); target.calls.Load() != 6 {
+		if time.Sleep(7 * g.rules.Wait); target.calls.Load() != 6 {
 			t.Errorf("%d of 6 calls had their turn", target.calls.Load())
 		}
 	})
@@ -61,7 +71,7 @@ func TestACallOfUnknownCostHoldsTheWholeBudget(t *testing.T) {
 		`"thread":{"previous_message_id":"x"}`:                                1,
 		`"fallbacks":"default"`:                                               1,
 	} {
-		if got := atOnce(t, 5000, "/v1/messages", `{"model":"m","max_tokens":10,`+members+"}"); got != want {
+		if got := atOnce(t, new(waiting), 5000, "/v1/messages", `{"model":"m","max_tokens":10,`+members+"}"); got != want {
 			t.Errorf("%s: %d calls at once, want %d", members, got, want)
 		}
 	}
@@ -72,14 +82,44 @@ func TestACallOfUnknownCostHoldsTheWholeBudget(t *testing.T) {
 		`"max_output_tokens":10,"previous_response_id":"r"`: 1,
 		`"max_output_tokens":10,"input":[{"id":"stored"}]`:  1,
 	} {
-		if got := atOnce(t, 5000, "/v1/responses", `{"model":"m",`+members+"}"); got != want {
+		if got := atOnce(t, new(waiting), 5000, "/v1/responses", `{"model":"m",`+members+"}"); got != want {
 			t.Errorf("%s: %d calls at once, want %d", members, got, want)
 		}
 	}
 }
 
-func TestLargeRequestsTakeTurns(t *testing.T) {
-	if got := atOnce(t, 1<<40, "/v1/messages", `{"model":"m","max_tokens":1}`+strings.Repeat(" ", largeRequest)); got != maxLarge {
-		t.Errorf("%d at once, want %d", got, maxLarge)
+func TestABodyTakesRoomOnlyUntilItIsSent(t *testing.T) {
+	body := `{"model":"m","max_tokens":1}` + strings.Repeat(" ", 10<<20)
+	for reads, want := range map[bool]int64{false: 3, true: 6} {
+		if got := atOnce(t, &waiting{reads: reads}, 1<<40, "/v1/messages", body); got != want {
+			t.Errorf("a target that reads (%v) had %d at once, want %d", reads, got, want)
+		}
+	}
+}
+
+func TestRequestsPastTheLimitsAreRefusedAtOnce(t *testing.T) {
+	const small = `{"model":"m","max_tokens":1}`
+	for length, most := range map[int64]int{int64(len(small)): maxRequests, maxRequest: maxWaiting / maxRequest} {
+		synctest.Test(t, func(t *testing.T) {
+			g := budgeted(t, 1<<40, new(waiting))
+			var refused atomic.Int64
+			ctx, leave := context.WithCancel(t.Context())
+			stalled, rest := io.Pipe()
+			for range most + 1 {
+				go func() {
+					if errors.Is(g.post(ctx, "/v1/messages", io.MultiReader(strings.NewReader(small), stalled), length), errBusy) {
+						refused.Add(1)
+					}
+				}()
+			}
+			if synctest.Wait(); refused.Load() != 1 {
+				t.Errorf("of %d requests of %d bytes, %d are refused", most+1, length, refused.Load())
+			}
+			leave()
+			rest.Close()
+			if synctest.Wait(); g.room.requests.Load()+g.room.waiting.Load() != 0 || !g.room.held.TryAcquire(maxHeld) {
+				t.Error("requests that have ended still take room")
+			}
+		})
 	}
 }

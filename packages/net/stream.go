@@ -21,6 +21,10 @@ func (g *gate) stream(c *call, request *http.Request) (door.Reply, error) {
 	if err != nil {
 		return door.Reply{}, g.streams.refusalOf(err, c).verdict()
 	}
+	return streamed(response)
+}
+
+func streamed(response *http.Response) (door.Reply, error) {
 	line, err := json.Marshal(fetchReply{Status: response.StatusCode, Headers: validUTF8(response.Header)})
 	if err != nil {
 		response.Body.Close()

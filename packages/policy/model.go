@@ -30,6 +30,8 @@ const (
 	OpValues Op = "values" // after its task, the planner gets only such answers
 	OpWait   Op = "wait"   // the resource, such as "300s", is how long an upstream may be silent
 	OpReply  Op = "reply"  // the resource is a [Turn] of the twin's script, as JSON
+	// OpProviderTools lets the provider's tools in [Where.Names] reach any host, and not only the app's sites.
+	OpProviderTools Op = "provider_tools"
 )
 
 // The llm door's two lanes. A request is the planner's unless its path starts with [Quarantine].
@@ -65,10 +67,12 @@ type Model struct {
 	Script    []Turn     `json:"script,omitzero"`
 	Upstreams []Upstream `json:"upstreams,omitzero"`
 	// Tools are those that may be offered, each by name or by hash.
-	Tools     []string    `json:"tools,omitzero"`
-	Arguments []Arguments `json:"arguments,omitzero"`
-	Tokens    *Count      `json:"tokens,omitzero"`
-	Calls     *Count      `json:"calls,omitzero"`
+	Tools []string `json:"tools,omitzero"`
+	// ProviderTools are those of the provider's that may reach any host.
+	ProviderTools []string    `json:"provider_tools,omitzero"`
+	Arguments     []Arguments `json:"arguments,omitzero"`
+	Tokens        *Count      `json:"tokens,omitzero"`
+	Calls         *Count      `json:"calls,omitzero"`
 	// StallSeconds is how long an upstream may be silent.
 	StallSeconds int64        `json:"stall_seconds,omitzero"`
 	Quarantine   *Quarantined `json:"quarantine,omitzero"`
@@ -138,6 +142,7 @@ func (m *Model) check(c *checker, at string) {
 	}
 	each(c, at+"/names", m.Names, checkModelName)
 	each(c, at+"/tools", m.Tools, checkModelName)
+	each(c, at+"/provider_tools", m.ProviderTools, checkProviderTool)
 	c.limit(at+"/stall_seconds", &m.StallSeconds)
 	c.require(m.Tokens == nil || m.Tokens.Max >= 0 && m.Tokens.Seconds >= 0, at+"/tokens", "must not be negative")
 	c.require(m.Calls == nil || m.Calls.Max >= 0 && m.Calls.Seconds >= 0, at+"/calls", "must not be negative")

@@ -33,9 +33,8 @@ func withGateway(w *rig.World) (*rig.World, *rig.Site, []string) {
 
 func TestModelKeyStaysOutside(t *testing.T) {
 	w, _, pin := withGateway(world(t))
-	token := "ghp_" + strings.Repeat("a1B2", 9)
-	w.Contain("env;"+askModel("m", "use "+token), append(pin, "--model", "m")...).OK().
-		Prints("heard ****", "use [redacted").Says("only the llm door reaches", "60 tokens used").Omits(modelKey, token)
+	w.Contain("env;"+askModel("m", "hello"), append(pin, "--model", "m")...).OK().
+		Prints("heard ****").Says("only the llm door reaches", "60 tokens used").Omits(modelKey)
 }
 
 func TestModelHasNoOtherRoute(t *testing.T) {

@@ -46,6 +46,8 @@ type Entry struct {
 	Bytes int64 `json:"bytes,omitzero"`
 	// Tokens is what a call of a model cost.
 	Tokens int64 `json:"tokens,omitzero"`
+	// Secrets counts those that this call was the first to keep from a model's provider.
+	Secrets int `json:"secrets,omitzero"`
 	// Peer is the SPIFFE ID at the other end of a call between machines.
 	Peer string `json:"peer,omitzero"`
 }

@@ -57,7 +57,7 @@ func (e *extent) skip(text []byte, last bool) (n int, over bool) {
 		if n == len(text) {
 			return n, false
 		}
-		if c := text[n]; (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z') && strings.IndexByte(e.marks, c) < 0 {
+		if c := text[n]; !isAlphanumeric(c) && strings.IndexByte(e.marks, c) < 0 {
 			break
 		}
 	}

@@ -27,8 +27,10 @@ type pattern struct {
 	Starts []string `json:"starts"`
 	// Boundary is "word" or "line" if the start must begin one.
 	Boundary string `json:"boundary"`
-	Rest     string `json:"rest"`
-	rest     func() *regexp.Regexp
+	// Label says that the start is no part of the secret.
+	Label bool   `json:"label"`
+	Rest  string `json:"rest"`
+	rest  func() *regexp.Regexp
 }
 
 func patterns() []pattern {
@@ -120,7 +122,6 @@ func (p *pattern) begins(before []byte) bool {
 	if p.Boundary == "line" {
 		return last == '\n'
 	}
-	inWord := last >= '0' && last <= '9' || last|0x20 >= 'a' && last|0x20 <= 'z'
 	escaped := n >= 2 && before[n-2] == '\\' || n >= 3 && before[n-3] == '%'
-	return !inWord || escaped
+	return !isAlphanumeric(last) || escaped
 }

@@ -53,6 +53,8 @@ type Config struct {
 	Masked map[string]uint64 `json:"masked,omitzero"`
 	// Web is for a net target.
 	Web Web `json:"web,omitzero"`
+	// Model is for an llm target.
+	Model Model `json:"model,omitzero"`
 	// Calls are the roles that this node has an edge to.
 	Calls []string `json:"calls,omitzero"`
 	// Commands are the roles that the bash door may start a [Command] as.

@@ -33,6 +33,21 @@ func (c *Client) Send(ctx context.Context, o Outgoing) (*http.Response, error) {
 	return c.Do(ctx, http.MethodPost, "/v0/send", bytes.NewReader(slices.Concat(line, []byte("\n"), o.Body)))
 }
 
+// SendFrom is like [Client.Send], with a body of that length in place of o's. It is read once, and not kept.
+func (c *Client) SendFrom(ctx context.Context, o Outgoing, body io.Reader, length int64) (*http.Response, error) {
+	line, err := json.Marshal(&o)
+	if err != nil {
+		return nil, ErrNotUTF8
+	}
+	line = append(line, '\n')
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://localhost/v0/send", io.MultiReader(bytes.NewReader(line), body))
+	if err != nil {
+		return nil, err
+	}
+	request.ContentLength = int64(len(line)) + length
+	return c.transport.RoundTrip(request)
+}
+
 // ReadSent returns the site's response, as it comes, or the net door's [Verdict].
 // It reads from body, which is the answer's own or a filter of it. Closing the
 // response closes the answer.

@@ -11,7 +11,7 @@ import (
 )
 
 // modelRows returns the llm door's rows for one model key. Every row must hold,
-// so a second key can only narrow what the first allows.
+// so a second key can only narrow what the first allows, but by its provider_tools.
 func modelRows(m *policy.Model) (rows []policy.Row, _ error) {
 	add := func(op policy.Op, resource string, where *policy.Where) {
 		rows = append(rows, policy.Row{Resource: resource, Op: op, Where: where})
@@ -31,6 +31,9 @@ func modelRows(m *policy.Model) (rows []policy.Row, _ error) {
 	}
 	if m.Tools != nil {
 		add(policy.OpTools, "/", &policy.Where{Names: m.Tools})
+	}
+	for _, name := range m.ProviderTools { // one row each, so that a layer can take one away
+		add(policy.OpProviderTools, "/", &policy.Where{Names: []string{name}})
 	}
 	for _, a := range m.Arguments {
 		add(policy.OpUse, "/"+strings.TrimSuffix(a.Tool, "*"), &a.Where)

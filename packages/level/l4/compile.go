@@ -48,6 +48,9 @@ func CompileWith(stock policy.Stock, role *policy.Role) (*policy.Nouns, error) {
 		return nil, err
 	}
 	if g.Model != nil || hasModelKey(role.With) {
+		if preset.NoDoor != "" {
+			return nil, policy.Errorf("/id", "is %s, which %s, so the llm door could hold neither its models nor its tokens; leave out --model, --tokens and any model key", preset.Name, preset.NoDoor)
+		}
 		preset = preset.behindDoor(b.Model)
 	}
 	preset.addTo(&g)

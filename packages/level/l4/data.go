@@ -22,6 +22,8 @@ type Preset struct {
 	HomeFiles []policy.HomeFile `json:"home_files"`
 	// Model is set for an agent that gets the llm door when the caller has its key.
 	Model *PresetModel `json:"model"`
+	// NoDoor, if set, says why the llm door can hold nothing of this agent.
+	NoDoor string `json:"no_door"`
 }
 
 // PresetOf returns the preset that applies to a document, whatever the letter case of its id.

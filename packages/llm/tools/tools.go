@@ -70,7 +70,7 @@ func (c *client) Send(ctx context.Context, r llm.Request) (llm.Reply, error) {
 	if err != nil {
 		return llm.Reply{}, err
 	}
-	reply, err := c.post(ctx, u.fetch(r, secret), secret)
+	reply, err := c.post(ctx, u.fetch(r, secret), r, secret)
 	if reply.Status == http.StatusUnauthorized {
 		u.key.forget() // the person may have replaced it
 	}
@@ -91,5 +91,5 @@ func (u upstream) fetch(r llm.Request, secret string) wire.Outgoing {
 	if r.API == policy.OpenAI { // its base URL has the version
 		r.Path = strings.TrimPrefix(r.Path, "/v1")
 	}
-	return wire.Outgoing{Method: r.Method, URL: strings.TrimSuffix(u.base+r.Path+"?"+r.Query, "?"), Headers: headers, Body: r.Body}
+	return wire.Outgoing{Method: r.Method, URL: strings.TrimSuffix(u.base+r.Path+"?"+r.Query, "?"), Headers: headers}
 }

@@ -74,18 +74,24 @@ func modelLines(w io.Writer, c chain.Chain) {
 	}
 }
 
-// tokensLine says what the session spent.
+// tokensLine says what the session spent, and what it kept back.
 func tokensLine(w io.Writer, c chain.Chain, r launcher.Result) {
 	door, ok := doorOf(c, "llm")
 	if !ok || r.Session == "" {
 		return
 	}
-	i := slices.IndexFunc(door.Rows, func(row policy.Row) bool {
-		return row.Op == policy.OpTokens && row.Resource == "/" && row.Where != nil && row.Where.Total != nil && row.Where.Total.Seconds == 0
-	})
-	if i < 0 {
-		say.Line(w, "%d tokens used", r.Tokens)
-		return
+	var budgets []int64 // every row must hold, a layer's too
+	for _, row := range door.Rows {
+		if row.Op == policy.OpTokens && row.Resource == "/" && row.Where != nil && row.Where.Total != nil && row.Where.Total.Seconds == 0 {
+			budgets = append(budgets, row.Where.Total.Max)
+		}
 	}
-	say.Line(w, "%d tokens used, of a budget of %d", r.Tokens, door.Rows[i].Where.Total.Max)
+	if budgets == nil {
+		say.Line(w, "%d tokens used", r.Tokens)
+	} else {
+		say.Line(w, "%d tokens used, of a budget of %d", r.Tokens, slices.Min(budgets))
+	}
+	if r.KeptBack > 0 {
+		say.Line(w, "secrets kept from the model's provider, which got stand-ins: %d", r.KeptBack)
+	}
 }

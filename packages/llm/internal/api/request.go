@@ -38,6 +38,10 @@ type Request struct {
 	Background bool
 	body       []byte
 	root       *tree.Node
+	tools      []Tool
+	urls       []fetched
+	// edits are those that the rows have made.
+	edits []tree.Edit
 }
 
 // judged are the keys of a request on which a row depends.
@@ -45,6 +49,7 @@ var judged = []string{
 	"model", "models", "fallbacks", "tools", "functions", "mcp_servers", "web_search_options", "multi_agent",
 	"messages", "input", "system", "instructions", "prompt", "prediction", "previous_response_id", "conversation", "thread",
 	"background", "stream", "max_tokens", "max_output_tokens", "max_completion_tokens", "n", "compaction", "context_management",
+	"plugins", "search_parameters", "enable_search", "data_sources",
 }
 
 // ParseRequest reads a body in any of the formats.
@@ -68,6 +73,7 @@ func ParseRequest(body []byte) (*Request, error) {
 	if r.Model == "" || len(r.Model) > 256 {
 		return nil, errors.New("the body needs a model, of at most 256 bytes")
 	}
+	r.tools, r.urls = r.findTools(), r.findURLs()
 	return r, nil
 }
 

@@ -23,14 +23,15 @@ func (s *Set) Holds(lane string, reply *api.Reply) bool {
 }
 
 // Judge holds a whole reply to the rows about calls of tools, and about answers.
-func (s *Set) Judge(ctx context.Context, lane string, r *api.Request, reply *api.Reply) error {
+// offered names the request's tools.
+func (s *Set) Judge(ctx context.Context, lane string, offered []string, reply *api.Reply) error {
 	if lane == policy.Quarantine {
 		return s.judgeAnswers(ctx, reply)
 	}
-	pins, offered := s.covering(policy.OpTools, lane), r.Tools()
+	pins := s.covering(policy.OpTools, lane)
 	for _, call := range reply.Calls {
 		for _, row := range pins {
-			if !policy.Listed(row.Where.Names, call.Name) && !slices.ContainsFunc(offered, func(t api.Tool) bool { return slices.Contains(t.Names, call.Name) }) {
+			if !policy.Listed(row.Where.Names, call.Name) && !slices.Contains(offered, call.Name) {
 				return wire.Deny(row.String(), "the model called %.64q, which is not listed", call.Name)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -42,6 +43,27 @@ func (s *Set) Check(lane string, r *api.Request) error {
 		for i, input := range r.Inputs() {
 			if !input.Task && (input.Opaque || !s.values.has(input.Text)) {
 				return wire.Deny(row.String(), "input %d is neither the task nor an answer of the quarantined model", i+1)
+			}
+		}
+	}
+	return s.checkSeen(tools)
+}
+
+// checkSeen refuses a request whose tools a use row could not hold, because the door would not see the calls in time.
+func (s *Set) checkSeen(tools []api.Tool) error {
+	never := func(name string) bool {
+		return slices.ContainsFunc(s.byOp[policy.OpUse], func(row policy.Row) bool {
+			return row.Where != nil && row.Where.Never && policy.Within("/"+name, row.Resource)
+		})
+	}
+	for _, row := range s.byOp[policy.OpUse] {
+		name := strings.TrimPrefix(row.Resource, "/")
+		for _, t := range tools {
+			if t.Hosted && (slices.Contains(t.Names, name) || name == "" && never("")) {
+				return wire.Deny(row.String(), "the row cannot hold: the provider runs %.64q before the door sees the call", t.Names[0]).WithHint("do not offer that tool")
+			} else if t.Wraps(name) && !never(api.ScriptTool) {
+				return wire.Deny(row.String(), "the row cannot hold: this client calls %q from scripts in its tool %q, where the door does not see the call", name, api.ScriptTool).
+					WithHint("use a model that calls the tool directly, or hold commands with the bash door")
 			}
 		}
 	}

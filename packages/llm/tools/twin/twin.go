@@ -87,7 +87,11 @@ func (s *script) Send(_ context.Context, r llm.Request) (llm.Reply, error) {
 	reply := func(kind, body string) (llm.Reply, error) {
 		return llm.Reply{Status: http.StatusOK, Header: http.Header{"Content-Type": {kind}}, Body: io.NopCloser(bytes.NewBufferString(body))}, nil
 	}
-	input := api.Estimate(len(r.Body))
+	body := make([]byte, r.Length)
+	if _, err := io.ReadFull(r.Body, body); err != nil {
+		return llm.Reply{}, err
+	}
+	input := api.Estimate(len(body))
 	render, generates := map[string]func(answer) (string, []string){"/v1/messages": messages, "/v1/responses": responses, "/v1/chat/completions": chat}[r.Path]
 	switch {
 	case r.Path == "/v1/models":
@@ -97,7 +101,7 @@ func (s *script) Send(_ context.Context, r llm.Request) (llm.Reply, error) {
 	case !generates:
 		return llm.Reply{}, wire.Verdict{Allowed: true, Status: http.StatusNotFound, Reason: "the twin does not simulate " + r.Path}
 	}
-	request, err := api.ParseRequest(r.Body)
+	request, err := api.ParseRequest(body)
 	if err != nil {
 		return llm.Reply{}, err
 	}

@@ -1,0 +1,133 @@
+package standin
+
+import (
+	"encoding/binary"
+	"net/http"
+	"slices"
+
+	"github.com/sharness-ai/sharness-go/packages/door/secrets"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
+)
+
+const (
+	// maxRedacted bounds one request, where each secret found costs as in a table.
+	maxRedacted = maxKept / 2
+	// minKnown is the length from which a value is looked for by itself. A shorter one is met by chance.
+	minKnown = 16
+)
+
+var errTooMany = wire.Reject(http.StatusRequestEntityTooLarge, "the request has more than the %d MiB of secrets that the llm door replaces, counting %d bytes more for each", maxRedacted>>20, overhead)
+
+// Redactor redacts the texts of one request, in the order of the conversation. A
+// value that it has met is replaced in later texts too, and never in earlier ones,
+// so a new turn changes nothing that the provider has cached or signed.
+type Redactor struct {
+	// New counts the secrets that the table did not have.
+	New int
+
+	table *Table
+	cost  int
+	// known has values by their last eight bytes, and maybe a bit for each such key.
+	known map[uint64][]string
+	maybe [1 << 10]uint64
+}
+
+// Redactor starts a request.
+func (t *Table) Redactor() *Redactor {
+	r := &Redactor{table: t, known: map[uint64][]string{}}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for value := range t.restored {
+		r.learn(value)
+	}
+	return r
+}
+
+// Redact returns text with stand-ins, or its argument if it has no secret. What
+// already looks like a stand-in gets one of its own, and so comes back as it was.
+func (r *Redactor) Redact(text []byte) ([]byte, error) {
+	var found []secrets.Value
+	add := func(v secrets.Value) bool {
+		found, r.cost = append(found, v), r.cost+v.End-v.Begin+overhead
+		return r.cost <= maxRedacted
+	}
+	for v := range secrets.Values(text) {
+		if !add(v) {
+			return nil, errTooMany
+		}
+		r.learn(string(text[v.Begin:v.End]))
+	}
+	for at := 0; ; at += Size {
+		i := find(text[at:])
+		if at += i; i < 0 {
+			break
+		} else if !add(secrets.Value{Begin: at, End: at + Size, Secret: -1}) {
+			return nil, errTooMany
+		}
+	}
+	if !r.findKnown(text, found, add) {
+		return nil, errTooMany
+	} else if found == nil {
+		return text, nil
+	}
+	return r.replace(text, found), nil
+}
+
+// replace gives values that overlap one stand-in.
+func (r *Redactor) replace(text []byte, found []secrets.Value) []byte {
+	slices.SortStableFunc(found, func(a, b secrets.Value) int { return a.Begin - b.Begin })
+	out, done, counted := make([]byte, 0, len(text)+len(found)*Size), 0, -1
+	for len(found) > 0 {
+		v := found[0]
+		for ; len(found) > 0 && found[0].Begin < v.End; found = found[1:] {
+			v.End = max(v.End, found[0].End)
+		}
+		standIn, isNew := r.table.add(text[v.Begin:v.End])
+		if isNew && v.Secret > counted {
+			r.New, counted = r.New+1, v.Secret
+		}
+		out, done = append(append(out, text[done:v.Begin]...), standIn...), v.End
+	}
+	return append(out, text[done:]...)
+}
+
+// bit spreads a key over the bits of maybe, by Fibonacci hashing.
+func bit(key uint64) (word, mask uint64) {
+	n := key * 0x9e3779b97f4a7c15 >> 48
+	return n / 64, 1 << (n % 64)
+}
+
+func (r *Redactor) learn(value string) {
+	if len(value) < minKnown {
+		return
+	}
+	key := binary.LittleEndian.Uint64([]byte(value[len(value)-8:]))
+	if word, mask := bit(key); !slices.Contains(r.known[key], value) {
+		r.known[key] = append(r.known[key], value)
+		r.maybe[word] |= mask
+	}
+}
+
+// findKnown adds each known value in text that the detector has not found there.
+func (r *Redactor) findKnown(text []byte, detected []secrets.Value, add func(secrets.Value) bool) bool {
+	if len(r.known) == 0 {
+		return true
+	}
+	ends := make(map[int]int, len(detected))
+	for _, v := range detected {
+		ends[v.End] = v.End - v.Begin
+	}
+	for end := minKnown; end <= len(text); end++ {
+		key := binary.LittleEndian.Uint64(text[end-8:])
+		if word, mask := bit(key); r.maybe[word]&mask == 0 {
+			continue
+		}
+		for _, value := range r.known[key] {
+			begin := end - len(value)
+			if begin >= 0 && len(value) > ends[end] && string(text[begin:end]) == value && !add(secrets.Value{Begin: begin, End: end, Secret: -1}) {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,57 @@
+package standin
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func token(n, size int) []byte { return fmt.Appendf(nil, "ghp_%s%02d", strings.Repeat("0", size-6), n) }
+
+func TestTheOldestValueGivesWay(t *testing.T) {
+	const size = 1<<20 - overhead
+	table := NewTable([]byte("key"))
+	var standIns [][]byte
+	for n := range maxKept>>20 + 1 {
+		text, err := table.Redactor().Redact(token(n, size))
+		if standIns = append(standIns, text); err != nil {
+			t.Fatal(err)
+		}
+	}
+	_, oldest := table.Restore(standIns[0], size)
+	if next, err := table.Restore(standIns[1], size); oldest == nil || err != nil || !bytes.Equal(next, token(1, size)) {
+		t.Errorf("the oldest: %v; the next: %v", oldest, err)
+	}
+	if _, err := table.Restore(standIns[1], size-1); err == nil {
+		t.Error("a text grew past its limit")
+	}
+}
+
+func TestARequestsSecretsAreBounded(t *testing.T) {
+	for size, want := range map[int]error{maxRedacted - overhead: nil, maxRedacted - overhead + 1: errTooMany} {
+		if _, err := NewTable([]byte("key")).Redactor().Redact(token(1, size)); !errors.Is(err, want) {
+			t.Errorf("%d bytes: %v", size, err)
+		}
+	}
+}
+
+func TestEachSecretCountsOnce(t *testing.T) {
+	key := "-----BEGIN " + "PRIVATE KEY-----\n" + strings.Repeat("a", 64) + "\n" + strings.Repeat("b", 64) + "\n-----END PRIVATE KEY-----\n"
+	table, text := NewTable([]byte("key")), fmt.Appendf(nil, "%s %s %[1]s", token(1, 40), key)
+	for _, want := range []int{2, 0} {
+		r := table.Redactor()
+		if _, err := r.Redact(text); err != nil || r.New != want {
+			t.Errorf("counted %d, want %d: %v", r.New, want, err)
+		}
+	}
+}
+
+// Providers keep stand-ins, so a release must make the same ones as the last.
+func TestAStandInIsItsValuesHMAC(t *testing.T) {
+	const want = "SHARNESS_SECRET_568f5eabd6a75221a82a3d21"
+	if got, _ := NewTable([]byte("key")).Redactor().Redact(token(1, 40)); string(got) != want {
+		t.Errorf("got %s", got)
+	}
+}
