@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/pflag"
 
+	"github.com/sharness-ai/sharness-go/packages/door/cmdline"
 	"github.com/sharness-ai/sharness-go/packages/door/release"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 )
@@ -41,6 +42,9 @@ func run(args []string, stderr io.Writer) (status int) {
 		fmt.Printf("Serves a session's doors as MCP tools over standard input and output.\n\nUsage:\n  %s [flags]\n\n%s", program, flags.FlagUsages())
 	}
 	err := flags.Parse(args)
+	if err == nil {
+		err = cmdline.RefuseRepeats(flags, args)
+	}
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
 		return 0

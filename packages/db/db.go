@@ -51,7 +51,7 @@ func Door(name string, mode policy.Mode, emits []byte, open func(*door.Setup) (T
 			if err != nil {
 				return door.Service{}, err
 			}
-			s := &service{target: target, dialect: target.Dialect(), ask: setup.Ask, rows: map[string][]policy.Row{}}
+			s := &service{target: target, dialect: target.Dialect(), ask: setup.Ask, imposed: setup.Imposed, rows: map[string][]policy.Row{}}
 			if err := s.take(setup.Policy.Rows); err != nil {
 				target.Close()
 				return door.Service{}, err
@@ -71,6 +71,8 @@ type service struct {
 	ask     func(context.Context, approval.Question) bool
 	// rows are by subject.
 	rows map[string][]policy.Row
+	// imposed has the rows of layers, which are written for more databases than this one.
+	imposed []string
 	// verified is set once the rows have been found to fit the database.
 	verified atomic.Bool
 }

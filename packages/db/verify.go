@@ -10,7 +10,7 @@ import (
 )
 
 // verify refuses a row that names what the database lacks. A misspelt "hide" would
-// otherwise hide nothing.
+// otherwise hide nothing. A layer's row may name a missing table, and holds if that appears.
 func (s *service) verify(ctx context.Context, tx Tx) error {
 	names, err := tx.Tables(ctx)
 	if err != nil {
@@ -28,7 +28,9 @@ func (s *service) verify(ctx context.Context, tx Tx) error {
 			if err != nil {
 				return err
 			}
-			if _, mayCome := policy.TableLimits(rows, name, policy.OpCreate); table != nil {
+			_, mayCome := policy.TableLimits(rows, name, policy.OpCreate)
+			mayCome = mayCome || slices.Contains(s.imposed, row.String())
+			if table != nil {
 				err = fits(row, table)
 			} else if !mayCome || slices.ContainsFunc(names, func(have string) bool { return strings.EqualFold(have, name) }) {
 				err = fmt.Errorf("there is no table %s%s", name, nearest(name, slices.DeleteFunc(names, reserved)))

@@ -57,6 +57,8 @@ type Setup struct {
 	Audit func(audit.Entry)
 	// Ask waits for the person, and reports whether they said yes in time.
 	Ask func(context.Context, approval.Question) bool
+	// Imposed is what a launcher tells a db target; see [startup.Config].
+	Imposed []string
 	// Web is what a launcher gives a net target.
 	Web startup.Web
 	// Model is what a launcher gives an llm target.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/sharness-ai/sharness-go/packages/door/cmdline"
 	"github.com/sharness-ai/sharness-go/packages/door/release"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/door/text"
@@ -99,7 +100,11 @@ func (c command) parse(args []string, least, most int, define func(*pflag.FlagSe
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	define(flags)
-	switch err := flags.Parse(args); {
+	err := flags.Parse(args)
+	if err == nil {
+		err = cmdline.RefuseRepeats(flags, args)
+	}
+	switch {
 	case errors.Is(err, pflag.ErrHelp):
 		return nil, err
 	case err != nil:

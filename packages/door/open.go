@@ -56,7 +56,7 @@ func (d Door) open(ctx context.Context, h host) (*server, error) {
 	setup := Setup{Root: h.config.Root, Policy: h.config.Policy, Ask: h.ask, Audit: func(e audit.Entry) { _ = s.record(e) }}
 	setup.Web, setup.Model = h.config.Web, h.config.Model
 	setup.Hidden, setup.InPlace = h.config.Hidden, h.config.InPlace
-	setup.Masked = h.config.Masked
+	setup.Masked, setup.Imposed = h.config.Masked, h.config.Imposed
 	if h.config.Commands != nil {
 		setup.Start = h.start
 	}

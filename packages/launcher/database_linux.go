@@ -3,14 +3,15 @@ package launcher
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
 	"github.com/sharness-ai/sharness-go/packages/launcher/internal/companions"
+	"github.com/sharness-ai/sharness-go/packages/launcher/internal/trust"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -47,8 +48,8 @@ func (b *binding) holdDatabase(door policy.Door) *policy.Hold {
 			return open("the app can reach the server without the door, by the row " + around)
 		} else if roots, _ := b.host.Paths.Resolve(server.Roots); server.Roots != "" && b.everyone().Reach(roots.Real).Write {
 			return open("the app can write sslrootcert, and so choose who is sent the password")
-		} else if !server.Verified && !isLoopback(server.Site.Host) {
-			hold.Note = "the server's certificate is not checked; add sslmode=verify-full to the URL"
+		} else if !server.Verified && !policy.IsLoopback(server.Site.Host) {
+			hold.Note = "the server's certificate is not checked; take sslmode out of the URL"
 		}
 	}
 	if door.Root == "" {
@@ -64,9 +65,28 @@ func (b *binding) holdDatabase(door policy.Door) *policy.Hold {
 	return hold
 }
 
-func isLoopback(host string) bool {
-	addr, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && addr.IsLoopback()
+// describeDatabase gives a db door the rows that layers imposed on it and, if it is to check
+// its server by them, the system's roots, which its sandbox does not show.
+func (n *node) describeDatabase(config *startup.Config) {
+	if n.door.Vocabulary() != "db" {
+		return
+	}
+	if m := chain.Body[*policy.Manifest](n.session.Chain); m != nil {
+		for _, layer := range m.Layers {
+			for _, taken := range layer.Took {
+				if taken.Imposed && taken.Of == n.door.Role() {
+					config.Imposed = append(config.Imposed, taken.Row)
+				}
+			}
+		}
+	}
+	for _, row := range n.door.Rows {
+		if server, err := policy.ParsePostgres(row.Resource); err == nil && server.Mode == "verify-full" && server.Roots == "" {
+			var system trust.Store
+			system.AddSystem()
+			config.Web.Roots = string(system.PEM()) + n.session.callerRoots()
+		}
+	}
 }
 
 // wayTo names a row that lets the app, or its commands, reach a server.
@@ -76,12 +96,12 @@ func (b *binding) wayTo(server policy.Site) string {
 			continue
 		} else if port, err := row.Port(); err == nil && row.Op == policy.OpConnect && port == int(server.Port) {
 			return row.String()
-		} else if row.Op == policy.OpSocket && isLoopback(server.Host) && strings.Contains(strings.ToLower(row.Resource), "pgsql") {
+		} else if row.Op == policy.OpSocket && policy.IsLoopback(server.Host) && strings.Contains(strings.ToLower(row.Resource), "pgsql") {
 			return row.String()
 		}
 		site, err := row.Site()
 		suffix, wild := strings.CutPrefix(site.Host, "*")
-		same := site.Host == server.Host || isLoopback(site.Host) && isLoopback(server.Host) || wild && !isLoopback(server.Host) && strings.HasSuffix(server.Host, suffix)
+		same := site.Host == server.Host || policy.IsLoopback(site.Host) && policy.IsLoopback(server.Host) || wild && !policy.IsLoopback(server.Host) && strings.HasSuffix(server.Host, suffix)
 		if err == nil && strings.HasPrefix(row.Door, "sharness.net.") && site.Port == server.Port && same {
 			return row.String()
 		}

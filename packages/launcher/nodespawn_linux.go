@@ -33,6 +33,7 @@ func (n *node) spawn() error {
 	if err := n.giveModel(&config); err != nil {
 		return err
 	}
+	n.describeDatabase(&config)
 	recording, err := n.giveWeb(&config)
 	if err != nil {
 		return err

@@ -154,6 +154,33 @@ func (t Table) check(c *checker, at string) {
 	c.require(w.Records == nil || allows(OpSelect, OpInsert, OpUpdate, OpDelete), at+"/records", "has no meaning for create")
 }
 
+// CheckApprovals refuses a table that has approval, and select beside other ops: its rows ask only about
+// the others. It is no part of the document's own check, since a saved chain keeps the rows that it has.
+func (d *Nouns) CheckApprovals() error {
+	var c checker
+	check := func(at string, g Grants, layers []Ceiling) {
+		g.Database.checkApprovals(&c, at)
+		for i, layer := range layers {
+			layer.Database.checkApprovals(&c, index(at+"/layers", i))
+		}
+	}
+	check("", d.Grants, d.Layers)
+	for i, f := range d.With {
+		check(index("/with", i), f.Grants, f.Layers)
+	}
+	return c.err
+}
+
+func (d *Database) checkApprovals(c *checker, at string) {
+	if d == nil {
+		return
+	}
+	for i, t := range d.Tables {
+		c.require(!t.Approval || len(t.Allow) < 2 || !slices.Contains(t.Allow, OpSelect), index(at+"/database/tables", i)+"/approval",
+			"would not cover select beside other operations; list the table again for select alone, with approval or without")
+	}
+}
+
 // SQLiteCompanions returns the files that SQLite keeps beside a database.
 func SQLiteCompanions(file string) []string {
 	return []string{file + "-journal", file + "-wal", file + "-shm"}

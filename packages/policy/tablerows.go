@@ -110,6 +110,7 @@ func (r Row) limitOn(table string, op Op) (TableLimit, bool) {
 	}
 	if r.Where != nil {
 		l.Where = r.Where.on(op, among...)
+		l.Approval, l.ApprovalSeconds = r.Where.Approval, r.Where.ApprovalSeconds // a row for every op asks about reading too
 	}
 	return l, (r.Resource == "/" || r.Resource == "/"+table) && slices.Contains(among, op)
 }

@@ -114,8 +114,8 @@ func TestPostgres(t *testing.T) {
 	shared := startPostgres(t, installed)
 	for name, test := range map[string]func(postgresWorld){
 		"example": postgresWorld.refunds, "race": postgresWorld.race, "vectors": postgresWorld.vectors, "types": postgresWorld.types, "computed": postgresWorld.computed,
-		"partition": postgresWorld.partition,
-		"kill":      postgresWorld.kill, "lost": postgresWorld.lost, "password": postgresWorld.password, "tls": postgresWorld.tls, "translate": postgresWorld.translate,
+		"partition": postgresWorld.partition, "trusted": postgresWorld.trusted, "binding": postgresWorld.binding, "domains": postgresWorld.domains,
+		"kill": postgresWorld.kill, "lost": postgresWorld.lost, "password": postgresWorld.password, "tls": postgresWorld.tls, "translate": postgresWorld.translate,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := postgresWorld{World: example(t, "refunds").WithPath(bin).With("PGPASSWORD=" + postgresPassword), t: t, server: shared}
@@ -231,7 +231,8 @@ func (w postgresWorld) tls() {
 	w.sql("CREATE VIEW link AS SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()")
 	roots := func(name string) string { return "&sslrootcert=" + w.Write("~/"+name, w.server.Read(name)) }
 	for _, c := range [][3]string{
-		{"db.test", "", "true"}, {"db.test", "sslmode=disable", "false"}, {"db.test", "sslmode=require", "true"},
+		{"db.test", "", ""}, {"db.test", roots("server.crt")[1:], "true"}, {"other.test", roots("server.crt")[1:], ""},
+		{"db.test", "sslmode=prefer", "true"}, {"db.test", "sslmode=disable", "false"}, {"db.test", "sslmode=require", "true"},
 		{"db.test", "sslmode=verify-full" + roots("server.crt"), "true"}, {"other.test", "sslmode=verify-ca" + roots("server.crt"), "true"},
 		{"other.test", "sslmode=verify-full" + roots("server.crt"), ""}, {"db.test", "sslmode=verify-full" + roots("other.crt"), ""},
 		{"db.test", "sslmode=require" + roots("other.crt"), ""}, {"db.test", "sslmode=verify-full", ""},
@@ -240,10 +241,38 @@ func (w postgresWorld) tls() {
 		r := w.Exec("sharness-ai", "contain", "--db", url, "--resolve", c[0]+"=127.0.0.1", "--", "sh", "-ec", db+`db select '{"table":"link"}'`)
 		if c[2] == "" {
 			refused(w.t, r, "certificate")
-		} else if r.OK().Prints(`"ssl":` + c[2]); strings.Contains(r.Stderr, "is not checked") == strings.Contains(c[1], "verify") {
+		} else if r.OK().Prints(`"ssl":` + c[2]); strings.Contains(r.Stderr, "is not checked") == strings.Contains(c[1], "sslrootcert") {
 			w.t.Errorf("the note on the certificate is wrong\n%s", r)
 		}
 	}
+}
+
+func (w postgresWorld) connect(user *rig.World, query string) *rig.Result {
+	url := strings.Replace(w.url, "127.0.0.1", "db.test", 1) + query
+	return user.Exec("sharness-ai", "contain", "--db", url, "--resolve", "db.test=127.0.0.1", "--", "sh", "-ec", db+readOrder)
+}
+
+func (w postgresWorld) trusted() {
+	trusting := w.With("SSL_CERT_FILE=" + w.Write("~/roots.pem", w.server.Read("server.crt")))
+	for _, query := range []string{"", "?sslrootcert=system", "?sslmode=verify-full"} {
+		w.connect(trusting, query).OK().Prints("customer 1").Omits("is not checked")
+		refused(w.t, w.connect(w.World, query), "add sslrootcert")
+	}
+}
+
+func (w postgresWorld) binding() {
+	w.connect(w.World, "?sslmode=require&channel_binding=require").OK().Prints("customer 1")
+	w.connect(w.World, "?sslmode=disable&channel_binding=prefer").OK().Prints("customer 1")
+	refused(w.t, w.connect(w.World, "?sslmode=disable&channel_binding=require"), "channel binding required")
+	refused(w.t, w.connect(w.World, "?channel_binding=yes"), "channel_binding is one of")
+}
+
+func (w postgresWorld) domains() {
+	w.sql(`CREATE DOMAIN cents AS numeric(6, 2); CREATE DOMAIN positive AS cents CHECK (VALUE > 0); CREATE DOMAIN price AS positive; CREATE TABLE goods (p price);`)
+	add := func(p string) string { return `db insert '{"table":"goods","values":{"p":` + p + `}}';` }
+	w.run(w.withTables(`{name: goods, allow: [select, insert], range: {field: p, max: 10}}`),
+		add("1.5")+"! "+add("1.005")+"! "+add("11")+`db select '{"table":"goods"}'; sharness-ai db call GET /v0/tables`).OK().
+		Prints(`[{"p":1.50}]`, "2 decimal places", `"type":"decimal"`)
 }
 
 // translate tries each act through the door, and then as SQL under the translated role.

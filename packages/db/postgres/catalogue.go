@@ -15,15 +15,17 @@ const visible = `pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid =
 	WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname NOT IN ('pg_catalog', 'information_schema') AND pg_table_is_visible(c.oid)
 	AND (has_any_column_privilege(c.oid, 'SELECT, INSERT, UPDATE') OR has_table_privilege(c.oid, 'DELETE'))`
 
-// columnsOf gives a domain's column the type that the domain is over. A type is
-// ordered if it has an operator class of its own, or is an enum or a range.
-const columnsOf = `SELECT a.attname, b.oid, CASE WHEN t.typtype = 'd' THEN t.typtypmod ELSE a.atttypmod END, a.attnotnull,
+// columnsOf gives a domain's column the type that the domain is over, through any other domains. A
+// type is ordered if it has an operator class of its own, or is an enum or a range.
+const columnsOf = `WITH RECURSIVE types (attnum, base, modifier) AS (
+		SELECT attnum, atttypid, atttypmod FROM pg_catalog.pg_attribute WHERE attrelid = $1
+		UNION ALL SELECT attnum, typbasetype, typtypmod FROM types JOIN pg_catalog.pg_type ON oid = base AND typtype = 'd')
+	SELECT a.attname, b.oid, types.modifier, a.attnotnull,
 		a.attgenerated <> '' OR a.attidentity = 'a',
 		EXISTS (SELECT FROM pg_catalog.pg_index WHERE indrelid = a.attrelid AND indisprimary AND a.attnum = ANY (indkey)),
 		b.typcategory IN ('E', 'R', 'S') OR EXISTS (SELECT FROM pg_catalog.pg_opclass o JOIN pg_catalog.pg_am m ON m.oid = o.opcmethod
 			WHERE m.amname = 'btree' AND o.opcdefault AND o.opcintype = b.oid)
-	FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
-		JOIN pg_catalog.pg_type b ON b.oid = CASE WHEN t.typtype = 'd' THEN t.typbasetype ELSE t.oid END
+	FROM pg_catalog.pg_attribute a JOIN types USING (attnum) JOIN pg_catalog.pg_type b ON b.oid = types.base AND b.typtype <> 'd'
 	WHERE a.attrelid = $1 AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum`
 
 // tiesOf lists the columns of each constraint on several or on a computed one, and of each

@@ -73,14 +73,19 @@ func (e engine) Begin(ctx context.Context, access dbdoor.Access) (dbdoor.Tx, err
 	}
 }
 
-// connectError keeps apart what waiting will not mend: a refused password or certificate.
+// connectError keeps apart what waiting will not mend: a refused password, certificate or channel binding.
 func connectError(err error) error {
 	text := strings.Join(strings.Fields(err.Error()), " ")
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
 	_, unknown := errors.AsType[x509.UnknownAuthorityError](err)
-	if unverified || unknown || refused && (strings.HasPrefix(refusal.Code, "28") || refusal.Code == "3D000") {
+	switch { // pgx has no error values for TLS that is refused, or for channel binding
+	case unverified, unknown:
+		return errors.New(text + "; if the server has an authority of its own, add sslrootcert=FILE to the URL")
+	case refused && (strings.HasPrefix(refusal.Code, "28") || refusal.Code == "3D000"), strings.Contains(text, "channel binding required"):
 		return errors.New(text)
+	case !refused && strings.HasSuffix(text, "server refused TLS connection"):
+		return errors.New(text + "; sslmode=disable in the URL does without, and lets the network read everything")
 	}
 	return fmt.Errorf("%w: %s", dbdoor.ErrUnreachable, text)
 }

@@ -7,6 +7,7 @@ package postgres
 
 import (
 	"context"
+	"crypto/x509"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -70,13 +72,17 @@ func configure(setup *door.Setup, url, secret string) (*pgxpool.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, err := pgxpool.ParseConfig(url)
+	config, err := pgxpool.ParseConfig(withMode(url, server.Mode))
 	if err != nil {
 		return nil, err
 	}
 	c := config.ConnConfig
 	config.MaxConns, c.ConnectTimeout, c.MaxProtocolMessageBodyLen = maxConnections, connectTimeout, dbdoor.MaxRecord
 	c.RuntimeParams["application_name"], c.RuntimeParams["client_encoding"] = "sharness", "UTF8"
+	if setup.Web.Roots != "" && c.TLSConfig != nil {
+		c.TLSConfig.RootCAs = x509.NewCertPool()
+		c.TLSConfig.RootCAs.AppendCertsFromPEM([]byte(setup.Web.Roots))
+	}
 	if edge := setup.Edges["net"]; edge != nil {
 		c.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
 		c.DialFunc = func(ctx context.Context, _, _ string) (net.Conn, error) {
@@ -100,4 +106,11 @@ func configure(setup *door.Setup, url, secret string) (*pgxpool.Config, error) {
 		}
 	}
 	return config, nil
+}
+
+// withMode sets the sslmode of a URL that [policy.ParsePostgres] has taken. The other keys stay as they were written.
+func withMode(url, mode string) string {
+	base, query, _ := strings.Cut(strings.TrimSuffix(url, "#"), "?")
+	keys := slices.DeleteFunc(strings.Split(query, "&"), func(key string) bool { return key == "" || strings.HasPrefix(key, "sslmode=") })
+	return base + "?" + strings.Join(append(keys, "sslmode="+mode), "&")
 }

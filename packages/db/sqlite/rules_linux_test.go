@@ -7,6 +7,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 const staff = "CREATE TABLE staff (id INTEGER PRIMARY KEY, pay INTEGER, n INTEGER); INSERT INTO staff VALUES (1, 4242, 0);"
@@ -63,4 +64,13 @@ func TestAComputedColumnIsNoWayAround(t *testing.T) {
 	}
 	d.gets(200, "update", `{"table":"t","where":{"id":1},"values":{"note":"a"},"columns":["loud"]}`, `"A"`)
 	d.gets(403, "select", `{"table":"t","columns":["margin"]}`, "computed from a hidden")
+}
+
+func TestARowForEveryOpAsksAboutASelect(t *testing.T) {
+	o := newShop(t, "CREATE TABLE staff (n INTEGER)").options(`{"name":"staff"}`)
+	o.Rows = []policy.Row{{Resource: "/staff", Op: policy.OpAny, Where: &policy.Where{Approval: true}}}
+	for answer, status := range map[bool]int{false: 403, true: 200} {
+		o.Ask = func(context.Context, approval.Question) bool { return answer }
+		caller{t, doortest.Start(t, Door(), o)}.gets(status, "select", `{"table":"staff"}`)
+	}
 }

@@ -206,7 +206,7 @@ func TestAnOversizedAnswerChangesNothing(t *testing.T) {
 
 func TestApproval(t *testing.T) {
 	s := newShop(t, refunds+"INSERT INTO refunds VALUES (1, 7, 5)")
-	o := s.options(`{"name":"refunds","allow":["select","update"],"range":{"field":"amount","max":100},"approval":true}`)
+	o := s.options(`{"name":"refunds"},{"name":"refunds","allow":["update"],"range":{"field":"amount","max":100},"approval":true}`)
 	var asked atomic.Int32
 	o.Ask = func(_ context.Context, q approval.Question) bool {
 		if asked.Add(1); strings.Contains(q.Detail, `"amount":3`) { // no lock is held, so the person can add a record

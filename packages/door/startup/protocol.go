@@ -51,7 +51,9 @@ type Config struct {
 	// Masked is set if Root is a file in a folder that an app can reach. It has the
 	// inode, by path, of each file there that the app is kept from.
 	Masked map[string]uint64 `json:"masked,omitzero"`
-	// Web is for a net target.
+	// Imposed has, as text, those of a db target's rows that a layer added.
+	Imposed []string `json:"imposed,omitzero"`
+	// Web is for a net target. A db target gets only Roots, which then has the system's too.
 	Web Web `json:"web,omitzero"`
 	// Model is for an llm target.
 	Model Model `json:"model,omitzero"`

@@ -26,12 +26,17 @@ type Options struct {
 	stock     policy.Stock
 	catalogue []policy.Target
 	pins      []policy.Pin
+	// saved says that the document is the first of a saved chain.
+	saved bool
 }
 
 // Compile returns the chain that starts at doc.
 func (o Options) Compile(doc *policy.Document) (Chain, error) {
 	c, err := o.toNouns(doc)
 	if err != nil {
+		return nil, err
+	}
+	if err := c.checkApprovals(); err != nil && !o.saved {
 		return nil, err
 	}
 	if o, err = o.consult(c); err != nil {
@@ -50,6 +55,17 @@ func (o Options) Compile(doc *policy.Document) (Chain, error) {
 		return nil, err
 	}
 	return c, o.confirm(c)
+}
+
+func (c Chain) checkApprovals() error {
+	nouns := Body[*policy.Nouns](c)
+	if nouns == nil {
+		return nil
+	}
+	if err := nouns.CheckApprovals(); err != nil {
+		return c.blame(err)
+	}
+	return nil
 }
 
 // toNouns compiles as far as level 3.

@@ -181,3 +181,20 @@ func TestTablesUnderALayerAreTheIntersection(t *testing.T) {
 		}
 	}
 }
+
+func TestASavedChainKeepsAnApprovalThatLeavesOutSelect(t *testing.T) {
+	doc, err := policy.Parse("p.yaml", []byte("{pbp: 1, level: 3, id: p, database: {twin: true, tables: [{name: t, allow: [select, insert], approval: true}]}}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Compile(doc); err == nil {
+		t.Error("the policy itself is not refused")
+	}
+	saved, err := Options{saved: true}.Compile(doc)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, _, err := recompute(saved, readReleases); err != nil {
+		t.Error(err)
+	}
+}

@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -34,6 +35,9 @@ func (o Options) load(in policy.Input, earlier func() ([]release, error)) (Chain
 	} else if release != "" && o.Tell != nil {
 		o.Tell(path + " was saved by release " + release + ", whose profiles, presets and site groups it keeps; to take this release's, save its first document again")
 	}
+	if nouns := Body[*policy.Nouns](c); nouns != nil && o.Tell != nil && nouns.CheckApprovals() != nil {
+		o.Tell(path + " has a table whose approval does not cover select; to be asked about reading, list the table again for select alone, and save the chain again")
+	}
 	more := len(o.Layers)+len(o.Compilers) > 0
 	if !more && (o.Real == nil || again.Layers == nil) {
 		return c, nil
@@ -55,7 +59,7 @@ func recorded(saved Chain) Options {
 	if m == nil {
 		return Options{}
 	}
-	return Options{Layers: unapplied(m.Layers), Real: narrow.Recorded(m), catalogue: m.Catalogue, pins: m.Compilers}
+	return Options{Layers: unapplied(m.Layers), Real: narrow.Recorded(m), catalogue: m.Catalogue, pins: m.Compilers, saved: true}
 }
 
 // unapplied returns layers without their record of what they took.
@@ -90,7 +94,7 @@ func LayersOf(in policy.Input, real narrow.Real) ([]policy.Layer, error) {
 	top, name := docs[0], policy.LayerName(docs[0].ID(), in.Path)
 	if nouns, ok := top.Body().(*policy.Nouns); ok && !saved {
 		layers, err := l3.Layers(name, nouns)
-		return layers, top.Locate(err)
+		return layers, top.Locate(cmp.Or(err, nouns.CheckApprovals()))
 	} else if top.Level() == 1 {
 		return nil, &policy.Error{File: in.Path, Reason: "a document of level 1 cannot be a layer; use the level above it"}
 	}

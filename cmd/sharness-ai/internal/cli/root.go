@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/door/cmdline"
 	"github.com/sharness-ai/sharness-go/packages/door/release"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 )
@@ -67,6 +68,9 @@ func Main(args []string, bundled func(exec string) bool) int {
 	parsed := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		if _, own, _ := root.Find(args); err == nil && !cmd.DisableFlagParsing { // Find has just led to cmd
+			err = cmdline.RefuseRepeats(cmd.Flags(), own)
+		}
 		parsed = err == nil
 		if parsed && !strings.HasPrefix(cmd.Name(), cobra.ShellCompRequestCmd) {
 			a.settleKilled()
