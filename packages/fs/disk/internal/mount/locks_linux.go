@@ -40,9 +40,10 @@ type holder struct {
 
 func strengthOf(ranges ...fuse.FileLock) (s Strength) {
 	for _, r := range ranges {
-		if r.Typ == unix.F_WRLCK {
+		switch r.Typ {
+		case unix.F_WRLCK:
 			return Exclusive
-		} else if r.Typ == unix.F_RDLCK {
+		case unix.F_RDLCK:
 			s = Shared
 		}
 	}
