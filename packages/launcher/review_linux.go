@@ -8,11 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sharness-ai/sharness-go/packages/launcher/review"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
+	"github.com/sharness-ai/sharness-go/packages/workspace/review"
 )
+
+// Reviews returns the store of pending reviews.
+func (h Host) Reviews() review.Store { return review.Store(h.State.Reviews()) }
 
 // viewFor returns a view, not yet open, if any process has a review row.
 func viewFor(m *policy.Mechanisms) *sandbox.View {
@@ -123,14 +126,14 @@ func (s *session) openReview() (err error) {
 	}
 	dir, _ := s.Host.Paths.Resolve(".") // if it is gone, the review is found by its folders
 	if s.Resume == "" {
-		s.review, err = review.Create(s.Host.State, s.name, s.report.Reviewed)
+		s.review, err = s.Host.Reviews().Create(s.name, s.report.Reviewed)
 	} else {
 		s.review, err = s.resume(dir.Real)
 	}
 	if err != nil {
 		return err
 	}
-	overlays, err := s.review.Begin(review.Summary{Command: filepath.Base(s.Command[0]), Policy: s.Chain[0].Hash(), Dir: dir.Real}, s.careful())
+	overlays, err := s.review.Begin(review.Summary{Command: filepath.Base(s.Command[0]), Policy: s.Chain[0].Hash(), Dir: dir.Real}, s.autorunHost(), s.watched())
 	if err != nil {
 		return err
 	}
@@ -142,11 +145,11 @@ func (s *session) openReview() (err error) {
 }
 
 func (s *session) resume(dir string) (*review.Review, error) {
-	name, err := review.Find(s.Host.State, s.Resume, dir)
+	name, err := s.Host.Reviews().Find(s.Resume, dir)
 	if err != nil {
 		return nil, &Error{Exit: ExitRefused, Err: err, Hint: "`sharness-ai review` lists those that are pending"}
 	}
-	r, err := review.Open(s.Host.State, name)
+	r, err := s.Host.Reviews().Open(name)
 	if err != nil {
 		return nil, err
 	}
@@ -161,56 +164,14 @@ func (s *session) resume(dir string) (*review.Review, error) {
 	return r, nil
 }
 
-// runByHost matches the files in a workspace that the person's own tools obey.
-var runByHost = []string{
-	".git/config",
-	".git/commondir",
-	".git/hooks/*",
-	".husky/**",
-	".pre-commit-config.yaml",
-	".githooks/*",
-	"lefthook.yml",
-	".envrc",
-	"{,.}mise.toml",
-	".vscode/*.json",
-	".idea/workspace.xml",
-	".devcontainer/**",
-	".mcp.json",
-	".claude/settings*.json",
-	".claude/hooks/**",
-	".codex/*.{toml,json}",
-	".cursor/*.json",
-	".gemini/{settings.json,.env}",
-	"opencode.json{,c}",
-	".opencode/{opencode.json,opencode.jsonc,plugin/*,plugins/*,tool/*,tools/*}",
-	".aider.conf.yml",
-}
-
-// careful returns, by their real paths, the patterns that the policy watches, and
-// the files that decide the next launch.
-func (s *session) careful() (patterns []string) {
+// watched returns, by their real paths, the patterns that the policy watches.
+func (s *session) watched() (patterns []string) {
 	paths := s.Host.Paths
 	home, _ := paths.Resolve("~") // where each is, or would be
 	dir, _ := paths.Resolve(".")
 	quoted := hostpath.Resolver{Home: policy.QuotePattern(home.Real), Dir: policy.QuotePattern(dir.Real)}
 	for _, pattern := range s.mechanisms.Processes[0].Watch {
 		patterns = append(patterns, quoted.Expand(pattern))
-	}
-	// What the host runs is the same under any policy, so this list holds for all.
-	for _, folder := range s.report.Reviewed {
-		for _, pattern := range runByHost {
-			patterns = append(patterns, policy.QuotePattern(folder)+"/"+pattern)
-		}
-	}
-	self, _ := os.Executable() // one that is gone cannot be changed
-	files := []string{self}
-	for _, in := range s.Inputs {
-		files = append(files, in.Path)
-	}
-	for _, file := range files {
-		if name, err := filepath.Abs(file); err == nil && file != "" {
-			patterns = append(patterns, policy.QuotePattern(name))
-		}
 	}
 	return patterns
 }
@@ -224,7 +185,7 @@ func (s *session) closeReview() *Pending {
 	defer s.review.Close()
 	s.Host.view.Close()
 	pending := &Pending{Name: s.review.Name}
-	changes, err := s.review.Changes()
+	changes, err := s.review.Changes(s.autorunHost())
 	if err == nil && len(changes) == 0 {
 		pending.Name, err = "", s.review.Remove()
 	}

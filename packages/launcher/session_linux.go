@@ -13,11 +13,11 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
 	"github.com/sharness-ai/sharness-go/packages/launcher/internal/companions"
-	"github.com/sharness-ai/sharness-go/packages/launcher/review"
 	"github.com/sharness-ai/sharness-go/packages/launcher/secret"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 	"github.com/sharness-ai/sharness-go/packages/workspace"
+	"github.com/sharness-ai/sharness-go/packages/workspace/review"
 )
 
 // maxRefusals bounds what is kept for the closing lines. The log has them all.

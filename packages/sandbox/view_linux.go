@@ -13,6 +13,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/birth"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/rename"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
@@ -25,6 +26,14 @@ type Overlay struct {
 	// Work is overlayfs's own, on the same file system.
 	Upper, Work string
 }
+
+// RenameSpareKey returns "" for any name but that of a spare folder. A rename in a view
+// first moves a folder's entries to such a one beside it, and a kill leaves them there.
+// The result is the [RenameKey] of the folder that they came from.
+func RenameSpareKey(name string) string { return rename.SpareKey(name) }
+
+// RenameKey stands for a folder's name in that of its spare folder.
+func RenameKey(name string) string { return rename.Key(name) }
 
 // View is a copy-on-write view of some folders, shared by every sandbox whose
 // [Host] has it. Two mounts of the same layers would not see each other's changes,

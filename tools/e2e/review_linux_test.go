@@ -107,7 +107,7 @@ func TestReviewIsOutOfTheAppsReach(t *testing.T) {
 	underReview(w, "cat notes; echo new >notes", "--hide", "notes").Fails().Omits("three")
 
 	record := w.Sh(list).Text()
-	w.Write(record, strings.Replace(w.Read(record), `"version":1`, `"version":2`, 1))
+	w.Write(record, strings.Replace(w.Read(record), `"version":2`, `"version":3`, 1))
 	reviewVerb(w, "apply").Exits(1).Says("later release")
 	reviewVerb(w, "discard", w.Sh("ls "+w.State("v1/reviews")).Text()).OK()
 	reviewVerb(w).OK().Prints("no review is pending")
@@ -143,6 +143,7 @@ func TestReviewStopsAtWhatThePersonChanged(t *testing.T) {
 		"add to a deleted folder": {"rm -r src", "echo person >src/deep/new", "src/deep/new"},
 		"a folder becomes a link": {"echo app >src/a", "mv src ~/outside; ln -s ~/outside src", "src"},
 		"a folder is swapped":     {"echo app >src/a", "mv src was; mv ~/spare src", "src/a"},
+		"and then added to":       {"echo app >src/a", "mv src was; mv ~/spare src; touch src/x", "src/a"},
 	} {
 		for _, when := range []string{"during", "after"} {
 			t.Run(name+" "+when, func(t *testing.T) {
@@ -204,18 +205,19 @@ func TestReviewLeavesThePersonsOtherWork(t *testing.T) {
 func TestReviewAsksAboutWhatTheHostRuns(t *testing.T) {
 	for path, c := range map[string]struct{ setup, app string }{
 		".envrc":                   {":", "echo x >.envrc"},
-		".vscode":                  {":", "mkdir cfg; echo x >cfg/tasks.json; ln -s cfg .vscode"},
+		".vscode":                  {"mkdir cfg; echo x >cfg/tasks.json", "ln -s cfg .vscode"},
 		"src/a":                    {"ln -s src/a .envrc", "echo x >src/a"},
 		"src/tasks.json":           {"ln -s src .vscode", "echo x >src/tasks.json"},
 		"src/.git/config":          {":", "mkdir src/.git; echo x >src/.git/config"},
-		"src/bare/hooks/post-push": {":", "mkdir -p src/bare/hooks; touch src/bare/HEAD src/bare/hooks/post-push"},
+		"src/refs":                 {"mkdir src/objects; touch src/HEAD src/config", "mkdir src/refs"},
+		"src/bare/hooks/post-push": {":", "mkdir -p src/bare/hooks src/bare/objects src/bare/refs; touch src/bare/HEAD src/bare/hooks/post-push"},
 		"notes":                    {":", "chmod 4755 notes"},
 	} {
 		t.Run(path, func(t *testing.T) {
 			w := reviewWorld(t)
 			w.Sh(c.setup).OK()
 			underReview(w, "echo x >.a-first; "+c.app, "--best-effort").OK().Says("1 that your own tools would run")
-			if first, _, _ := strings.Cut(reviewVerb(w, "diff").OK().Stdout, "\n"); !strings.Contains(first, path+"  (") {
+			if first, _, _ := strings.Cut(reviewVerb(w, "diff").OK().Stdout, "\n"); !strings.Contains(strings.Replace(first, "/  (", "  (", 1), path+"  (") {
 				t.Errorf("the diff starts with %q", first)
 			}
 			reviewVerb(w, "apply").Exits(1).Says("would run", path, "--yes")

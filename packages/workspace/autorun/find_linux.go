@@ -129,17 +129,18 @@ func MarkCareful(before, after Tree, changes []tree.Change, host Host) {
 	}
 	j := newJudge(before, after, host)
 	for i, c := range changes {
+		becomesGit := !j.was.GitFolders[path.Dir(c.Path)] && j.is.GitFolders[path.Dir(c.Path)] && j.before.At(path.Dir(c.Path)).Exists()
 		n := c.To
-		if !n.Exists() {
+		if !n.Exists() || n.IsDir() {
 			n = c.From
 		}
-		if n.IsDir() {
+		if !n.Exists() || n.IsDir() { // an empty objects or refs can be all that a git folder lacked
+			changes[i].Careful = c.Careful || becomesGit
 			continue
 		}
 		concerns := func(r rule) bool {
 			return r.kind != kindIndex || c.To.Exists() && j.atFault(r, c.To, &Finding{Path: c.Path})
 		}
-		becomesGit := !j.was.GitFolders[path.Dir(c.Path)] && j.is.GitFolders[path.Dir(c.Path)] && j.before.At(path.Dir(c.Path)).Exists()
 		changesUser := c.To.IsFile() && c.To.Mode&(unix.S_ISUID|unix.S_ISGID) != 0
 		changes[i].Careful = c.Careful || changesUser || becomesGit || slices.ContainsFunc(j.rulesFor(c.Path, n), concerns) || j.isPolicy(c)
 	}

@@ -165,14 +165,15 @@ func (r *reader) matchesOffsets(table []byte) bool {
 }
 
 // Digest is the same for two indexes that stage the same things. Git rewrites its
-// index on a mere `git status`, only to note the files' times.
+// index on a mere `git status`, only to note the files' times. Reviews store it, so it must not change.
 func Digest(text []byte) [sha256.Size]byte {
 	for _, hashSize := range []int{SHA1, SHA256} {
 		sum := sha256.New()
 		required, err := Read(text, hashSize, func(e Entry) {
 			sum.Write(binary.BigEndian.AppendUint32(nil, e.Mode))
 			sum.Write(e.Staged)
-			sum.Write(append(e.Name, 0))
+			sum.Write(e.Name)
+			sum.Write(make([]byte, 8-(len(e.Staged)+len(e.Name))%8)) // the NULs that end an entry of version 2
 		})
 		if err == nil {
 			sum.Write(required)

@@ -19,6 +19,9 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
+// maxCompared is the size of the largest file whose lines are shown.
+const maxCompared = 4 << 20
+
 // diffWriter shows changes to a person.
 type diffWriter struct {
 	// here is the real working directory.
@@ -61,7 +64,7 @@ func (d diffWriter) list(changes []tree.Change) (lines []string, shown []tree.Ch
 		case c.Careful || c.Conflict:
 		case c.Pair != "" && c.Action == tree.Deleted:
 			continue
-		case c.IsGitObject() && c.Action != tree.Modified && strings.Contains(c.Path, "/.git/objects/"):
+		case c.IsGitObject() && c.Action != tree.Modified && strings.Contains(c.Path, "/.git/") && (!c.To.IsFile() || tree.HoldsGitObject(d.new, c.Path, c.To)):
 			b.of = "of git's objects"
 		case d.remade != nil && d.remade(c.Path) != "":
 			b.of = "in " + showPath(d.here, d.remade(c.Path)) + "/, which a build remakes"

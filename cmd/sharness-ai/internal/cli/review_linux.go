@@ -1,11 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,8 +13,9 @@ import (
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
-	"github.com/sharness-ai/sharness-go/packages/launcher/review"
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
+	"github.com/sharness-ai/sharness-go/packages/workspace/review"
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
 func (a app) review() *cobra.Command {
@@ -42,16 +42,16 @@ func (a app) listReviews(as format) error {
 	if err != nil {
 		return err
 	}
-	all, faults := review.List(host.State)
+	all, faults := host.Reviews().List()
 	listed, table := []listedReview{}, [][]string{{"NAME", "STARTED", "COMMAND", "CHANGES", "FOLDERS"}}
 	for _, s := range all {
-		var changes []review.Change
-		r, err := review.Open(host.State, s.Name)
+		changes := 0
+		r, err := host.Reviews().Open(s.Name)
 		if err == nil {
-			changes, err = r.Changes()
+			changes, err = r.Count()
 			r.Close()
 		}
-		l, count := listedReview{s, "pending", len(changes)}, strconv.Itoa(len(changes))
+		l, count := listedReview{s, "pending", changes}, strconv.Itoa(changes)
 		if errors.Is(err, review.ErrBusy) {
 			l.State, count = "running", "running"
 		} else if err != nil {
@@ -81,7 +81,7 @@ func (a app) reviewDiscard() *cobra.Command {
 			}
 			name, _, err := findReview(host, append(args, review.Latest)[0])
 			if err == nil {
-				err = review.Discard(host.State, name)
+				err = host.Reviews().Discard(name)
 			}
 			if err == nil {
 				fmt.Println("discarded", say.Plain(name))
@@ -94,7 +94,7 @@ func (a app) reviewDiscard() *cobra.Command {
 // findReview also returns the real working directory.
 func findReview(host launcher.Host, wanted string) (name, dir string, err error) {
 	p, _ := host.Paths.Resolve(".") // where it is, or was
-	if name, err = review.Find(host.State, wanted, p.Real); err != nil {
+	if name, err = host.Reviews().Find(wanted, p.Real); err != nil {
 		return "", "", &launcher.Error{Exit: exitFailed, Err: err, Hint: "`sharness-ai review` lists those that are pending, by name"}
 	}
 	return name, p.Real, nil
@@ -103,7 +103,7 @@ func findReview(host launcher.Host, wanted string) (name, dir string, err error)
 // selection is an open review, and the changes that a command line means.
 type selection struct {
 	*review.Review
-	all, chosen []review.Change
+	all, chosen []tree.Change
 	// here is the real working directory.
 	here string
 }
@@ -115,51 +115,32 @@ func (a app) selectChanges(args, except []string) (*selection, error) {
 		return nil, err
 	}
 	name := review.Latest
-	if len(args) > 0 && (args[0] == review.Latest || review.Exists(host.State, args[0])) {
+	if len(args) > 0 && (args[0] == review.Latest || host.Reviews().Exists(args[0])) {
 		name, args = args[0], args[1:]
 	}
 	s := new(selection)
 	if name, s.here, err = findReview(host, name); err != nil {
 		return nil, err
 	}
-	if s.Review, err = review.Open(host.State, name); err != nil {
+	if s.Review, err = host.Reviews().Open(name); err != nil {
 		return nil, err
 	}
-	if s.all, err = s.Changes(); err == nil {
-		err = errors.Join(s.realPaths(host, args), s.realPaths(host, except))
-	}
-	if err != nil {
+	if err := s.choose(host, args, except); err != nil {
 		s.Close()
 		return nil, err
 	}
-	s.chosen = review.Select(s.all, args, except)
 	return s, nil
 }
 
-// realPaths rewrites typed paths as changes have them. Each must have a change.
-func (s *selection) realPaths(host launcher.Host, typed []string) error {
-	for i, word := range typed {
-		path := host.Paths.Expand(absolute(host.Paths, word))
-		parent, _ := host.Paths.Resolve(filepath.Dir(path)) // it may exist only in the view
-		candidates := []string{path, filepath.Join(s.here, word), filepath.Join(parent.Real, filepath.Base(path))}
-		found := slices.IndexFunc(candidates, func(path string) bool {
-			return slices.ContainsFunc(s.all, func(c review.Change) bool { return policy.Within(c.Path, path) })
-		})
-		if word == "" || found < 0 {
-			return fmt.Errorf("the review %s changes nothing at %q, and no review has that name", s.Name, word)
-		}
-		typed[i] = candidates[found]
+func (s *selection) choose(host launcher.Host, typed, typedExcept []string) (err error) {
+	if s.all, err = s.Changes(autorun.HostOf(host.Env)); err != nil {
+		return err
 	}
+	paths, err := changedPaths(host, s.all, typed)
+	except, exceptErr := changedPaths(host, s.all, typedExcept)
+	if err := cmp.Or(err, exceptErr); err != nil {
+		return fmt.Errorf("the review %s %w, and no review has that name", s.Name, err)
+	}
+	s.chosen = tree.Select(s.all, chosenBy(paths, except))
 	return nil
-}
-
-// show returns a path as it would be typed here, and as text.
-func (s *selection) show(path string) string {
-	if rel, err := filepath.Rel(s.here, path); err == nil && policy.Within(path, s.here) {
-		path = rel
-	}
-	if say.Plain(path) != path || strings.ContainsAny(path, `"\`) {
-		return strconv.Quote(path)
-	}
-	return path
 }

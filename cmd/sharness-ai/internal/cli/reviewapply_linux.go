@@ -11,7 +11,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
-	"github.com/sharness-ai/sharness-go/packages/launcher/review"
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
 func (a app) reviewApply() *cobra.Command {
@@ -25,10 +25,10 @@ func (a app) reviewApply() *cobra.Command {
 				return err
 			}
 			defer s.Close()
-			if paths := s.named(func(c review.Change) bool { return c.Conflict }); paths != nil && !overwrite {
+			if paths := s.named(func(c tree.Change) bool { return c.Conflict }); paths != nil && !overwrite {
 				return notApplied("these changed outside since the run saw them", paths, "--overwrite takes the run's version, and --except PATH leaves a path as it is")
 			}
-			if paths := s.named(func(c review.Change) bool { return c.Careful }); paths != nil && !yes && !confirmed(paths) {
+			if paths := s.named(func(c tree.Change) bool { return c.Careful }); paths != nil && !yes && !confirmed(paths) {
 				return notApplied("your own tools would run or obey these", paths, "read them with `sharness-ai review diff`, then add --yes, or --except PATH")
 			}
 			left, err := s.Apply(s.all, s.chosen)
@@ -49,10 +49,10 @@ func (a app) reviewApply() *cobra.Command {
 	return cmd
 }
 
-func (s *selection) named(which func(review.Change) bool) (paths []string) {
+func (s *selection) named(which func(tree.Change) bool) (paths []string) {
 	for _, c := range s.chosen {
 		if which(c) {
-			paths = append(paths, s.show(c.Path))
+			paths = append(paths, showPath(s.here, c.Path))
 		}
 	}
 	return paths

@@ -2,15 +2,38 @@ package rename
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"os"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
 
 // maxDepth bounds the folders that are open at once.
 const maxDepth = 256
+
+// sparePrefix starts the name of the folder that takes the entries. The [Key] of the
+// folder that they come from follows, so that they can be moved back after a kill.
+const sparePrefix = ".sharness-rename-"
+
+// Key stands for a folder's name, which may be too long to be part of another.
+func Key(name string) string {
+	sum := sha256.Sum256([]byte(name))
+	return hex.EncodeToString(sum[:12])
+}
+
+// SpareKey returns the [Key] in the name of a spare folder, and "" for any other name.
+func SpareKey(name string) string {
+	rest, isSpare := strings.CutPrefix(name, sparePrefix)
+	key, _, hasKey := strings.Cut(rest, "-")
+	if !isSpare || !hasKey {
+		return ""
+	}
+	return key
+}
 
 // remake replaces a folder with a new one that has the same entries, mode and
 // times. A new folder has no part in the lower layer, and so can be renamed.
@@ -31,7 +54,7 @@ func remake(e entry, depth int) error {
 	if err := chmod(old, was.Mode|unix.S_IRWXU); err != nil {
 		return err
 	}
-	spare := entry{e.dir, ".sharness-rename-" + rand.Text()[:8]}
+	spare := entry{e.dir, sparePrefix + Key(e.name) + "-" + rand.Text()[:8]}
 	if err = unix.Mkdirat(spare.dir, spare.name, 0o700); err == nil {
 		if err = replace(e, spare, old, depth); err != nil {
 			_ = unix.Unlinkat(spare.dir, spare.name, unix.AT_REMOVEDIR) // it stays if it still holds something

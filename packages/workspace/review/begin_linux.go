@@ -5,31 +5,33 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/sharness-ai/sharness-go/packages/launcher/state"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
+	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
 // Create makes an empty review of real folders, of which none lies in another.
-func Create(s state.Dir, name string, folders []string) (*Review, error) {
-	if err := os.MkdirAll(filepath.Join(s.Reviews(), name), 0o700); err != nil {
+func (s Store) Create(name string, folders []string) (*Review, error) {
+	if err := os.MkdirAll(s.path(name), 0o700); err != nil {
 		return nil, err
 	}
-	r, err := lock(s, name)
+	r, err := s.lock(name)
 	if err != nil {
 		return nil, err
 	}
 	r.record = record{Version: formatVersion, Summary: Summary{Name: name, Folders: folders}, Settled: true}
-	for i := range folders {
-		if err := r.makeLayers(i); err != nil {
-			defer r.Close()
-			return nil, errors.Join(err, r.Remove())
-		}
+	err = r.readJournal()
+	for i := 0; err == nil && i < len(folders); i++ {
+		err = r.makeLayers(i)
+	}
+	if err != nil {
+		defer r.Close()
+		return nil, errors.Join(err, r.Remove())
 	}
 	return r, nil
 }
@@ -52,29 +54,33 @@ func (r *Review) makeLayers(i int) error {
 			return err
 		}
 	}
-	return unix.Chmod(upper, top.Mode&permissions)
+	return unix.Chmod(upper, top.Mode&tree.Permissions)
 }
 
 // Begin records a run that is about to start, and returns the overlays to mount.
-// Of run it takes the command, policy and working directory. careful has patterns
-// of the files that the host would execute. No real folder is walked.
-func (r *Review) Begin(run Summary, careful []string) ([]sandbox.Overlay, error) {
+// Of run it takes the command, policy and working directory. watched has the patterns
+// of the policy's watch and shield rows. No real folder is walked.
+func (r *Review) Begin(run Summary, host autorun.Host, watched []string) ([]sandbox.Overlay, error) {
 	// What the person did since the last run must be known before the clock starts
 	// anew. If it cannot be, the earlier start stands, which only finds more conflicts.
 	start, err := time.Now(), error(nil)
 	if !r.Started.IsZero() {
-		_, err = r.Changes()
+		_, err = r.Count()
+		if err == nil {
+			err = r.saveBases() // Count passes over a full disk
+		}
 	}
 	if err == nil {
-		r.Started = start
+		r.Started, r.Inodes = start, r.topInodes()
 	}
-	if err := r.restoreModes(); err != nil {
+	if err := r.opener.Close(); err != nil {
 		return nil, err
 	}
 	r.Command, r.Policy, r.Dir = strings.ToValidUTF8(run.Command, "?"), run.Policy, strings.ToValidUTF8(run.Dir, "?")
-	r.Careful = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Careful, careful))))
+	r.Careful, r.Host = union(r.Careful, watched), joinHosts(r.Host, host)
 	r.Settled, r.Closing = false, false
 	r.holdIndexes()
+	r.reserveJournal()
 	overlays := make([]sandbox.Overlay, len(r.Folders))
 	for i, folder := range r.Folders {
 		overlays[i] = sandbox.Overlay{Folder: folder, Upper: r.part(i, "upper"), Work: r.part(i, "work")}
@@ -101,13 +107,11 @@ const sampled = 64
 // itself or one of its first entries. Overlayfs copies only what has the user and
 // the group of whoever mounted it, unless that is root.
 func Foreign(folder string) string {
-	dir, err := os.Open(folder)
-	if err != nil {
-		return ""
+	names := []string{"."}
+	for _, entry := range firstEntries(folder, sampled) {
+		names = append(names, entry.Name())
 	}
-	defer dir.Close()
-	names, _ := dir.Readdirnames(sampled) // it is only a sample
-	for _, name := range append([]string{"."}, names...) {
+	for _, name := range names {
 		var stat unix.Stat_t
 		path := filepath.Join(folder, name)
 		if os.Geteuid() != 0 && unix.Lstat(path, &stat) == nil && (int(stat.Uid) != os.Geteuid() || int(stat.Gid) != os.Getegid()) && unix.Access(path, unix.W_OK) == nil {

@@ -7,8 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
 const basesFile = "bases.json"
@@ -16,36 +19,33 @@ const basesFile = "bases.json"
 // base is what a real path held when the run saw it. It is taken when the run ends,
 // and only for what the run touched, so that a launch need walk nothing.
 type base struct {
-	Held version `json:"held,omitzero"`
+	Held tree.Stat `json:"held,omitzero"`
 	// Digest is kept for what the run replaced with the same kind of thing.
 	Digest string `json:"digest,omitzero"`
 	// Stale says that the path changed while the run went on, so Held came later.
 	Stale bool `json:"stale,omitzero"`
 }
 
-// key names a path of a folder.
-func key(folder int, rel string) string {
-	if rel == "." {
-		rel = ""
-	}
+// key names a real path by its folder's number.
+func (r *Review) key(file string) string {
+	folder, rel := r.locate(file)
 	return strconv.Itoa(folder) + "/" + rel
 }
 
-// holds reports whether an entry has the base's mode and content.
-func (b base) holds(e entry, rel string) bool {
+// holds reports whether a side has the base's mode and content.
+func (b base) holds(s side) bool {
 	switch {
 	case b.Digest != "":
-		return e.Mode == b.Held.Mode && (e.Size == b.Held.Size || isIndex(rel)) && e.digest(rel) == b.Digest
+		asIndex := strings.HasPrefix(b.Digest, indexMark)
+		return s.Mode == b.Held.Mode && (s.Size == b.Held.Size || isIndex(s.path)) && s.digest(asIndex) == b.Digest
 	case b.Stale:
 		return false
 	}
-	return e.Mode == b.Held.Mode && (!e.exists() || e.isDir())
+	return s.Mode == b.Held.Mode && (!s.Exists() || s.IsDir())
 }
 
 // stands reports whether the real path is as the run saw it.
-func (b base) stands(real entry, rel string) bool {
-	return !b.Stale && b.Held.still(real.version) || b.holds(real, rel)
-}
+func (b base) stands(real side) bool { return !b.Stale && b.Held.Still(real.Stat) || b.holds(real) }
 
 // In the file each key is quoted as Go does, since a name need not be UTF-8.
 func (r *Review) readBases() error {

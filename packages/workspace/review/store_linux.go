@@ -12,18 +12,25 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sys/unix"
 
-	"github.com/sharness-ai/sharness-go/packages/launcher/state"
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
 const (
-	formatVersion = 1
+	formatVersion = 2
 	recordFile    = "review.json"
 	// Latest stands for the newest review of the working directory.
 	Latest = "latest"
 )
+
+// Store is the folder that has the reviews.
+type Store string
+
+func (s Store) path(name string) string { return filepath.Join(string(s), name) }
 
 // Summary describes a review.
 type Summary struct {
@@ -42,8 +49,12 @@ type Summary struct {
 type record struct {
 	Version int `json:"version"`
 	Summary
-	// Careful has the patterns of the files that the host would execute.
+	// Careful has the patterns of the policies' watch and shield rows.
 	Careful []string `json:"careful"`
+	// Host is the person's set-up at the launches.
+	Host autorun.Host `json:"host,omitzero"`
+	// Inodes are those of some real folders at the start, until the run is settled.
+	Inodes map[string]uint64 `json:"inodes,omitzero"`
 	// Settled says that the bases cover all that the last run touched.
 	Settled bool `json:"settled"`
 	// Applying says that an apply began and did not end.
@@ -55,15 +66,15 @@ type record struct {
 // Review is one that is pending, locked against any other use until it is closed.
 type Review struct {
 	record
-	dir   string
-	lock  *os.File
-	bases map[string]base // by key
-	modes map[string]uint32
-	// indexes are git's, as they were when the run began.
+	dir    string
+	lock   *os.File
+	bases  map[string]base // by key
+	opener *tree.Opener
+	// indexes are git's, as they were when the run began, by their paths.
 	indexes map[string]*os.File
 }
 
-// ErrBusy is wrapped by the error of [Open] for a review that is in use.
+// ErrBusy is wrapped by the error of [Store.Open] for a review that is in use.
 var ErrBusy = errors.New("is in use: its run has not ended, or it is being applied")
 
 func readRecord(dir string) (r record, err error) {
@@ -76,18 +87,19 @@ func readRecord(dir string) (r record, err error) {
 	} else if err != nil || r.Version < 1 {
 		return r, fmt.Errorf("the record of the review in %q is damaged; its files are still there", dir)
 	}
+	r.Version = formatVersion // format 1 only lacks some fields
 	return r, nil
 }
 
 // List returns the pending reviews, the one that ran last at the end. The error
 // names those that cannot be read, and comes with the rest.
-func List(s state.Dir) (all []Summary, faults error) {
-	entries, err := os.ReadDir(s.Reviews())
+func (s Store) List() (all []Summary, faults error) {
+	entries, err := os.ReadDir(string(s))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	for _, entry := range entries {
-		if r, err := readRecord(filepath.Join(s.Reviews(), entry.Name())); err == nil {
+		if r, err := readRecord(s.path(entry.Name())); err == nil {
 			all = append(all, r.Summary)
 		} else if !errors.Is(err, fs.ErrNotExist) { // one that is being made or removed
 			faults = errors.Join(faults, err)
@@ -98,21 +110,21 @@ func List(s state.Dir) (all []Summary, faults error) {
 }
 
 // Exists reports whether a review has exactly this name.
-func Exists(s state.Dir, name string) bool {
-	info, err := os.Lstat(filepath.Join(s.Reviews(), name))
+func (s Store) Exists(name string) bool {
+	info, err := os.Lstat(s.path(name))
 	return err == nil && info.IsDir() && name != "" && !strings.ContainsAny(name, "./")
 }
 
 // Find returns name if there is such a review. For [Latest] it returns the last
 // one that was started in the real path dir, or has a folder around it.
-func Find(s state.Dir, name, dir string) (string, error) {
+func (s Store) Find(name, dir string) (string, error) {
 	if name != Latest {
-		if !Exists(s, name) {
+		if !s.Exists(name) {
 			return "", fmt.Errorf("no review is named %q", name)
 		}
 		return name, nil
 	}
-	all, err := List(s)
+	all, err := s.List()
 	if err != nil {
 		return "", err
 	}
@@ -124,12 +136,12 @@ func Find(s state.Dir, name, dir string) (string, error) {
 	return "", fmt.Errorf("no review is pending for %q", dir)
 }
 
-func lock(s state.Dir, name string) (*Review, error) {
-	dir, err := filepath.EvalSymlinks(filepath.Join(s.Reviews(), name))
+func (s Store) lock(name string) (*Review, error) {
+	dir, err := filepath.EvalSymlinks(s.path(name))
 	if err != nil {
 		return nil, err
 	}
-	r := &Review{dir: dir, bases: map[string]base{}, modes: map[string]uint32{}}
+	r := &Review{dir: dir, bases: map[string]base{}}
 	if r.lock, err = os.Open(dir); err != nil {
 		return nil, err
 	}
@@ -142,14 +154,14 @@ func lock(s state.Dir, name string) (*Review, error) {
 	return r, nil
 }
 
-// Open locks and reads a review that [Find] has named.
-func Open(s state.Dir, name string) (*Review, error) {
-	r, err := lock(s, name)
+// Open locks and reads a review that [Store.Find] has named.
+func (s Store) Open(name string) (*Review, error) {
+	r, err := s.lock(name)
 	if err != nil {
 		return nil, err
 	}
 	if r.record, err = readRecord(r.dir); err == nil {
-		err = errors.Join(r.readBases(), r.readModes())
+		err = errors.Join(r.readBases(), r.closeFormat1(), r.readJournal())
 	}
 	if err != nil {
 		r.Close()
@@ -164,33 +176,6 @@ func (r *Review) Close() {
 		index.Close()
 	}
 	r.lock.Close()
-}
-
-// Discard removes a review, even one that can no longer be read.
-func Discard(s state.Dir, name string) error {
-	r, err := Open(s, name)
-	if err != nil {
-		if r, err = lock(s, name); err != nil {
-			return err
-		}
-	}
-	defer r.Close()
-	if r.Applying {
-		changes, _ := r.Changes() // if they are lost, so is only the place of a temporary file
-		r.sweep(changes)
-	}
-	return r.Remove()
-}
-
-// Remove deletes the review, and its record first, so that no half of one is ever applied.
-func (r *Review) Remove() error {
-	if err := os.Remove(filepath.Join(r.dir, recordFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := removeAll(unix.AT_FDCWD, r.dir); err != nil {
-		return fmt.Errorf("remove %q: %w", r.dir, err)
-	}
-	return nil
 }
 
 func (r *Review) part(folder int, name string) string {
@@ -209,7 +194,7 @@ func (r *Review) holdsWork() bool { return len(r.bases) > len(r.Folders) }
 func save[T any](file string, value T, durable bool) error {
 	f, err := os.OpenFile(file+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err == nil {
-		if err = json.MarshalWrite(f, value, json.Deterministic(true)); err == nil && durable {
+		if err = json.MarshalWrite(f, value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)); err == nil && durable {
 			err = f.Sync()
 		}
 		err = errors.Join(err, f.Close())
@@ -218,7 +203,16 @@ func save[T any](file string, value T, durable bool) error {
 		err = os.Rename(file+".new", file)
 	}
 	if err != nil {
+		os.Remove(file + ".new")
 		return fmt.Errorf("keep the review: %w", err)
 	}
 	return nil
+}
+
+// unlessFull drops the error of a full disk, for a note that the review can do without.
+func unlessFull(err error) error {
+	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
+		return nil
+	}
+	return err
 }

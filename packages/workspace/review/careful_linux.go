@@ -1,0 +1,85 @@
+package review
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
+)
+
+// markCareful judges the real folders as they are against what they would become.
+func (r *Review) markCareful(changes []tree.Change, host autorun.Host) {
+	before := new(tree.Walker).Walk(r.Folders...)
+	a := applied{written: r.Written(), changed: map[string]bool{}, inFolder: map[string][]tree.Change{}}
+	for _, c := range changes {
+		a.changed[c.Path], a.inFolder[path.Dir(c.Path)] = true, append(a.inFolder[path.Dir(c.Path)], c)
+	}
+	var after tree.Snapshot
+	for _, root := range before.Roots {
+		after.Roots = append(after.Roots, a.folder(root.Name, root))
+	}
+	r.markWatched(changes)
+	autorun.MarkCareful(autorun.Tree{Snapshot: before, Source: tree.Live{}}, autorun.Tree{Snapshot: after, Source: a}, changes, joinHosts(r.Host, host))
+}
+
+// joinHosts returns a set-up in which all counts that does in either.
+func joinHosts(a, b autorun.Host) autorun.Host {
+	return autorun.Host{Home: cmp.Or(b.Home, a.Home), Path: union(a.Path, b.Path), GitConfigs: union(a.GitConfigs, b.GitConfigs), Policies: union(a.Policies, b.Policies)}
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+// applied is the real folders as they would be with every change made.
+type applied struct {
+	written  tree.Source
+	changed  map[string]bool
+	inFolder map[string][]tree.Change
+}
+
+// folder returns the node n at a real path with the changes beneath it.
+func (a applied) folder(dir string, n tree.Node) tree.Node {
+	var children []tree.Node
+	for _, child := range n.Children {
+		if !a.changed[dir+"/"+child.Name] {
+			children = append(children, child)
+		}
+	}
+	for _, c := range a.inFolder[dir] {
+		child := tree.Node{Name: path.Base(c.Path), Stat: c.To.Stat}
+		if child.IsDir() {
+			child.Children = n.Child(child.Name).Children
+		}
+		if child.Exists() {
+			children = append(children, child)
+		}
+	}
+	slices.SortFunc(children, func(a, b tree.Node) int { return strings.Compare(a.Name, b.Name) })
+	for i, child := range children {
+		if child.IsDir() {
+			children[i] = a.folder(dir+"/"+child.Name, child)
+		}
+	}
+	n.Children = children
+	return n
+}
+
+func (a applied) source(file string) tree.Source {
+	if a.changed[file] {
+		return a.written
+	}
+	return tree.Live{}
+}
+
+func (a applied) Open(file string, n tree.Node) (*os.File, error) {
+	return a.source(file).Open(file, n)
+}
+
+func (a applied) Target(file string, n tree.Node) (string, error) {
+	return a.source(file).Target(file, n)
+}
