@@ -27,7 +27,7 @@ type file struct {
 
 // saveContents saves what a checkpoint covers and does not have yet, and whatever also picks.
 func (r *Run) saveContents(now tree.Snapshot, also func(path string) bool) (gaps Gaps, err error) {
-	t := r.keeper.treeOf(now)
+	t := r.keeper.presentTree(now)
 	remade := sync.OnceValue(func() autorun.Remade { return autorun.RemadeIn(t, autorun.LayoutOf(now)) })
 	needed := sync.OnceValue(func() func(string, tree.Node) bool { return autorun.Needed(t, r.Host) })
 	commands := sync.OnceValue(func() []string { return autorun.CommandFolders(t, r.Host) })

@@ -6,6 +6,7 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -32,7 +33,7 @@ func (r *Run) withoutCommitted(now tree.Snapshot, found []autorun.Finding) []aut
 	if len(found) == 0 || r.keeper.Git == nil {
 		return found
 	}
-	t, was, is := r.keeper.treeOf(now), autorun.LayoutOf(r.before), autorun.LayoutOf(now)
+	t, was, is := r.keeper.presentTree(now), autorun.LayoutOf(r.before), autorun.LayoutOf(now)
 	holding := r.keeper.Holding()
 	wanted := map[string]map[blob][]string{} // by git folder
 	for _, f := range found {
@@ -105,7 +106,7 @@ func (r *Run) search(common string, blobs []blob) (found []blob) {
 	defer cancel()
 	go func() {
 		defer input.Close()
-		if r.rebuild(common, folder) == nil {
+		if r.rebuild(ctx, common, folder) == nil {
 			_ = r.keeper.Git(ctx, folder, args, input) // what it does not list is held
 		}
 	}()
@@ -129,7 +130,7 @@ func (r *Run) search(common string, blobs []blob) (found []blob) {
 
 // rebuild makes a git folder of the checkpoint's refs and objects, by links to their copies, with
 // no setting of the original's but its formats. The original is no witness: git does not check a tree's hash.
-func (r *Run) rebuild(common, folder string) error {
+func (r *Run) rebuild(ctx context.Context, common, folder string) error {
 	t := r.keeper.treeOf(r.before)
 	settings := []gitconfig.Setting{{Key: "core.repositoryformatversion", Value: "1"}, {Key: "core.bare", Value: "true"}}
 	for key, value := range map[string]string{"extensions.objectformat": "sha256", "extensions.refstorage": "reftable"} {
@@ -144,7 +145,7 @@ func (r *Run) rebuild(common, folder string) error {
 	original := r.before.At(common)
 	original.Visit(common, func(dir string, n *tree.Node) bool {
 		rel := filepath.Join(dir[len(common):], "/"+n.Name)
-		if err != nil || rel == "/objects/info" || dir == common && !slices.Contains([]string{"HEAD", "packed-refs", "shallow", "refs", "reftable", "objects"}, n.Name) {
+		if err != nil || ctx.Err() != nil || rel == "/objects/info" || dir == common && !slices.Contains([]string{"HEAD", "packed-refs", "shallow", "refs", "reftable", "objects"}, n.Name) {
 			return false
 		}
 		switch {
@@ -162,6 +163,14 @@ func (r *Run) rebuild(common, folder string) error {
 
 // copyUnchanged serves a checkpoint that saved no objects.
 func (r *Run) copyUnchanged(path string, n tree.Node, to string) error {
-	restorer := tree.Restorer{Source: stored{r.keeper}, Temporary: r.Temporary}
-	return restorer.Restore([]tree.Change{tree.NewChange(to, tree.Node{}, n)})
+	from, err := stored{keeper: r.keeper}.Open(path, n)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	copied, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	return errors.Join(tree.Copy(copied, from), copied.Close())
 }

@@ -18,7 +18,7 @@ import (
 func (r *Run) find(now tree.Snapshot, wanted func(autorun.Finding) bool) []autorun.Finding {
 	k := r.keeper
 	before := k.baseline(r.Name, r.before, now)
-	found := autorun.Find(k.treeOf(before), k.treeOf(now), tree.Diff(before, now), r.Host)
+	found := autorun.Find(k.treeOf(before), k.presentTree(now), tree.Diff(before, now), r.Host)
 	return r.withoutCommitted(now, slices.DeleteFunc(found, func(f autorun.Finding) bool { return !wanted(f) || r.isRewrite(f, now.At(f.Path)) }))
 }
 
@@ -47,6 +47,9 @@ func (r *Run) prepare(f autorun.Finding, now tree.Snapshot) (h Held, err error) 
 	h = Held{Path: f.Path, Why: f.Why, Settings: f.Settings, Repository: f.Repository, Node: now.At(f.Path)}
 	if err := r.saveNode(f.Path, &h.Node); err != nil {
 		return h, err
+	}
+	if !now.At(f.Path).Still(r.opener.Stat(f.Path)) { // then what was judged may not be what was saved
+		return h, tree.ErrChanged
 	}
 	h.Left, err = r.replacement(f, h.Node)
 	return h, err
@@ -97,11 +100,11 @@ func (r *Run) holdAll(found []autorun.Finding, now tree.Snapshot) {
 	var held []Held
 	for _, f := range found {
 		h, err := r.prepare(f, now)
-		if err != nil {
+		if err == nil {
+			held = append(held, h)
+		} else if !errors.Is(err, tree.ErrChanged) {
 			r.renameAside(f.Path, err)
-			continue
 		}
-		held = append(held, h)
 	}
 	unnoted := r.note(held...)
 	for _, h := range held {

@@ -67,7 +67,7 @@ func (w *watcher) publishRepository(name, repository string, held []Held) error 
 		}
 		settings = settingsOf([]Held{{Settings: settings}, {Settings: own}})
 	}
-	if len(hooks) > 0 && w.run.keeper.treeOf(w.now).Setting(repository+"/config", "core.hookspath") == "" {
+	if len(hooks) > 0 && w.run.keeper.presentTree(w.now).Setting(repository+"/config", "core.hookspath") == "" {
 		if err := w.publishHooks(name+".hooks", repository+"/hooks", hooks); err != nil {
 			return err
 		}

@@ -122,10 +122,14 @@ func (r *Run) Abandon() {
 }
 
 // stored reads what is saved from the store, and anything else from where it is, if it is still as it was.
-type stored struct{ keeper Keeper }
+type stored struct {
+	keeper Keeper
+	// present says that the tree is being written, so that what is there now is what counts.
+	present bool
+}
 
 func (s stored) from(path string, n tree.Node) tree.Source {
-	if n.Kept == tree.Unsaved && n.Still(tree.StatOf(path)) {
+	if n.Kept == tree.Unsaved && (s.present || n.Still(tree.StatOf(path))) {
 		return tree.Live{}
 	}
 	return s.keeper.objects()
@@ -139,6 +143,11 @@ func (s stored) Target(path string, n tree.Node) (string, error) {
 	return s.from(path, n).Target(path, n)
 }
 
+// treeOf is for a checkpoint, and presentTree for a walk that has just been made.
 func (k Keeper) treeOf(s tree.Snapshot) autorun.Tree {
-	return autorun.Tree{Snapshot: s, Source: stored{k}}
+	return autorun.Tree{Snapshot: s, Source: stored{keeper: k}}
+}
+
+func (k Keeper) presentTree(s tree.Snapshot) autorun.Tree {
+	return autorun.Tree{Snapshot: s, Source: stored{keeper: k, present: true}}
 }

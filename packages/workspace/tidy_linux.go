@@ -24,7 +24,7 @@ func (r *Run) tidyGit(now tree.Snapshot) bool {
 		case layout.GitFolderOf(c.Path) == "":
 		case c.From.IsFile() && isLock(c.Path, layout) && !c.To.Exists():
 			locks = append(locks, c)
-		case c.From.IsFile() && path.Base(c.Path) == "locked" && r.keeper.treeOf(now).Text(c.Path) == r.lockReason():
+		case c.From.IsFile() && path.Base(c.Path) == "locked" && r.keeper.presentTree(now).Text(c.Path) == r.lockReason():
 			changes = append(changes, tree.NewChange(c.Path, c.From, tree.Node{}))
 		case c.To.IsDir() && !c.From.Exists() && r.isOtherWorktree(r.before, c.Path):
 			changes = append(changes, tree.Diff(now, now.With(c.Path, c.To))...)
@@ -49,7 +49,7 @@ func (r *Run) tidyGit(now tree.Snapshot) bool {
 // isLock tells git's locks from the files of a worktree that lies in a git folder, such as Cargo.lock.
 func isLock(file string, layout autorun.Layout) bool {
 	name := path.Base(file)
-	return (strings.HasSuffix(name, ".lock") || name == "gc.pid") && inGit(file, layout)
+	return (strings.HasSuffix(name, ".lock") || name == "gc.pid" || name == "packed-refs.new") && inGit(file, layout)
 }
 
 // worktreeFile returns the .git file that a folder of a git folder's worktrees names.

@@ -163,7 +163,7 @@ func (w *watcher) walk() (paths []string) {
 	k := w.run.keeper
 	for range maxRounds {
 		w.now = w.read()
-		paths = autorun.Watched(k.treeOf(w.run.before), k.treeOf(w.now), w.run.Host)
+		paths = autorun.Watched(k.treeOf(w.run.before), k.presentTree(w.now), w.run.Host)
 		if !w.events.watch(paths, w.now) {
 			return paths
 		}
@@ -182,7 +182,7 @@ func (w *watcher) read() tree.Snapshot {
 		}
 		// What has taken the place of a folder on the way counts for all beneath it.
 		for dir := path.Dir(at); now.Covers(dir); dir = path.Dir(dir) {
-			if stat := walker.Open(dir); stat.Exists() && !stat.IsDir() {
+			if stat := w.run.opener.Stat(dir); stat.Exists() && !stat.IsDir() {
 				at = dir
 			}
 		}

@@ -1,6 +1,8 @@
 package autorun
 
 import (
+	"errors"
+	"io/fs"
 	"path"
 	"regexp"
 	"slices"
@@ -28,11 +30,11 @@ func (j *judge) atFault(r rule, n tree.Node, f *Finding) bool {
 	case r.kind == kindIndex:
 		escapes := false
 		err := j.after.eachStaged(path.Dir(f.Path), path.Base(f.Path), func(e gitindex.Entry) { escapes = escapes || e.Escapes() })
-		return escapes || err != nil
+		return escapes || isUnreadable(err)
 	}
 	content, err := j.after.read(f.Path, maxText)
 	if err != nil {
-		return true
+		return isUnreadable(err)
 	}
 	old, now := "", string(content)
 	if f.Old.IsFile() {
@@ -54,6 +56,9 @@ func (j *judge) atFault(r rule, n tree.Node, f *Finding) bool {
 	}
 	return judgeLines(old, now, f, func(words []string) bool { return !slices.ContainsFunc(words, isUnsafeApplyOption) })
 }
+
+// isUnreadable is false for a file that has gone since the walk.
+func isUnreadable(err error) bool { return err != nil && !errors.Is(err, fs.ErrNotExist) }
 
 // pointsInside reports whether a .git, commondir or alternates file leads, by no link, to where all is judged.
 func (j *judge) pointsInside(file, text string) bool {

@@ -150,7 +150,7 @@ func MarkCareful(before, after Tree, changes []tree.Change, host Host) {
 func Needed(t Tree, host Host) func(file string, n tree.Node) bool {
 	j := newJudge(t, t, host)
 	return func(file string, n tree.Node) bool {
-		inGit := j.is.GitFolderOf(file) != "" && strings.Contains(file, "/worktrees/")
+		inGit := j.is.GitFolderOf(file) != "" && !strings.Contains(file, "/objects/") // its refs, and its other worktrees
 		return inGit || len(j.rulesFor(file, n)) > 0 || mayBePolicy(file, n) && j.remade().Folder(file) == ""
 	}
 }

@@ -62,23 +62,34 @@ func opened(mode uint32) uint32 {
 	return mode
 }
 
-// open makes an entry of the folder dir readable if it can, and returns its true mode.
-func (o *Opener) open(e Entry, dir string) uint32 {
+// Stat is [StatOf] as a walk would have it: what is there is made readable, and has its true mode.
+func (o *Opener) Stat(name string) Stat {
+	e, err := Reach(name)
+	if err != nil {
+		return Stat{}
+	}
+	defer e.Close()
+	return o.open(e, path.Dir(name))
+}
+
+// open makes an entry of the folder dir readable if it can, and returns it with its true mode.
+func (o *Opener) open(e Entry, dir string) Stat {
 	if opened(e.Mode) != e.Mode && e.UID == o.uid && o.uid != 0 {
-		if o.note(e.Inode, closed{e.Mode, path.Join(dir, e.Name)}) == nil {
-			_ = e.Chmod(opened(e.Mode)) // the walk finds it unreadable
+		if o.note(e.Inode, closed{e.Mode, path.Join(dir, e.Name)}) == nil && e.Chmod(opened(e.Mode)) == nil {
+			now, _ := Look(e.Dir, e.Name) // if it is gone, it counts as changed
+			e.Ctime = now.Ctime
 		}
-		return e.Mode
+		return e.Stat
 	}
 	if !o.inUse.Load() {
-		return e.Mode
+		return e.Stat
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if c, ok := o.closed[e.Inode]; ok && opened(c.mode) == e.Mode {
-		return c.mode
+		e.Mode = c.mode
 	}
-	return e.Mode
+	return e.Stat
 }
 
 func (o *Opener) note(inode uint64, c closed) error {

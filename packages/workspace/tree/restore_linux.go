@@ -111,7 +111,7 @@ func (r *Restorer) openParent(dir int, at string) error {
 	}
 	mode := e.Mode
 	if r.Opener != nil {
-		mode = r.Opener.open(e, at)
+		mode = r.Opener.open(e, at).Mode
 		if err := r.Opener.note(e.Inode, closed{mode, at}); err != nil {
 			return err
 		}
@@ -123,8 +123,8 @@ func (r *Restorer) openParent(dir int, at string) error {
 // unchanged looks at the real path once more, at the last moment.
 func (r *Restorer) unchanged(c Change, real Entry) error {
 	now, err := Look(real.Dir, real.Name)
-	if r.Opener != nil && now.Mode != c.From.Mode && now.Mode == opened(c.From.Mode) {
-		now.Mode, now.Ctime = c.From.Mode, c.From.Ctime
+	if r.Opener != nil {
+		now.Stat = r.Opener.open(now, path.Dir(c.Path))
 	}
 	if err == nil && !c.From.Still(now.Stat) && (!c.From.IsDir() || !now.IsDir()) {
 		return ErrChanged

@@ -64,10 +64,10 @@ func (w *Walker) unchanged(now Stat, earlier *Node) bool {
 }
 
 func (w *Walker) take(n *Node, e Entry, dir string, earlier *Node) {
-	if w.Opener != nil {
-		e.Mode = w.Opener.open(e, dir)
-	}
 	n.Name, n.Stat = e.Name, e.Stat
+	if w.Opener != nil {
+		n.Stat = w.Opener.open(e, dir)
+	}
 	if n.HasContent() && w.unchanged(n.Stat, earlier) {
 		n.Digest, n.Kept = earlier.Digest, earlier.Kept
 	}
@@ -142,16 +142,4 @@ func (w *Walker) list(dir *os.File, n, earlier *Node) ([]Node, error) {
 		w.take(&children[len(children)-1], e, dir.Name(), &known[i])
 	}
 	return children, nil
-}
-
-// Open returns what is at a real path, and has the opener make it readable.
-func (w *Walker) Open(path string) Stat {
-	e, err := Reach(path)
-	if err != nil {
-		return Stat{}
-	}
-	defer e.Close()
-	var n Node
-	w.take(&n, e, filepath.Dir(path), new(Node))
-	return n.Stat
 }

@@ -55,7 +55,7 @@ func (f *acceptFlags) accept(p *pastRun) error {
 	}
 	paths, err := changedPaths(p.host, changes, p.paths)
 	if err != nil {
-		return fmt.Errorf("what the run %s holds %w", p.Name, err)
+		return fmt.Errorf("among what the run %s holds, it %w", p.Name, err)
 	}
 	changes = slices.DeleteFunc(changes, func(c tree.Change) bool { return !chosenBy(paths, nil)(c) })
 	if changed := conflicts(p.here, changes); changed != nil && !f.overwrite && !f.discard {

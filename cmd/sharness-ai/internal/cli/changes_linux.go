@@ -104,7 +104,7 @@ func (p *pastRun) showChanges(as format, namesOnly bool) error {
 	slices.SortStableFunc(changes, byUrgency)
 	if as == formatJSON {
 		return writeTextJSON(os.Stdout, struct {
-			Run     listedRun     `json:",inline"`
+			listedRun
 			Changes []tree.Change `json:"changes"`
 		}{describeRun(p.Record), changes})
 	}
