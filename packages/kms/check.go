@@ -3,8 +3,6 @@ package kms
 import (
 	"context"
 	"net/http"
-	"sync"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -14,11 +12,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-const (
-	// window is how many seconds a request's time may be from the kms's own.
-	window    = 60
-	maxNonces = 1 << 19
-)
+// window is how many seconds a request's time may be from the kms's own.
+const window = 60
 
 // operation answers a request that has passed the common checks.
 type operation func(ctx context.Context, role string, r keys.Request) (door.Reply, error)
@@ -44,7 +39,7 @@ func (k *kms) checked(next operation) door.Handler {
 		if r.Time < now.Unix()-window || r.Time > now.Unix()+window {
 			return door.Reply{}, wire.Deny("built-in: time", "the request's time is more than %d s from the kms's", window)
 		}
-		if err := k.nonces.use(r.Nonce, now); err != nil {
+		if err := k.nonces.use(r.Nonce, r.Time, now.Unix()); err != nil {
 			return door.Reply{}, err
 		}
 		if r.Policy != k.manifest {
@@ -58,29 +53,5 @@ func checkRole(role string) error {
 	if !policy.MayCallKMS(role) {
 		return wire.Deny("built-in: doors only", "the kms never answers %s", role)
 	}
-	return nil
-}
-
-// nonces remembers each nonce for longer than its request's time could pass. It
-// keeps two generations, and drops the older whole.
-type nonces struct {
-	mu           sync.Mutex
-	newer, older map[string]bool
-	since        int64
-}
-
-func (n *nonces) use(nonce string, now time.Time) error {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.since = min(n.since, now.Unix()); n.newer == nil || now.Unix()-n.since > 2*window {
-		n.newer, n.older, n.since = map[string]bool{}, n.newer, now.Unix()
-	}
-	switch {
-	case n.newer[nonce] || n.older[nonce]:
-		return wire.Deny("built-in: nonce", "the request has been seen before")
-	case len(n.newer) >= maxNonces:
-		return wire.Reject(http.StatusTooManyRequests, "the kms has had more than %d requests in %d s", maxNonces, 2*window)
-	}
-	n.newer[nonce] = true
 	return nil
 }

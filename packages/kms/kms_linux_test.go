@@ -2,14 +2,17 @@ package kms
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
+	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
 	"github.com/sharness-ai/sharness-go/packages/door/envelope"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -131,13 +134,31 @@ func TestCountHoldsUnderConcurrency(t *testing.T) {
 	}
 }
 
-func TestNonceOutlastsItsRequest(t *testing.T) {
+func TestNoRequestPassesTwiceThoughNoncesAreForgotten(t *testing.T) {
+	const start, perSecond, requests = 1000, 5000, 100_000
 	var n nonces
-	at := func(seconds int64) time.Time { return time.Unix(seconds, 0) }
-	denied(t, n.use("opens a generation", at(0)), "")
-	// Dated a window ahead, this request would pass until two windows later.
-	denied(t, n.use("a", at(2*window)), "")
-	denied(t, n.use("a", at(2*window+1)), "seen before")
-	denied(t, n.use("a", at(4*window+1)), "seen before")
-	denied(t, n.use("a", at(4*window+2)), "")
+	for i := range int64(requests) {
+		denied(t, n.use(fmt.Sprint(i), start+i/perSecond, start+i/perSecond), "")
+	}
+	const now = start + requests/perSecond
+	for i := range int64(requests) {
+		if n.use(fmt.Sprint(i), start+i/perSecond, now) == nil {
+			t.Fatalf("request %d passed twice", i)
+		}
+	}
+	if kept := len(n.newer.seen) + len(n.older.seen); kept > 2*maxNonces {
+		t.Errorf("%d nonces are kept", kept)
+	}
+	denied(t, n.use("after the clock is set back", start-900, start-900), "")
+}
+
+func TestABurstPastTheNoncesIsRefusedForThatSecond(t *testing.T) {
+	var n nonces
+	for i := range 2 * maxNonces {
+		denied(t, n.use(fmt.Sprint(i), 1000, 1000), "")
+	}
+	if v, _ := errors.AsType[wire.Verdict](n.use("one more", 1000, 1000)); v.Status != http.StatusTooManyRequests {
+		t.Errorf("got %v", v)
+	}
+	denied(t, n.use("one more", 1001, 1001), "")
 }

@@ -21,6 +21,7 @@ import (
 	"crypto/x509"
 	_ "embed"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -90,9 +91,12 @@ func newGate(setup door.Setup, target Target) (*gate, error) {
 	}
 	g := &gate{
 		tables: tables, sides: newSides(tables, setup.Web.Learning), target: target, audit: setup.Audit, asker: newAsker(setup.Ask),
-		slots:  make(chan struct{}, maxConnections),
+		open: make(slots, maxConnections), read: make(slots, maxRead), requests: make(slots, maxRead), wide: make(slots, maxWide),
 		issuer: issuer.New(setup.Web.Issuer), roots: sync.OnceValue(func() *x509.CertPool { return TrustStore(setup) }),
 		standIns: setup.StandIns, secret: setup.Secret, sent: map[string]*scrub.Set{},
+	}
+	if setup.Web.Issuer.CA != "" {
+		debug.SetGCPercent(gcPercent)
 	}
 	g.streams = g.newUpstream(context.Background())
 	for name := range g.standIns {

@@ -43,6 +43,11 @@ func (f *forwarder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, r, no)
 		return
 	}
+	if !f.requests.take() {
+		refuse(w, r, f.requests.refusal("requests"))
+		return
+	}
+	defer f.requests.free()
 	proxy := httputil.ReverseProxy{
 		Rewrite: func(p *httputil.ProxyRequest) {
 			for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
@@ -108,7 +113,7 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-type copyBuffer = [32 << 10]byte
+type copyBuffer = [frameSize]byte
 
 var copyBuffers = sync.Pool{New: func() any { return new(copyBuffer) }}
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"sync"
@@ -41,9 +40,11 @@ type gate struct {
 	target Target
 	audit  func(audit.Entry)
 	asker  *asker
-	slots  chan struct{} // one element per open connection
+	open   slots
 
 	// The rest is for the requests that the door reads.
+	read, requests, wide slots
+
 	issuer   *issuer.Issuer
 	roots    func() *x509.CertPool
 	standIns map[string]string
@@ -68,15 +69,14 @@ func (g *gate) face(serve func(*visit)) door.Face {
 			if redirected, ok := conn.(startup.Redirected); ok {
 				v.client.Conn = redirected.Conn // splicing and half-close need the connection itself
 			}
-			select {
-			case g.slots <- struct{}{}:
-				visits.Go(func() {
-					defer func() { <-g.slots }()
-					v.run(serve)
-				})
-			default:
-				v.refuse(&refusal{status: http.StatusServiceUnavailable, reason: fmt.Sprintf("%d connections are open", cap(g.slots))})
+			if !g.open.take() {
+				v.refuse(g.open.refusal("connections"))
+				return
 			}
+			visits.Go(func() {
+				defer g.open.free()
+				v.run(serve)
+			})
 		}
 		switch {
 		case socket.Conn != nil:

@@ -15,9 +15,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// maxStreams bounds the requests at once on one HTTP/2 connection.
-const maxStreams = 100
-
 // inspects reports whether the door must read each request to a site in a protocol.
 func (g *gate) inspects(grant rules.Grant, op policy.Op) bool {
 	if grant = grant.Speaking(op); op != policy.OpTLS && op != policy.OpHTTP || !grant.Allowed() {
@@ -44,6 +41,11 @@ func (v *visit) inspect(again []byte, proxy bool) {
 	if !v.leave() {
 		return
 	}
+	if !v.read.take() {
+		v.refuse(v.read.refusal("connections whose requests the door reads"))
+		return
+	}
+	defer v.read.free()
 	raw := v.client.Handover(again)
 	var conn net.Conn = raw
 	if v.speaks == policy.OpTLS {
@@ -66,7 +68,7 @@ func (v *visit) inspect(again []byte, proxy bool) {
 		}),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: stream.Patience, MaxHeaderBytes: stream.MaxPeek,
-		HTTP2:                        &http.HTTP2Config{MaxConcurrentStreams: maxStreams},
+		HTTP2:                        &http.HTTP2Config{MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerStream: narrowWindow, MaxReadFrameSize: frameSize},
 		DisableGeneralOptionsHandler: true,
 		ErrorLog:                     silent(),
 	}

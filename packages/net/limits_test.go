@@ -144,7 +144,7 @@ func TestConnectionLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
 		for range maxConnections - 1 {
-			r.slots <- struct{}{}
+			r.open <- struct{}{}
 		}
 		last, _ := r.connect(connectTo("tcp.test"))
 		r.connect(connectTo("tcp.test"))

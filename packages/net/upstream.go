@@ -35,6 +35,7 @@ type upstream struct {
 type way struct {
 	reach     netclass.Class
 	forwarded bool
+	window    int
 }
 
 type grantKey struct{}
@@ -58,9 +59,26 @@ func (c *call) url(forwarded bool) *url.URL {
 	return u
 }
 
-// exchange sends a request, and cleans the reply if it could echo a secret.
+// exchange sends a request, which lasts until the reply's body is closed.
 func (u *upstream) exchange(c *call, r *http.Request) (*http.Response, error) {
-	w := way{c.grant.Reach(), c.op == policy.OpHTTP && u.forwards(c.grant)}
+	ctx, cancel := context.WithCancel(r.Context())
+	window := narrowWindow
+	if u.wide.take() {
+		window = wideWindow
+		context.AfterFunc(ctx, u.wide.free)
+	}
+	response, err := u.roundTrip(c, r.WithContext(ctx), window)
+	if err != nil || response.StatusCode == http.StatusSwitchingProtocols { // that body is the connection itself
+		cancel()
+		return response, err
+	}
+	response.Body = &reply{ReadCloser: response.Body, cancel: cancel}
+	return response, nil
+}
+
+// roundTrip cleans the reply if it could echo a secret.
+func (u *upstream) roundTrip(c *call, r *http.Request, window int) (*http.Response, error) {
+	w := way{c.grant.Reach(), c.op == policy.OpHTTP && u.forwards(c.grant), window}
 	if w.forwarded {
 		if err := u.signForProxy(r, c.grant); err != nil {
 			return nil, err
@@ -102,6 +120,7 @@ func (u *upstream) transport(w way, op policy.Op) *http.Transport {
 		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return u.dial(ctx, w) },
 		ForceAttemptHTTP2: true, DisableCompression: true, MaxIdleConns: maxStreams, MaxIdleConnsPerHost: maxStreams,
 		TLSHandshakeTimeout: dialTimeout, IdleConnTimeout: idleTimeout, ExpectContinueTimeout: time.Second,
+		HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: w.window, MaxReadFrameSize: frameSize},
 	}
 	if op == policy.OpTLS {
 		t.TLSClientConfig = &tls.Config{RootCAs: u.roots()}

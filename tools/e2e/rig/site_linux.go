@@ -64,6 +64,15 @@ func (w *World) HTTPS(name string, handler http.Handler) *Site {
 	return site
 }
 
+// HTTP2 is [World.HTTPS] for a server that speaks HTTP/2 as well.
+func (w *World) HTTP2(name string, handler http.Handler) *Site {
+	w.t.Helper()
+	server, site := w.server("https", name, handler)
+	server.EnableHTTP2 = true
+	w.startTLS(server, name, "localhost")
+	return site
+}
+
 // nextAddress numbers the loopback addresses that [World.StandIn] listens on.
 var nextAddress atomic.Int32
 

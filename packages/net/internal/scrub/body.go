@@ -11,7 +11,8 @@ import (
 	"strings"
 )
 
-const pieceSize = 32 << 10
+// pieceSize is that of a TLS record.
+const pieceSize = 16 << 10
 
 // Ask limits a request to the encodings that [Set.Response] can look into.
 func Ask(h http.Header) {
