@@ -76,10 +76,11 @@ func (n *node) live() {
 
 func (n *node) serve() error {
 	if n.box == nil && n.gateway == nil {
+		reserveThreads()
 		if err := n.awaitUse(); err != nil {
 			return err
 		}
-		if err := n.start(); err != nil {
+		if err := n.startWhenPossible(); err != nil {
 			return err
 		}
 	}
@@ -124,6 +125,13 @@ func (n *node) start() error {
 	if n.door.IsRemote() {
 		return n.startRemote()
 	}
+	if err := n.startProcess(); err != nil {
+		return err
+	}
+	return n.open()
+}
+
+func (n *node) startProcess() error {
 	if err := n.spawn(); err != nil {
 		return err
 	}
@@ -137,12 +145,18 @@ func (n *node) start() error {
 			return err
 		}
 	}
+	return nil
+}
+
+func (n *node) open() error {
 	for _, l := range n.listeners {
 		if err := n.give(l); err != nil {
 			return err
 		}
 	}
 	if n.door.Role() == policy.RoleKMS {
+		ctx, cancel := context.WithTimeout(n.ctx, helloTimeout)
+		defer cancel()
 		if err := n.feedKMS(ctx); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -61,12 +62,23 @@ func (n *node) spawn() error {
 		err = n.box.Start(nil)
 	}
 	if err != nil {
-		diagnostics.Close()
-		return err
+		stderr.Close()
+		return withDiagnostics(err, diagnostics)
 	}
 	n.ended = make(chan string, 1)
 	go func() { n.ended <- lastWords(diagnostics, n.box) }()
 	return nil
+}
+
+// withDiagnostics adds the first line that a sandbox wrote before it failed to start its node.
+func withDiagnostics(err error, diagnostics *os.File) error {
+	defer diagnostics.Close()
+	_ = diagnostics.SetReadDeadline(time.Now().Add(200 * time.Millisecond)) // the process may still have the pipe
+	said, _ := io.ReadAll(io.LimitReader(diagnostics, maxDiagnostics))
+	if line, _, _ := strings.Cut(strings.TrimSpace(string(said)), "\n"); line != "" {
+		return fmt.Errorf("%w: %s", err, line)
+	}
+	return err
 }
 
 // blocking returns f as programs in other languages expect a standard stream to be.

@@ -30,6 +30,9 @@ type Stage struct {
 
 // NewStage returns a stage for a command with these standard streams.
 func NewStage(stdin, stdout, stderr *os.File) *Stage {
+	// With this a write to a closed stderr fails, where SIGPIPE would end the launcher
+	// before its log is closed. Unlike an ignored signal, the command does not inherit it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	streams := []*os.File{stdin, stdout, stderr}
 	return &Stage{streams: streams, early: sandbox.StartEarly(streams)}
 }

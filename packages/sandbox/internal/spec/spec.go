@@ -21,7 +21,7 @@ type Spec struct {
 	Filters  []policy.Filter
 	// ABI is the version of Landlock to use.
 	ABI int
-	// ScratchMB caps each private folder that lives in memory, unless it is 0.
+	// ScratchMB caps the private folders that live in memory, together, unless it is 0.
 	ScratchMB int64
 	Rlimits   Rlimits
 	Cgroups   Cgroups

@@ -24,6 +24,7 @@ type root struct {
 	// passable are the masks that become read-only once the mounts beneath them are made.
 	passable []string
 	served   servedMounts
+	scratch  scratch
 }
 
 // buildRoot makes a root that holds only the spec's mounts, and moves into it.
@@ -55,6 +56,9 @@ func buildRoot(s *spec.Spec, terminals int) (*root, error) {
 			return nil, fmt.Errorf("make %q read-only: %w", mask, err)
 		}
 	}
+	if err := r.hideScratch(); err != nil {
+		return nil, err
+	}
 	for _, part := range r.parts {
 		if unix.Unlinkat(fd, part, 0) != nil {
 			_ = unix.Unlinkat(fd, part, unix.AT_REMOVEDIR)
@@ -79,15 +83,7 @@ func (r *root) add(m spec.Mount) error {
 		}
 		return r.addPart(m)
 	case spec.Scratch:
-		options := []string{"mode", "1777"}
-		if r.spec.ScratchMB > 0 {
-			options = append(options, "size", strconv.FormatInt(r.spec.ScratchMB, 10)+"m")
-		}
-		fd, err := newFilesystem("tmpfs", attributes(m.Rights), options...)
-		if err != nil {
-			return err
-		}
-		return r.attach(fd, m)
+		return r.addScratch(m)
 	default:
 		if m.Served {
 			return r.addServed(m)
