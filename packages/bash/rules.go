@@ -46,23 +46,21 @@ func compile(setup door.Setup) (_ *rules, err error) {
 }
 
 func (r *rules) add(row policy.Row) error {
-	// only reports whether the row has no condition beside those of w.
-	only := func(w policy.Where) bool {
-		return row.Where == nil || row.String() == policy.Row{Subject: row.Subject, Resource: row.Resource, Op: row.Op, Where: &w}.String()
+	if err := policy.CheckConditions(policy.RoleBash, row); err != nil {
+		return err
 	}
 	w := cmp.Or(row.Where, new(policy.Where))
-	verdict := policy.Where{Never: w.Never, Approval: w.Approval, ApprovalSeconds: w.ApprovalSeconds}
 	switch {
 	case row.Op == policy.OpRun:
-		if verdict.MaxBytes, verdict.Count = w.MaxBytes, w.Count; !only(verdict) || path.Dir(row.Resource) != "/" || row.Resource == "/" {
-			return errors.New(`it needs a profile such as "/build", and takes only never, approval, count and max_bytes`)
+		if path.Dir(row.Resource) != "/" || row.Resource == "/" {
+			return errors.New(`it needs a profile such as "/build"`)
 		}
 		r.offered = append(r.offered, row)
 	case row.Subject != "":
 		return errors.New("only a run row has a subject; the others hold for every caller")
-	case row.Op == policy.OpExec && row.Where == nil:
+	case row.Op == policy.OpExec:
 		r.programs = append(r.programs, row)
-	case row.Op == policy.OpArgs && only(verdict) && (w.Never || w.Approval):
+	case row.Op == policy.OpArgs && (w.Never || w.Approval):
 		r.args = append(r.args, row)
 		return policy.CheckCommandWords(row.Resource)
 	default:

@@ -3,7 +3,6 @@ package kms
 import (
 	"errors"
 	"fmt"
-	"reflect"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/rows"
@@ -52,12 +51,6 @@ func checkRow(row policy.Row, earlier kind) error {
 		return errors.New("it must name its op: unwrap, seal_to, read or write")
 	case earlier != 0 && earlier != kindFor(row.Op):
 		return errors.New("a vault key has only read and write rows, since it never leaves the kms")
-	case row.Where == nil:
-		return nil
 	}
-	w := *row.Where
-	if !reflect.DeepEqual(w, policy.Where{Never: w.Never, Count: w.Count, Approval: w.Approval, ApprovalSeconds: w.ApprovalSeconds}) {
-		return errors.New("the conditions of the kms are never, count and approval")
-	}
-	return nil
+	return policy.CheckConditions(policy.RoleKMS, row)
 }

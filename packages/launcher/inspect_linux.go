@@ -110,7 +110,9 @@ func (r *Report) Reach(path string) Reach {
 	return Reach{Read: reach.Read, Write: reach.Write, Exec: reach.Exec, Hidden: reach.Hidden, Private: reach.Private}
 }
 
-func (b *binding) hold(row chain.Row) policy.Hold {
+func (b *binding) hold(row chain.Row) policy.Hold { return b.holdExec(row.Row, b.holder(row)) }
+
+func (b *binding) holder(row chain.Row) policy.Hold {
 	if row.Op == chain.OpCap && row.Resource == "seconds" {
 		return policy.Hold{HeldBy: "the launcher's timer", Barrier: policy.Boundary}
 	}

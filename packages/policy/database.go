@@ -192,6 +192,7 @@ func (c *checker) db(at string, d *Door) {
 		switch at := index(at+"/rows", i); {
 		case d.Vocabulary() != "db":
 			c.require(!row.Where.AboutTables(), at+"/where", "has a condition that only the db door holds")
+			c.add(at+"/where", CheckConditions(d.Vocabulary(), row))
 		case row.Op == OpPostgres:
 			_, err := ParsePostgres(row.Resource)
 			c.add(at+"/resource", err)

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -83,6 +84,15 @@ func (d *Nouns) check(c *checker) {
 	d.Grants.check(c, "")
 	c.fragments(d.With, 3)
 	c.ceilings("/layers", d.Layers)
+}
+
+// CheckLabel refuses a "layer" that names a file: the key is a label, and applies nothing. It is
+// no part of the document's own check, since a saved chain keeps the rows that it has.
+func (d *Nouns) CheckLabel() error {
+	if ext := strings.ToLower(path.Ext(d.Layer)); ext == ".yaml" || ext == ".yml" || ext == ".json" || strings.IndexAny(d.Layer, "/.~") == 0 {
+		return Errorf("/layer", `is only a label, and would not apply %q; give that file to --layer, or put its keys under "layers"`, clip(d.Layer))
+	}
+	return nil
 }
 
 const notV0 = `is not a key of v0; add "level": 3`

@@ -67,31 +67,25 @@ func newRule(row policy.Row, ops map[policy.Op]Op) (*rule, error) {
 	return r, r.compile()
 }
 
-// checkScope refuses a condition that could never bear on the row's op.
+// bearsOn has every condition that this package holds, with the effects that it can bear on.
+var bearsOn = map[string]Effect{
+	"never": Reads | changes, "within": Reads | changes, "after": Reads | changes, "count": Reads | changes,
+	"approval": Reads | changes, "approval_seconds": Reads | changes,
+	"max_bytes": Reads | stores, "refuse_secrets": Reads | stores, "total": Reads | stores,
+	"section": stores, "schema": stores, "range": stores, "executable": stores,
+	"append_only": Replaces | Removes,
+}
+
+// checkScope refuses a condition that is unknown here, or could never bear on the row's op.
 func (r *rule) checkScope() error {
 	w := r.where
-	for _, c := range []struct {
-		name  string
-		set   bool
-		needs Effect
-	}{
-		{"methods", w.Methods != nil, 0},
-		{"names", w.Names != nil, 0},
-		{"address", w.Address != "", 0},
-		{"secret", w.Secret != "", 0},
-		{"append_only", w.AppendOnly, Replaces | Removes},
-		{"max_bytes", w.MaxBytes != nil, stores | Reads},
-		{"refuse_secrets", w.RefuseSecrets, stores | Reads},
-		{"section", w.Section != nil, stores},
-		{"schema", w.Schema != nil, stores},
-		{"range", w.Range != nil, stores},
-		{"total", w.Total != nil && w.Total.Field == "", stores | Reads},
-		{"a total of a field", w.Total != nil && w.Total.Field != "", stores},
-		{"executable", w.Executable, stores},
-	} {
-		if c.set && r.judged&c.needs == 0 {
-			return fmt.Errorf("%s has no meaning for this op", c.name)
+	for _, key := range w.Conditions() {
+		if r.judged&bearsOn[key] == 0 {
+			return fmt.Errorf("%s has no meaning for this op", key)
 		}
+	}
+	if w.Total != nil && w.Total.Field != "" && r.judged&stores == 0 {
+		return errors.New("a total of a field has no meaning for this op")
 	}
 	if s := w.Section; s != nil && s.Begin != "" && marker(s.Begin) == marker(s.End) {
 		return errors.New("a section's begin and end must differ")

@@ -11,6 +11,9 @@ import (
 // Layers reads a document as a layer with that name. The layers that it carries
 // come with it.
 func Layers(name string, nouns *policy.Nouns) ([]policy.Layer, error) {
+	if err := nouns.CheckLabel(); err != nil {
+		return nil, err
+	}
 	c := ceiling{layer: policy.Layer{Name: name}}
 	if err := c.add("", nouns.Grants); err != nil {
 		return nil, err

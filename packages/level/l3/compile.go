@@ -52,6 +52,9 @@ func Expand(nouns *policy.Nouns, catalogue []policy.Target) (*policy.Manifest, e
 
 // ExpandWith is [Expand] with the built-in data of another release.
 func ExpandWith(stock policy.Stock, nouns *policy.Nouns, catalogue []policy.Target) (*policy.Manifest, error) {
+	if err := nouns.CheckLabel(); err != nil && stock == nil {
+		return nil, err
+	}
 	layers, err := carriedLayers(stock, nouns)
 	if err != nil {
 		return nil, err

@@ -82,6 +82,9 @@ func (f *loadFlags) under(host launcher.Host, compile func(chain.Options) (chain
 	if err != nil {
 		return nil, err
 	}
+	if n, ok := c[0].Body().(*policy.Nouns); ok && n.Level == 3 && n.Layer != "" {
+		o.Tell(fmt.Sprintf(`the key "layer" is only a label, so %q applies nothing; --layer and "layers" do`, n.Layer))
+	}
 	return c, here.checkLayers(c)
 }
 

@@ -40,8 +40,10 @@ type checkReport struct {
 	ID    string      `json:"id"`
 	Level int         `json:"level"`
 	Hash  policy.Hash `json:"hash"`
-	// OK says that this host would launch it.
+	// OK says that this host would launch it, or that it is a valid layer.
 	OK bool `json:"ok"`
+	// Layer says that it is valid only as a layer.
+	Layer bool `json:"layer,omitzero"`
 	// Refusal is why it cannot be bound to this host at all.
 	Refusal  string      `json:"refusal,omitzero"`
 	Rows     []chain.Row `json:"rows"`
@@ -64,6 +66,9 @@ func (a app) policyCheck() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c, err := loader.load(a, args[0])
 			if err != nil {
+				if layer := loader.onlyALayer(); layer != nil {
+					return reportLayer(cmd.OutOrStdout(), f, layer, err)
+				}
 				return err
 			}
 			r := checkReport{ID: c[0].ID(), Level: c[0].Level(), Hash: c[0].Hash()}

@@ -107,7 +107,9 @@ func (a app) openPolicy(file string) (*policyFile, error) {
 func (e *policyFile) save(name string, text []byte) error {
 	doc, err := policy.Parse(name, text)
 	if err == nil {
-		_, err = chain.Compile(doc)
+		if _, err = chain.Compile(doc); err != nil && isOnlyALayer(doc) {
+			err = nil
+		}
 	}
 	if err != nil {
 		return err

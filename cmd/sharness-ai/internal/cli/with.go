@@ -34,6 +34,8 @@ func (f *withFlags) add(files *inputFiles, paths hostpath.Resolver, with []polic
 			return nil, fmt.Errorf("--with: %s is of level %d, and only one of level 3 can be added", name, doc.Level())
 		} else if nouns.Workspace != "" {
 			return nil, fmt.Errorf("--with: %s names a workspace, so it is a whole policy; `sharness-ai run --policy` takes it", name)
+		} else if err := nouns.CheckLabel(); err != nil {
+			return nil, fmt.Errorf("--with: %w", doc.Locate(err))
 		}
 		with = append(append(with, policy.Fragment{Level: 3, Notes: "with " + nouns.ID, Grants: nouns.Grants, Layers: nouns.Layers}), nouns.With...)
 	}

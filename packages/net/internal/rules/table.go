@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -62,7 +61,7 @@ func Compile(rows []policy.Row) (Tables, error) {
 		case policy.OpAsk:
 			add = all[role].addAsk
 		}
-		if err := add(row); err != nil {
+		if err := cmp.Or(policy.CheckConditions("net", row), add(row)); err != nil {
 			return nil, fmt.Errorf("cannot hold the row %q: %w", row, err)
 		}
 	}
@@ -99,10 +98,6 @@ func (t *Table) addSite(row policy.Row) error {
 
 func newRule(name string, site policy.Site, where *policy.Where) (r rule, err error) {
 	w := *cmp.Or(where, new(policy.Where))
-	held := policy.Where{Methods: w.Methods, Secret: w.Secret, MaxBytes: w.MaxBytes, Count: w.Count, Total: w.Total}
-	if !reflect.DeepEqual(w, held) {
-		return r, errors.New("the conditions on a site are methods, secret, max_bytes, count and total")
-	}
 	r = rule{site: site, methods: w.Methods, reach: netclass.Public, row: name, secret: w.Secret}
 	if r.limits, err = newLimit(name, w); err != nil {
 		return r, err
@@ -121,8 +116,8 @@ func (t *Table) addPin(row policy.Row) error {
 	if !ok || !host.IsName() {
 		return errors.New("a pin is for one host name, without a port")
 	}
-	if row.Where == nil || !reflect.DeepEqual(*row.Where, policy.Where{Address: row.Where.Address}) {
-		return errors.New("a pin needs an address and takes no other condition")
+	if row.Where == nil {
+		return errors.New("a pin needs an address")
 	}
 	addr, err := netip.ParseAddr(row.Where.Address)
 	if err != nil || addr.Zone() != "" || netclass.Classify(addr) == netclass.Unusable {
