@@ -60,10 +60,15 @@ func unpackReview(t *testing.T, w *rig.World, sample string) {
 		}
 		defer func() { must(os.Chmod(path, os.FileMode(h.Mode)), os.Chtimes(path, h.ModTime, h.ModTime)) }() // upwards, since a mode can close a folder
 	}
+}
 
-	// No archive keeps an inode or a ctime, by which a file that the run deleted is known.
+// restampBases supplies what no archive keeps: the inode and ctime by which a file that the run deleted is known.
+func restampBases(t *testing.T, w *rig.World) {
+	t.Helper()
 	found, err := filepath.Glob(w.State("v1/reviews/*/bases.json"))
-	must(err)
+	if len(found) != 1 {
+		t.Fatal(found, err)
+	}
 	deleted := regexp.MustCompile(`("\\"0/([^\\]+)\\"":\{"held":\{"mode":33188,"size":\d+),"inode":\d+(,"mtime":\d+),"ctime":\d+\}\}`)
 	w.Write(found[0], deleted.ReplaceAllStringFunc(w.Read(found[0]), func(entry string) string {
 		parts := deleted.FindStringSubmatch(entry)
@@ -82,6 +87,7 @@ func TestReviewOfTheLastReleaseAppliesWhole(t *testing.T) {
 			rig.Need(t, "git")
 			t.Cleanup(func() { w.Sh("chmod -R u+rwx ~") })
 			unpackReview(t, w, sample)
+			restampBases(t, w)
 			w.Sh("git update-index -q --refresh; git update-index --force-write-index").OK() // only its digest tells that it stages the same
 			reviewVerb(w).OK().Prints(w.Workspace)
 			reviewVerb(w, "diff").OK().Prints("deleted   gone/deep/f", "renamed   moved -> todir/moved").Omits("CHANGED OUTSIDE")
