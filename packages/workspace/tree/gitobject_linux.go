@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// packSignatures has the first bytes of each file of a pack, from gitformat-pack(5).
+// packSignatures has the first bytes of each file of a pack, as gitformat-pack(5) and git's bitmap-format give them.
 var packSignatures = map[string]string{".pack": "PACK", ".idx": "\xfftOc", ".rev": "RIDX", ".bitmap": "BITM", ".mtimes": "MTME"}
 
 // HoldsGitObject reports whether a file that [Change.IsGitObject] accepts also starts as git would start it.
