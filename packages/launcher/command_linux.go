@@ -63,7 +63,7 @@ func (s *session) runCommand(ctx context.Context, c policy.Confinement, asked st
 // buildCommand binds the confinement afresh, since earlier commands have changed the files.
 func (s *session) buildCommand(c policy.Confinement, asked startup.Command, b *berth) (*sandbox.Plan, *sandbox.Sandbox, error) {
 	host := s.report.appHost()
-	host.Paths = s.Host.Paths.Remembering() // every folder that can be written has been marked by now
+	host.Paths = s.Host.PathsFor(s.Chain).Remembering() // every folder that can be written has been marked by now
 	plan, err := bindCommand(c, host)
 	if err != nil {
 		return nil, nil, err

@@ -48,7 +48,7 @@ func bindBare(c chain.Chain, h Host, cause error) (*Report, error) {
 
 func bind(c chain.Chain, h Host) (*Report, error) {
 	m := mechanisms(c)
-	h.Paths = h.Paths.Remembering()
+	h.Paths = h.PathsFor(c).Remembering()
 	stateDir, err := h.Paths.Resolve(string(h.State))
 	if err != nil && !os.IsNotExist(err) {
 		return nil, fmt.Errorf("SHarness's state folder cannot be used: %w", err)

@@ -94,7 +94,7 @@ func (l Launch) checkHeld(r *Report) error {
 	return &Error{Exit: ExitRefused, Err: errors.New("this host cannot hold " + strings.Join(r.Unheld, "; nor ")), Hint: hint}
 }
 
-func (s *session) build() (err error) {
+func (s *session) buildApp() (err error) {
 	held := s.shareHeld(s.report.app)
 	amend := func(getenv func(string) string) []string { return append(s.trustEnv(getenv), heldEnv(held, getenv)...) }
 	s.box, err = s.report.app.Build(sandbox.Command{
@@ -126,7 +126,7 @@ func (s *session) run() (Result, error) {
 	prepared := make(chan error, 1)
 	go func() {
 		catch(signals)
-		watched = watch.Take(s.Host.Paths, app.Watch)
+		watched = watch.Take(s.Host.PathsFor(s.Chain), app.Watch)
 		prepared <- s.open()
 	}()
 	err := s.build()
@@ -155,9 +155,10 @@ func (s *session) run() (Result, error) {
 	if s.Outside != nil {
 		return s.serveOutside(signals)
 	}
+	defer s.watchCovers()()
 	if err := s.box.Start(s.withTrust(s.appFiles())); err != nil {
 		s.started = !errors.As(err, new(*sandbox.ExecError))
-		return Result{}, explain(err)
+		return Result{}, cmp.Or(s.failure(), explain(err))
 	}
 	defer s.prune()()
 	result, err := s.wait(signals, app.Limits.Seconds)

@@ -68,6 +68,9 @@ func (s *session) takeSecrets() (err error) {
 	if name := s.secrets.Within(s.Chain[len(s.Chain)-1].Canonical()); name != "" {
 		return fmt.Errorf("the policy holds the value of %s; take it out, as from an --env NAME=VALUE", name)
 	}
+	if err := s.checkGitConfigs(); err != nil {
+		return err
+	}
 	s.Host.Env = s.secrets.Scrub(s.Host.Env)
 	report, err := bind(s.Chain, s.Host)
 	if err == nil {

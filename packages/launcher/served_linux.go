@@ -92,7 +92,9 @@ func (n *node) describeMounts(config *startup.Config) {
 	}
 	for _, m := range s.mechanisms.Processes[0].Mounts {
 		if m.Kind == policy.MountHide {
-			config.Hidden = append(config.Hidden, realPattern(s.report.host.Paths, m.Path))
+			for _, pattern := range s.report.host.Paths.Patterns(m.Path) {
+				config.Hidden = append(config.Hidden, realPattern(s.report.host.Paths, pattern))
+			}
 		}
 	}
 }

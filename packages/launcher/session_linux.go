@@ -33,6 +33,7 @@ type session struct {
 	web        web
 	log        *audit.Log
 	box        *sandbox.Sandbox
+	covers     []sandbox.Cover // what the masks lie on
 	nodes      []*node
 	byRole     map[string]*node
 	secrets    secret.Set

@@ -33,6 +33,7 @@ type sight struct {
 // WhyPath answers for reading, writing and running a path of the host, reached
 // by that very name. To read a folder is to list it.
 func (r *Report) WhyPath(h Host, name string) []Answer {
+	h.Paths = h.PathsFor(r.chain)
 	p, _ := h.Paths.Resolve(name)                   // it need not exist
 	stateDir, _ := h.Paths.Resolve(string(h.State)) // a launch makes it, and then masks it
 	seen, reach, rows := r.see(p), r.Reach(p.Real), r.Rows()
@@ -61,6 +62,8 @@ func (r *Report) WhyPath(h Host, name string) []Answer {
 			a.Row = hide
 		case op == policy.OpWrite && readOnly != nil:
 			a.Row = readOnly
+		case reach.Hidden:
+			a.Reason, a.Grantable = "it is masked, as another worktree or as a file of the system or a toolchain that may hold credentials", true
 		case seen.replaced:
 			a.Reason = "the app has its own in that place, and no row can grant the host's"
 		case r.Mode == ModeBare && op != policy.OpWrite && deciding(op) != nil:
@@ -82,8 +85,12 @@ func closest(paths hostpath.Resolver, rows []chain.Row, path string, ops []polic
 		if row.Door != "" || row.Subject != "" || !slices.Contains(ops, row.Op) {
 			continue
 		}
-		p, _ := paths.Resolve(row.Resource) // where it is, or would be
-		roots := []string{p.Real}
+		var roots []string
+		for _, at := range paths.Meanings(row.Resource) {
+			if p, _ := paths.Resolve(at); at == row.Resource || !slices.Contains([]policy.Op{policy.OpRead, policy.OpWrite, policy.OpExec}, row.Op) { // where it is, or would be
+				roots = append(roots, p.Real)
+			}
+		}
 		if row.Op == policy.OpHide {
 			roots, _ = paths.Glob(row.Resource) // the plan was bound with the same result
 			for j, root := range roots {

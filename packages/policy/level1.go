@@ -179,6 +179,9 @@ func (p *Confinement) check(c *checker, at string) {
 		at := index(at+"/mounts", i)
 		oneOf(c, at+"/kind", m.Kind, MountBind, MountScratch, MountHome, MountProc, MountDev, MountText, MountUsers, MountSession, MountGit, MountHide, MountReadOnly, MountShield, MountReview)
 		c.add(at+"/path", checkPath(m.Path))
+		if m.Kind == MountHide {
+			c.add(at+"/path", CheckPatternCost(m.Path))
+		}
 		c.require(m.Kind != MountHome || p.Home != nil && m.Path == "~", at, `a home is mounted at "~" and needs the process's home key`)
 		for _, access := range m.Access {
 			oneOf(c, at+"/access", access, AccessRead, AccessWrite, AccessExec, AccessLoad, AccessList, AccessConnect, AccessDevice, AccessReplace)

@@ -31,6 +31,7 @@ func (f *files) bindBare() error {
 	if f.spec.Home != "" && f.tree.inWritable(f.spec.Home) {
 		return fmt.Errorf("a writable folder contains your home folder, %q, and %s; grant less", f.spec.Home, needsNamespaces)
 	}
+	f.keepWorktreeListable()
 	b := &spec.Bare{Rules: rules(f.spec.Mounts)}
 	b.Folder = path.Join(f.placeForFolder(b.Rules), "sharness-"+strings.ToLower(rand.Text()[:10]))
 	for _, m := range f.spec.Mounts {
@@ -58,6 +59,17 @@ func (f *files) bindBare() error {
 	// The resolver's datagrams reach the door as streams.
 	f.spec.Network.Listeners = slices.DeleteFunc(slices.Clone(f.spec.Network.Listeners), func(l policy.Listener) bool { return l.Network == "udp" })
 	return nil
+}
+
+// keepWorktreeListable lets the names in hidden folders be listed in the worktree that the
+// workspace is a part of. Otherwise its top could not be, and git would miss every new file.
+func (f *files) keepWorktreeListable() {
+	for i, m := range f.spec.Mounts {
+		outer, _ := f.tree.enclosing(m.Path)
+		if m.Kind == spec.Mask && m.Path != f.host.State && f.workspace != "" && policy.Within(f.workspace, outer.Path) && !policy.Within(f.spec.Home, outer.Path) && exists(outer.Path+"/.git") {
+			f.spec.Mounts[i].Rights = spec.List
+		}
+	}
 }
 
 // placeForFolder prefers a short path, since a socket's has room for 107 bytes. It

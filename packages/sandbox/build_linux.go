@@ -114,6 +114,7 @@ func (p *Plan) build(c Command, standby bool) (_ *Sandbox, err error) {
 	if err := box.collect(&s); err != nil {
 		return nil, err
 	}
+	box.holdMountPoints()
 	return box, box.publish(s.Network.Publish)
 }
 
@@ -157,6 +158,8 @@ func (b *Sandbox) expect(kind wire.Kind) ([]int, error) {
 		return nil, fmt.Errorf("%w: %s", ErrNoNamespaces, m.Text)
 	case m.Kind == wire.NoFUSE:
 		return nil, fmt.Errorf("%w: %s", ErrNoFUSE, m.Text)
+	case m.Kind == wire.HomeInUse:
+		return nil, ErrHomeInUse
 	case m.Kind == wire.NotRun:
 		return nil, &ExecError{Program: b.command.Program, Err: unix.Errno(m.Number)}
 	default:

@@ -52,7 +52,7 @@ func carve(list []spec.Rule, whole spec.Rule, holes []spec.Mount) []spec.Rule {
 			child = path.Dir(child)
 		}
 		beneath[child] = append(beneath[child], hole)
-		listable = listable && !hole.Dir // the right to list flows down too
+		listable = listable && (!hole.Dir || hole.Rights.Has(spec.List)) // the right to list flows down too
 	}
 	if listable {
 		list = append(list, spec.Rule{Path: whole.Path, Dir: true, Rights: spec.List})

@@ -85,6 +85,9 @@ func (f *files) addPrivate() error {
 			f.spec.Home, mount.Kind, mount.Path = home.Real, spec.Scratch, home.Real
 			if f.confinement.Home.Name != policy.HomeTemporary {
 				mount.Kind, mount.Source = spec.Home, f.lastingHome()
+				if f.host.SpareHome {
+					mount.Source = path.Join(f.host.Homes, "spare-"+path.Base(mount.Source))
+				}
 			}
 		default:
 			continue

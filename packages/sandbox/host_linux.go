@@ -24,6 +24,8 @@ type Host struct {
 	ID string
 	// HomeOf, if set, is the real folder that takes the workspace's place in that.
 	HomeOf string
+	// SpareHome selects the home that stands beside that one; see [ErrHomeInUse].
+	SpareHome bool
 	// Env is the caller's environment, which the document picks from.
 	Env []string
 	// Serving says which mounts a door will answer for.

@@ -19,6 +19,11 @@ var heldByMask = policy.Hold{
 	Note: "a mount inside a writable folder: it is lost if the host replaces the path, and does not cover a hard link or a copy",
 }
 
+var hiddenByMask = policy.Hold{
+	HeldBy: "mounts", Barrier: policy.Setting,
+	Note: "a mount inside a writable folder: the session stops if the host replaces the path, and it does not cover a hard link or a copy",
+}
+
 func (f *files) heldOutright() policy.Hold {
 	return policy.Hold{HeldBy: f.heldBy("mounts", "landlock"), Barrier: policy.Boundary}
 }
@@ -30,7 +35,9 @@ func (f *files) addMasks() error {
 	for _, m := range f.confinement.Mounts {
 		switch m.Kind {
 		case policy.MountReadOnly, policy.MountShield:
-			f.makeReadOnly(m)
+			for _, at := range f.paths.Meanings(m.Path) {
+				f.makeReadOnly(m, at)
+			}
 		case policy.MountHide:
 			matches, err := f.paths.Glob(m.Path)
 			if err != nil {
@@ -43,12 +50,13 @@ func (f *files) addMasks() error {
 			if f.holds[s], err = f.hideAll(matches); err != nil {
 				return fmt.Errorf("%q cannot be hidden: %w", m.Path, err)
 			}
-			if f.host.Bare && f.holds[s] == heldByMask {
+			if f.host.Bare && f.holds[s] == hiddenByMask {
 				f.cannotHold(s, policy.Row{Op: policy.OpHide, Resource: m.Path}.String(), needsNamespaces)
 			}
 		}
 	}
 	f.hide(f.host.State)
+	f.hideCredentials()
 	return nil
 }
 
@@ -65,11 +73,11 @@ func (f *files) hideAll(matches []string) (policy.Hold, error) {
 			}
 			continue
 		}
-		if f.hide(target.Real); hold != heldByMask {
+		if f.hide(target.Real); hold != hiddenByMask {
 			hold = f.heldOutright()
 		}
 		if pinned := f.pinLinks(target); pinned || f.tree.inWritable(target.Real) {
-			hold = heldByMask
+			hold = hiddenByMask
 		}
 	}
 	return hold, nil
@@ -112,9 +120,9 @@ func (f *files) hide(p string) {
 	}
 }
 
-func (f *files) makeReadOnly(m policy.Mount) {
+func (f *files) makeReadOnly(m policy.Mount, at string) {
 	s := subject{m.Kind, m.Path}
-	p, err := f.paths.Resolve(m.Path)
+	p, err := f.paths.Resolve(at)
 	inWritable := f.tree.inWritable(p.Real)
 	if isLinkError(err) || inWritable && (err != nil || f.host.Bare) {
 		why := needsNamespaces
@@ -138,6 +146,9 @@ func (f *files) makeReadOnly(m policy.Mount) {
 			mount.Rights &^= spec.Write
 			f.tree[at] = mount
 		}
+	}
+	if earlier, ok := f.holds[s]; ok && earlier.Barrier != policy.Boundary { // the weaker of a row's meanings counts
+		return
 	}
 	f.holds[s] = f.heldOutright()
 	if inWritable {

@@ -24,6 +24,9 @@ type Sandbox struct {
 	listeners  []Listener
 	relay      *terminal.Relay
 	bare       *spec.Bare
+	// covers and sealed are its mount points in a shared home.
+	covers []Cover
+	sealed []int
 }
 
 // Listener is a socket inside the sandbox, for a door to serve.
@@ -136,6 +139,7 @@ func (b *Sandbox) Close() {
 			beneath.RemoveAll(b.bare.Folder)
 		}
 	}
+	b.releaseMountPoints()
 	if b.relay != nil {
 		b.relay.Close()
 	}

@@ -99,20 +99,29 @@ func (f *files) addReviews() error {
 		if m.Kind != policy.MountReview {
 			continue
 		}
-		s := subject{m.Kind, m.Path}
-		p, err := f.paths.Resolve(m.Path)
-		if err != nil && (isLinkError(err) || !hostpath.Missing(err) || f.tree.inWritable(p.Real)) {
-			return fmt.Errorf("%q cannot be put under review: %w", m.Path, err)
+		for _, at := range f.paths.Meanings(m.Path) {
+			if err := f.addReview(m, at); err != nil {
+				return err
+			}
 		}
-		if f.reviewed = append(f.reviewed, p.Real); f.host.Bare {
-			f.cannotHold(s, policy.Row{Op: policy.OpReview, Resource: m.Path}.String(), "a copy-on-write view needs user namespaces")
-			continue
-		}
-		f.holds[s] = policy.Hold{HeldBy: "overlayfs", Barrier: policy.Boundary}
-		if rights, shown := f.tree.shows(p.Real); shown && f.tree.inWritable(p.Real) { // so that the folders above it are pinned
-			f.tree[p.Real] = spec.Mount{Kind: spec.Bind, Path: p.Real, Source: p.Real, Dir: p.Mode.IsDir(), Rights: rights}
-			f.holds[s] = policy.Hold{HeldBy: "overlayfs", Barrier: policy.Setting, Note: heldByMask.Note}
-		}
+	}
+	return nil
+}
+
+func (f *files) addReview(m policy.Mount, at string) error {
+	s := subject{m.Kind, m.Path}
+	p, err := f.paths.Resolve(at)
+	if err != nil && (isLinkError(err) || !hostpath.Missing(err) || f.tree.inWritable(p.Real)) {
+		return fmt.Errorf("%q cannot be put under review: %w", m.Path, err)
+	}
+	if f.reviewed = append(f.reviewed, p.Real); f.host.Bare {
+		f.cannotHold(s, policy.Row{Op: policy.OpReview, Resource: m.Path}.String(), "a copy-on-write view needs user namespaces")
+		return nil
+	}
+	f.holds[s] = policy.Hold{HeldBy: "overlayfs", Barrier: policy.Boundary}
+	if rights, shown := f.tree.shows(p.Real); shown && f.tree.inWritable(p.Real) { // so that the folders above it are pinned
+		f.tree[p.Real] = spec.Mount{Kind: spec.Bind, Path: p.Real, Source: p.Real, Dir: p.Mode.IsDir(), Rights: rights}
+		f.holds[s] = policy.Hold{HeldBy: "overlayfs", Barrier: policy.Setting, Note: heldByMask.Note}
 	}
 	return nil
 }

@@ -2,7 +2,7 @@ package sandbox
 
 import (
 	"fmt"
-	"io"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -34,14 +34,7 @@ func (f *files) addWorktrees() error {
 	if f.host.Bare || f.workspace == "" {
 		return nil
 	}
-	folders := gitFoldersIn(f.workspace)
-	for _, m := range f.tree {
-		if m.Kind == spec.Bind && m.Dir && !slices.Contains(folders, m.Path) && (m.Rights.Has(spec.Write) || path.Ext(m.Path) == ".git") && exists(m.Path+"/HEAD") {
-			folders = append(folders, m.Path)
-		}
-	}
-	slices.Sort(folders)
-	for _, folder := range folders {
+	for _, folder := range f.gitFolders(slices.Collect(maps.Values(f.tree))) {
 		ids := subfolders(folder + "/worktrees")
 		if len(ids) > maxWorktrees {
 			return fmt.Errorf("%q has more than %d worktrees; remove some with `git worktree prune`", folder, maxWorktrees)
@@ -56,6 +49,27 @@ func (f *files) addWorktrees() error {
 		}
 	}
 	return nil
+}
+
+// GitFolders returns the real paths of the git folders that are granted, or are found in the workspace.
+func (p *Plan) GitFolders() []string { return p.gitFolders(p.spec.Mounts) }
+
+func (p *Plan) gitFolders(mounts []spec.Mount) (folders []string) {
+	if p.workspace != "" {
+		folders = gitFoldersIn(p.workspace)
+	}
+	for _, m := range mounts {
+		if m.Kind != spec.Bind || !m.Dir {
+			continue
+		}
+		if exists(m.Path + "/HEAD") {
+			folders = append(folders, m.Path)
+		} else if isFolder(m.Path + "/.git") {
+			folders = append(folders, m.Path+"/.git")
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
 }
 
 func (f *files) standForWorktree(file string) {
@@ -97,16 +111,7 @@ func (f *files) closeFolder(dir string) bool {
 
 // worktreeOf returns the .git file that one of a git folder's worktrees/* names, or "".
 func worktreeOf(id string) string {
-	pointer, err := os.OpenFile(id+"/gitdir", os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW, 0)
-	if err != nil {
-		return ""
-	}
-	defer pointer.Close()
-	if info, err := pointer.Stat(); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	text, _ := io.ReadAll(io.LimitReader(pointer, unix.PathMax)) // what is cut short is no .git
-	file := strings.TrimRight(string(text), "\r\n")
+	file := strings.TrimRight(readStart(id+"/gitdir", unix.PathMax), "\r\n")
 	if !path.IsAbs(file) { // worktree.useRelativePaths
 		file = id + "/" + file
 	}

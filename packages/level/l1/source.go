@@ -20,6 +20,7 @@ type source struct {
 }
 
 func newSource(c chain.Chain, o Options) *source {
+	o.Host.Paths = o.Host.PathsFor(c)
 	s := &source{Options: o, chain: c, app: chain.Body[*policy.Mechanisms](c).Processes[0], rows: c.Rows()}
 	for _, row := range s.rows {
 		if name, err := row.SecretName(); err == nil && policy.RoleOf(row.Door) == policy.RoleKMS && !slices.Contains(s.secrets, name) {

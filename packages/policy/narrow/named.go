@@ -12,6 +12,18 @@ func Paths(l policy.Layer) []string {
 	return resources(slices.Concat(pathRows(l.App, l.Doors, l.Commands), l.Needs, withOp(l.Rows[policy.RoleBash], policy.OpExec)), pathOps...)
 }
 
+// RelativeMasks returns the paths and patterns that start at "." in the masks of a manifest's layers.
+func RelativeMasks(m *policy.Manifest) (paths []string) {
+	for _, l := range m.Layers {
+		for _, row := range pathRows(l.App, nil, l.Commands) {
+			if isMask(row) && policy.Within(row.Resource, ".") {
+				paths = append(paths, row.Resource)
+			}
+		}
+	}
+	return paths
+}
+
 // Writable returns the paths that any of a manifest's processes may write.
 func Writable(m *policy.Manifest) []string {
 	m = m.Merged()

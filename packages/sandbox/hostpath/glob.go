@@ -19,19 +19,32 @@ import (
 // it: an app could have closed it to keep its content from being matched, and
 // can open it again.
 func (r Resolver) Glob(pattern string) ([]string, error) {
-	quoted := Resolver{Home: policy.QuotePattern(r.Home), Dir: policy.QuotePattern(r.Dir)}
 	var root rootFS
-	matches, err := doublestar.Glob(&root, strings.TrimPrefix(quoted.Expand(pattern), "/"), doublestar.WithNoFollow())
+	var matches []string
+	for _, pattern := range r.Patterns(pattern) {
+		more, err := doublestar.Glob(&root, strings.TrimPrefix(pattern, "/"), doublestar.WithNoFollow())
+		if err != nil {
+			return nil, err
+		}
+		matches = append(matches, more...)
+	}
 	for i, match := range matches {
 		matches[i] = filepath.Join("/", match)
 	}
-	return matches, errors.Join(err, root.closed)
+	return matches, root.closed
+}
+
+// Patterns returns the absolute patterns that a document's pattern stands for.
+func (r Resolver) Patterns(pattern string) []string {
+	r.Home, r.Dir, r.Workspace = policy.QuotePattern(r.Home), policy.QuotePattern(r.Dir), policy.QuotePattern(r.Workspace)
+	patterns := r.Meanings(pattern)
+	patterns[0] = r.Expand(pattern)
+	return patterns
 }
 
 // SplitPattern returns the folder of a document's pattern that has no wildcard, and the rest.
 func (r Resolver) SplitPattern(pattern string) (folder, rest string) {
-	quoted := Resolver{Home: policy.QuotePattern(r.Home), Dir: policy.QuotePattern(r.Dir)}
-	return doublestar.SplitPattern(quoted.Expand(pattern))
+	return doublestar.SplitPattern(r.Patterns(pattern)[0])
 }
 
 // rootFS is the host's file system, keeping the first folder of the caller's

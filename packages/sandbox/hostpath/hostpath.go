@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -23,6 +24,9 @@ type Resolver struct {
 	// Written reports whether an app has ever been given this very folder to
 	// write in. It may be nil.
 	Written func(dir string) bool
+	// InWorkspace has the paths and patterns whose "." stands for Workspace as well as for Dir.
+	InWorkspace []string
+	Workspace   string
 
 	seen func(path string) entry // nil unless it remembers
 }
@@ -100,6 +104,14 @@ func (r Resolver) Expand(path string) string {
 		return filepath.Join(r.Dir, rest)
 	}
 	return path
+}
+
+// Meanings returns a document's path, and what else it stands for.
+func (r Resolver) Meanings(path string) []string {
+	if slices.Contains(r.InWorkspace, path) {
+		return []string{path, r.Workspace + path[1:]}
+	}
+	return []string{path}
 }
 
 // Resolve expands path and follows its links. If the path does not exist, Real

@@ -43,6 +43,10 @@ const (
 	withAccount Host = "with-account"
 	// bareWithAccount is both that and NoUserNamespaces.
 	bareWithAccount Host = "bare-with-account"
+	// withSettings has the folder that $SETTINGS names as its /usr/local/etc.
+	withSettings Host = "with-settings"
+	// bareWithSettings is both that and NoUserNamespaces.
+	bareWithSettings Host = "bare-with-settings"
 	// SmallDisk has a tmpfs of 1 MiB, which only the one command sees, at the folder that $DISK names.
 	SmallDisk Host = "small-disk"
 )
@@ -60,10 +64,12 @@ var hosts = map[Host]struct {
 	SmallDisk: {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, func() error {
 		return unix.Mount("tmpfs", os.Getenv("DISK"), "tmpfs", 0, "size=1m")
 	}},
-	withAccount:     {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, mountPasswd},
-	bareWithAccount: {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, func() error { return errors.Join(mountPasswd(), denyUserNamespaces()) }},
-	NoLandlock:      {unix.CLONE_NEWUSER, removeLandlock},
-	loopbackOnly:    {unix.CLONE_NEWNET, raiseLoopback},
+	withAccount:      {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, mountPasswd},
+	bareWithAccount:  {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, func() error { return errors.Join(mountPasswd(), denyUserNamespaces()) }},
+	withSettings:     {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, mountSettings},
+	bareWithSettings: {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, func() error { return errors.Join(mountSettings(), denyUserNamespaces()) }},
+	NoLandlock:       {unix.CLONE_NEWUSER, removeLandlock},
+	loopbackOnly:     {unix.CLONE_NEWNET, raiseLoopback},
 }
 
 func denyUserNamespaces() error {
@@ -71,6 +77,19 @@ func denyUserNamespaces() error {
 }
 
 func mountPasswd() error { return unix.Mount(os.Getenv("PASSWD"), "/etc/passwd", "", unix.MS_BIND, "") }
+
+func mountSettings() error {
+	return unix.Mount(os.Getenv("SETTINGS"), "/usr/local/etc", "", unix.MS_BIND, "")
+}
+
+// WithSystemSettings returns the same world on a machine that has dir as its /usr/local/etc.
+func (w *World) WithSystemSettings(dir string) *World {
+	w.t.Helper()
+	if w.Host == NoUserNamespaces {
+		return w.On(bareWithSettings).With("SETTINGS=" + dir)
+	}
+	return w.On(withSettings).With("SETTINGS=" + dir)
+}
 
 func wrapperPath() string { return filepath.Join(os.Getenv(suiteVariable), wrapperName) }
 

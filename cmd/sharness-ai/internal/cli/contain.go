@@ -46,10 +46,7 @@ func (a app) contain() *cobra.Command {
 			if err := found.Remember(host.State); err != nil {
 				return launcher.StateError(err)
 			}
-			if top := found.ReadOnlyTop; top != "" && !flags.quiet {
-				say.Line(os.Stderr, "note: git is read-only, since the workspace is only a part of its worktree; to commit, add --workspace %s", say.Word(top))
-			}
-			host.HomeOf = words.homeOf
+			host.HomeOf, flags.readOnlyTop = words.homeOf, found.ReadOnlyTop
 			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Stage: stage, Inputs: words.files})
 		},
 	}

@@ -24,6 +24,8 @@ type launchFlags struct {
 	resume, learn                   string
 	secrets                         sourceFlags
 	loader                          loadFlags
+	// readOnlyTop is the top of the worktree, if git is read-only because the app has only a part of it.
+	readOnlyTop string
 }
 
 func (f *launchFlags) register(cmd *cobra.Command) {

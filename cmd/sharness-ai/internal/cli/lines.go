@@ -36,6 +36,9 @@ func (f *launchFlags) opening(w io.Writer, l launcher.Launch, r *launcher.Report
 		f.mode(w, r)
 		mentionDotEnv(w, l, r)
 		gapLines(w, r.Gaps)
+		if f.readOnlyTop != "" {
+			say.Line(w, "note: git is read-only, since the workspace is only a part of its worktree; to commit, add --workspace %s", say.Word(f.readOnlyTop))
+		}
 		for _, note := range r.Notes {
 			say.Line(w, "note: %s", note)
 		}

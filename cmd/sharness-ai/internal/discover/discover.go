@@ -59,6 +59,8 @@ type finder struct {
 	hasWorkspace bool
 	// gitTainted says that an app could have written some of the git settings.
 	gitTainted bool
+	// ownIgnores is the person's list of what git ignores everywhere.
+	ownIgnores string
 }
 
 // newFinder returns nil, and no error, if the profile does not compile.
@@ -106,6 +108,11 @@ func Complete(intent *policy.Intent, host launcher.Host, program string, args ..
 	f.add("the script's installation", policy.Grants{Files: f.script(program, args)})
 	f.add("the caller's certificates and toolchains", f.namedPaths())
 	f.add("a place to install programs", f.installFolders())
+	ignored, err := f.ignoredAbove()
+	if err != nil {
+		return nil, err
+	}
+	f.add("ignored files above the workspace", ignored)
 	model, err := f.model()
 	if err != nil {
 		return nil, err

@@ -9,8 +9,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/sharness-ai/sharness-go/packages/workspace/gitconfig"
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/workspace/gitconfig"
 )
 
 // carried are the person's git settings that the private home gets. None of
@@ -20,7 +20,6 @@ var carried = []string{"user.name", "user.email", "init.defaultbranch", "core.au
 const (
 	maxIncludeDepth = 10 // git's own
 	maxIgnoreFile   = 64 << 10
-	maxAlternatives = 256
 )
 
 // gitSettings gives the private home the person's identity and ignore list. They
@@ -66,6 +65,7 @@ func (f *finder) ignoreList(file string) (list string) {
 	// An app could choose the file if it could write a setting, and then read it here.
 	if p, err := f.paths.Resolve(file); err == nil && filepath.IsAbs(file) && !f.gitTainted {
 		list = readSmall(p.Real, maxIgnoreFile)
+		f.ownIgnores = list
 	}
 	top := policy.QuotePattern(cmp.Or(f.top, f.workspace))
 	var database policy.Fragment
@@ -75,7 +75,7 @@ func (f *finder) ignoreList(file string) (list string) {
 	}
 	for _, fragment := range append([]policy.Fragment{database}, f.intent.With...) {
 		for _, pattern := range fragment.Files.Hide {
-			if rest, ok := strings.CutPrefix(f.paths.Expand(pattern), top+"/"); ok {
+			if rest, ok := strings.CutPrefix(f.paths.Expand(pattern), top+"/"); ok && policy.CheckPatternCost(rest) == nil { // compiling refuses the others
 				list += "\n/" + strings.Join(alternatives(rest), "\n/") + "\n"
 			}
 		}
@@ -85,20 +85,22 @@ func (f *finder) ignoreList(file string) (list string) {
 
 // alternatives spells out a pattern's braces, which git's patterns lack.
 func alternatives(pattern string) (list []string) {
-	var cuts []int // the innermost open brace, and its commas
-	for i := 0; i < len(pattern); i++ {
+	var cuts []int // the first outermost brace, and its commas
+	for i, depth := 0, 0; i < len(pattern); i++ {
 		switch c := pattern[i]; {
 		case c == '\\':
 			i++
+		case c == '{' && depth == 0:
+			cuts, depth = []int{i}, 1
 		case c == '{':
-			cuts = []int{i}
-		case c == ',' && cuts != nil:
+			depth++
+		case c == ',' && depth == 1:
 			cuts = append(cuts, i)
-		case c == '}' && cuts != nil:
+		case c == '}' && depth > 1:
+			depth--
+		case c == '}' && depth == 1:
 			for j, end := range append(cuts[1:], i) {
-				if len(list) < maxAlternatives {
-					list = append(list, alternatives(pattern[:cuts[0]]+pattern[cuts[j]+1:end]+pattern[i+1:])...)
-				}
+				list = append(list, alternatives(pattern[:cuts[0]]+pattern[cuts[j]+1:end]+pattern[i+1:])...)
 			}
 			slices.Sort(list)
 			return slices.Compact(list)
@@ -150,7 +152,15 @@ func (f *finder) applies(condition, file string) bool {
 	if kind == "gitdir/i" {
 		kind, pattern, gitDir = "gitdir", strings.ToLower(pattern), strings.ToLower(gitDir)
 	}
-	return kind == "gitdir" && doublestar.MatchUnvalidated(pattern, gitDir)
+	return kind == "gitdir" && matchesAsGit(pattern, gitDir)
+}
+
+// matchesAsGit matches a pattern of git's, in which a brace is only a brace.
+func matchesAsGit(pattern, path string) bool {
+	if strings.Contains(pattern, "{") {
+		pattern = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, "{", `\{`, `\}`, `\}`, "}", `\}`).Replace(pattern)
+	}
+	return doublestar.MatchUnvalidated(pattern, path)
 }
 
 // eachSetting calls visit with "section.name" in lower case, the subsection and the value.

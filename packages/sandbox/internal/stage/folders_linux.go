@@ -36,6 +36,9 @@ func makeFolders(s *spec.Spec) error {
 	if b.Home == "" {
 		return nil
 	}
+	if err := claimHome(b.Home, true); err != nil {
+		return err
+	}
 	return furnishHome(b, s)
 }
 

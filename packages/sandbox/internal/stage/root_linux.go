@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -43,7 +44,12 @@ func buildRoot(s *spec.Spec, terminals int) (*root, error) {
 	r := &root{fd: fd, spec: s, terminals: terminals}
 	umask := unix.Umask(0o022)
 	defer unix.Umask(umask)
-	for _, m := range s.Mounts {
+	// A host that refuses /proc gets the bare mode, so that is tried before the home is claimed or changed.
+	mounts := s.Mounts
+	if i := slices.IndexFunc(mounts, func(m spec.Mount) bool { return m.Path == "/proc" }); i > 0 {
+		mounts = slices.Concat(mounts[i:i+1], mounts[:i], mounts[i+1:])
+	}
+	for _, m := range mounts {
 		if err := r.add(m); err != nil {
 			return nil, fmt.Errorf("mount %q: %w", m.Path, err)
 		}
@@ -73,6 +79,11 @@ func (r *root) add(m spec.Mount) error {
 		return beneath.Symlink(r.fd, m.Path, m.Source)
 	case spec.Session:
 		return unix.Mkdirat(r.fd, "."+m.Path, 0o755)
+	case spec.Home:
+		if err := claimHome(m.Source, false); err != nil {
+			return err
+		}
+		return r.bind(unix.AT_FDCWD, m)
 	case spec.Proc:
 		return r.addProc(m)
 	case spec.Dev:

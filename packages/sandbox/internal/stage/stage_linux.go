@@ -83,6 +83,9 @@ func report(err error) wire.Message {
 	if _, ok := errors.AsType[fuseError](err); ok {
 		return wire.Message{Kind: wire.NoFUSE, Text: err.Error()}
 	}
+	if errors.Is(err, errHomeInUse) {
+		return wire.Message{Kind: wire.HomeInUse}
+	}
 	return wire.Message{Kind: wire.Failed, Text: err.Error()}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/beneath"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 )
 
@@ -35,9 +36,6 @@ func newStrayFinder(s *spec.Spec) *strayFinder {
 	home := s.Home
 	if s.Bare != nil {
 		home = s.Bare.Home
-		for _, link := range s.Bare.Links {
-			f.own[home+"/"+link.Name] = true
-		}
 	} else {
 		for _, m := range s.Mounts {
 			f.own[m.Path] = true
@@ -51,6 +49,12 @@ func newStrayFinder(s *spec.Spec) *strayFinder {
 
 // find is called when every process of the command has ended.
 func (f *strayFinder) find() (strays []string) {
+	if b := f.spec.Bare; b != nil {
+		for _, link := range b.Links { // an app may have put something else in a link's place
+			_, err := os.Readlink(b.Home + "/" + link.Name)
+			f.own[b.Home+"/"+link.Name] = err == nil
+		}
+	}
 	for i, dir := range f.spec.Private {
 		sharedWithTools := f.own[dir] || i == 0 && f.spec.Bare != nil
 		for _, p := range f.entries(dir) {
@@ -78,7 +82,7 @@ func (f *strayFinder) entries(dir string) (paths []string) {
 	defer folder.Close()
 	names, _ := folder.Readdirnames(-1) // what could be read is enough
 	for _, name := range names {
-		if p := dir + "/" + name; !f.own[p] {
+		if p := dir + "/" + name; !f.own[p] && name != beneath.SealName {
 			paths = append(paths, p)
 		}
 	}

@@ -46,6 +46,7 @@ const (
 	NoNamespaces // Text says which operation the host refused
 	NoFUSE       // Text says why a served mount could not be made
 	Device       // one for each of the spec's served mounts, in order
+	HomeInUse    // a sandbox of the other mode has the private home
 	NotRun       // Number is the errno of the command's exec
 )
 

@@ -1,0 +1,169 @@
+package sandbox
+
+import (
+	"encoding/binary"
+	"errors"
+	"os"
+	"path"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
+)
+
+// Cover is a file of the host that a mount lies on. When the host removes the file or
+// renames another onto it, the kernel drops the mount, and when it renames the file
+// the mount goes along. Either way the path is no longer covered.
+type Cover struct {
+	// Path is real.
+	Path string
+	// Hides says that the mount is a mask, so nothing is lost until something else is at the path.
+	Hides bool
+
+	file fileIdentity
+}
+
+// fileIdentity has the time of birth, since a new file often gets the inode of the one just removed.
+type fileIdentity struct {
+	major, minor uint32
+	inode        uint64
+	born         unix.StatxTimestamp
+}
+
+func identify(p string) (_ fileIdentity, found bool) {
+	var stat unix.Statx_t
+	err := unix.Statx(unix.AT_FDCWD, p, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_INO|unix.STATX_BTIME, &stat)
+	return fileIdentity{stat.Dev_major, stat.Dev_minor, stat.Ino, stat.Btime}, err == nil
+}
+
+// Covers returns what the plan's masks would lie on now. Call it before [Plan.Build], so that
+// no replacement is missed. Without namespaces a rule names what is allowed, and a new file is not.
+func (p *Plan) Covers() (covers []Cover) {
+	for _, m := range p.spec.Mounts {
+		if p.spec.Bare == nil && !m.Create && (m.Kind == spec.Mask || m.Kind == spec.PinnedLink) {
+			file, _ := identify(m.Path) // if it has gone, the build fails
+			covers = append(covers, Cover{Path: m.Path, Hides: true, file: file})
+		}
+	}
+	return covers
+}
+
+// How often every cover is looked at: inotify misses what another machine does to a
+// network's file system, and a user has only so many instances of it.
+const (
+	lookWithEvents    = time.Second
+	lookWithoutEvents = 20 * time.Millisecond
+)
+
+// WatchCovers calls lost once, with the first cover that is lost, unless stop comes first.
+// If one is lost already, it does so before it returns.
+func WatchCovers(covers []Cover, lost func(Cover)) (stop func()) {
+	if len(covers) == 0 {
+		return func() {}
+	}
+	w := &coverWatch{covers: covers, gone: map[string]bool{}, wake: make(chan struct{}, 1), every: lookWithEvents}
+	done, ended := make(chan struct{}), make(chan struct{})
+	c, isLost := w.look()
+	if isLost {
+		lost(c)
+	}
+	go func() {
+		defer close(ended)
+		for !isLost {
+			select {
+			case <-done:
+				return
+			case <-w.wake:
+			case <-time.After(w.every):
+			}
+			if c, isLost = w.look(); isLost {
+				lost(c)
+			}
+		}
+	}()
+	return func() {
+		close(done)
+		if <-ended; w.events != nil {
+			go w.events.Close() // the kernel takes some 10 ms over it
+		}
+	}
+}
+
+type coverWatch struct {
+	covers []Cover
+	// gone has the paths at which nothing was found once. The same file back there may have no mask.
+	gone   map[string]bool
+	events *os.File
+	fd     int // of events
+	wake   chan struct{}
+	every  time.Duration
+}
+
+func (w *coverWatch) look() (Cover, bool) {
+	if c, isLost := w.firstLost(); isLost {
+		return c, true
+	}
+	w.watchFolders()
+	return w.firstLost() // for what changed before its folder was watched
+}
+
+func (w *coverWatch) firstLost() (Cover, bool) {
+	for _, c := range w.covers {
+		switch file, found := identify(c.Path); {
+		case !found && c.Hides:
+			w.gone[c.Path] = true
+		case file != c.file || w.gone[c.Path]:
+			return c, true
+		}
+	}
+	return Cover{}, false
+}
+
+// watchFolders asks for the events of each folder on the way to a cover, again if it is a new one.
+// It leaves /etc to the clock: nearly every launch hides something there, and would wait for
+// inotify at its exit.
+func (w *coverWatch) watchFolders() {
+	names, folders := map[string]bool{}, map[string]bool{}
+	for _, c := range w.covers {
+		for p := c.Path; p != "/" && !policy.Within(c.Path, "/etc"); p = path.Dir(p) {
+			names[path.Base(p)], folders[path.Dir(p)] = true, true
+		}
+	}
+	if len(folders) > 0 && w.events == nil {
+		fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+		if err != nil {
+			w.every = lookWithoutEvents
+			return
+		}
+		w.fd, w.events = fd, os.NewFile(uintptr(fd), "inotify")
+		go w.read(names)
+	}
+	for folder := range folders {
+		if _, err := unix.InotifyAddWatch(w.fd, folder, unix.IN_CREATE|unix.IN_DELETE|unix.IN_MOVE|unix.IN_ONLYDIR); err != nil && !errors.Is(err, unix.ENOENT) {
+			w.every = lookWithoutEvents
+		}
+	}
+}
+
+// read wakes the watch at each event about one of the names, or about none, as when the queue overflows.
+func (w *coverWatch) read(names map[string]bool) {
+	buffer := make([]byte, 16<<10)
+	for {
+		n, err := w.events.Read(buffer)
+		if err != nil {
+			return
+		}
+		for rest := buffer[:n]; len(rest) >= unix.SizeofInotifyEvent; {
+			end := unix.SizeofInotifyEvent + int(binary.NativeEndian.Uint32(rest[unix.SizeofInotifyEvent-4:]))
+			name := unix.ByteSliceToString(rest[unix.SizeofInotifyEvent:end])
+			if rest = rest[end:]; name == "" || names[name] {
+				select {
+				case w.wake <- struct{}{}:
+				default:
+				}
+			}
+		}
+	}
+}
