@@ -18,8 +18,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
-// Keeper returns the checkpoints. tell is given what the person must hear meanwhile.
-func (h Host) Keeper(tell func(message string)) workspace.Keeper {
+// Keeper returns the checkpoints.
+func (h Host) Keeper() workspace.Keeper {
 	stateDir, _ := h.Paths.Resolve(string(h.State)) // where it is, or would be
 	git := func(ctx context.Context, folder string, args []string, stdout *os.File) error {
 		program := h.Installed("git")
@@ -29,7 +29,7 @@ func (h Host) Keeper(tell func(message string)) workspace.Keeper {
 		host := sandbox.Host{Paths: h.Paths, State: stateDir.Real, ABI: sandbox.LandlockABI(), Bare: h.Bare}
 		return workspace.SandboxedGit(program, host)(ctx, folder, args, stdout)
 	}
-	return workspace.Keeper{Dir: filepath.Join(stateDir.Real, "v1", "checkpoints"), Tell: tell, Git: git}
+	return workspace.Keeper{Dir: filepath.Join(stateDir.Real, "v1", "checkpoints"), Git: git}
 }
 
 // writable returns all that the app can write, by itself or through a door.
@@ -104,7 +104,9 @@ func (s *session) checkpoint() error {
 	if s.UnguardedGit && len(s.report.gitRows()) > 0 {
 		return &Error{Exit: ExitRefused, Err: errors.New("--unguarded-git cannot lift the git row of a policy or a layer"), Hint: "leave out the flag, or that row"}
 	}
-	run, gaps, err := s.Host.Keeper(s.tell).Begin(plan)
+	keeper := s.Host.Keeper()
+	keeper.Tell, keeper.Progress = s.tell, s.Progress
+	run, gaps, err := keeper.Begin(plan)
 	if err != nil {
 		hint := "make room, or set XDG_STATE_HOME to a disk that has some; --no-undo launches without a copy of the files"
 		if errors.As(err, new(*workspace.LinkedError)) || s.NoUndo {
@@ -181,7 +183,7 @@ func (l Launch) checkHeldInput(in policy.Input) error {
 	paths := l.Host.Paths
 	paths.Written = nil
 	p, _ := paths.Resolve(name)
-	for _, record := range l.Host.Keeper(nil).Holding() {
+	for _, record := range l.Host.Keeper().Holding() {
 		if slices.ContainsFunc(record.Waiting(), func(h workspace.Held) bool { return h.Path == p.Real || policy.Within(name, h.Path) }) {
 			return &Error{
 				Exit: ExitRefused, Err: fmt.Errorf("the %s %q changed while an app could write it, and the change is held", in.Kind, in.Path),

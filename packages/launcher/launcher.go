@@ -94,6 +94,8 @@ type Launch struct {
 	Ready func(*Report)
 	// Tell, if set, is given what the person must hear while the command runs.
 	Tell func(message string)
+	// Progress, if set, is told of slow work on a checkpoint, before the command starts and after it ends.
+	Progress func(message string)
 	// Learn fills in [Result.Attempts], at a cost to every call that names a file. It allows nothing.
 	Learn bool
 }

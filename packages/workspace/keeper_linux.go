@@ -23,8 +23,8 @@ import (
 type Keeper struct {
 	// Dir is a real path. It need not exist.
 	Dir string
-	// Tell is given what the person must hear meanwhile, such as the progress of slow work.
-	Tell func(message string)
+	// Tell is given what the person must hear, and Progress how far slow work has come. Either may be nil.
+	Tell, Progress func(message string)
 	// Git, if set, lets a file that a commit from before the run has be told from a new one.
 	Git Git
 }

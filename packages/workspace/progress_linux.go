@@ -8,6 +8,9 @@ import (
 
 // progress tells of work that takes more than a second, and then ever less often, until stop is called.
 func (k Keeper) progress(describe func() string) (stop func()) {
+	if k.Progress == nil {
+		return func() {}
+	}
 	done := make(chan struct{})
 	var telling sync.WaitGroup
 	telling.Go(func() {
@@ -16,7 +19,7 @@ func (k Keeper) progress(describe func() string) (stop func()) {
 			case <-done:
 				return
 			case <-time.After(pause):
-				k.tell("%s", describe())
+				k.Progress(describe())
 			}
 		}
 	})

@@ -67,6 +67,9 @@ func (f *launchFlags) launch(l launcher.Launch) error {
 	l.Clipboard, l.NoUndo, l.UnguardedGit = f.clipboard, f.noUndo, f.unguardedGit
 	l.Identities = f.loader.issued
 	l.Tell = func(message string) { say.Aside(os.Stderr, message) }
+	if !f.quiet {
+		l.Progress = sayLine
+	}
 	l.Resume, l.Inputs = f.resume, append(l.Inputs, f.loader.read...)
 	lesson, err := startLesson(&l, f.learn)
 	if err != nil {

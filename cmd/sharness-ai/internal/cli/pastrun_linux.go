@@ -14,7 +14,9 @@ import (
 )
 
 func keeperOf(host launcher.Host) workspace.Keeper {
-	return host.Keeper(func(message string) { say.Line(os.Stderr, "%s", message) })
+	keeper := host.Keeper()
+	keeper.Tell, keeper.Progress = sayLine, sayLine
+	return keeper
 }
 
 // settleKilled comes before every verb, so that nothing reads what a killed run has planted.

@@ -3,10 +3,13 @@ package cli
 import (
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 )
+
+func sayLine(message string) { say.Line(os.Stderr, "%s", message) }
 
 // gapLines names what the checkpoint does not cover.
 func gapLines(w io.Writer, gaps launcher.Gaps) {
