@@ -1,12 +1,9 @@
 package workspace
 
 import (
-	"os"
 	"path"
-	"slices"
 	"strings"
 
-	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
@@ -32,24 +29,14 @@ func (r *Run) tidyGit(now tree.Snapshot) bool {
 			r.keeper.tell("git's record of your worktree %s was removed during the run, and is back", path.Dir(r.worktreeFile(r.before, c.Path)))
 		}
 	}
-	if len(locks) > 0 && r.gitIsRunning(now, layout) {
-		r.keeper.tell("note: another git is running here, so %s stays; remove it if git says that it is in the way", locks[0].Path)
-		locks = nil
-	}
 	restorer := tree.Restorer{Source: r.keeper.objects(), Temporary: r.Temporary, KeepTimes: true, Opener: r.opener}
-	for _, c := range locks {
+	for _, c := range r.abandoned(locks, now, layout) {
 		_ = restorer.Restore([]tree.Change{c}) // its owner may have finished with it
 	}
 	if err := restorer.Restore(changes); err != nil {
 		r.keeper.tell("warning: %v", err)
 	}
 	return len(locks)+len(changes) > 0
-}
-
-// isLock tells git's locks from the files of a worktree that lies in a git folder, such as Cargo.lock.
-func isLock(file string, layout autorun.Layout) bool {
-	name := path.Base(file)
-	return (strings.HasSuffix(name, ".lock") || name == "gc.pid" || name == "packed-refs.new") && inGit(file, layout)
 }
 
 // worktreeFile returns the .git file that a folder of a git folder's worktrees names.
@@ -91,24 +78,3 @@ func (r *Run) lockNewWorktrees(now tree.Snapshot, gitFolders []string) {
 	}
 }
 
-// gitIsRunning reports whether any process that is git works in the roots, or in one of
-// their repositories' worktrees. A lock could be its own, since git closes the file early.
-func (r *Run) gitIsRunning(now tree.Snapshot, layout autorun.Layout) bool {
-	places := slices.Concat(r.Roots, layout.Worktrees)
-	for folder := range layout.GitFolders {
-		if now.At(folder + "/gitdir").IsFile() {
-			places = append(places, path.Dir(r.worktreeFile(now, folder)))
-		} else if path.Base(folder) == ".git" {
-			places = append(places, path.Dir(folder))
-		}
-	}
-	processes, _ := os.ReadDir("/proc") // without it, none can be seen
-	return slices.ContainsFunc(processes, func(p os.DirEntry) bool {
-		name, _ := os.ReadFile("/proc/" + p.Name() + "/comm") // most entries are no process
-		if string(name) != "git\n" && !strings.HasPrefix(string(name), "git-") {
-			return false
-		}
-		dir, err := os.Readlink("/proc/" + p.Name() + "/cwd")
-		return err == nil && slices.ContainsFunc(places, func(place string) bool { return policy.Within(dir, place) })
-	})
-}

@@ -114,7 +114,10 @@ func TestAWorktreeAddedDuringTheRunSurvivesPruning(t *testing.T) {
 }
 
 func TestAKilledBackgroundJobLeavesNoLock(t *testing.T) {
-	w := repository(t)
+	w := rig.New(t) // not beside other tests, whose gits could be taken for the person's
+	rig.Need(t, "git")
+	w.Write("~/.gitconfig", identity)
+	w.Sh("git init -q; " + commit).OK()
 	// The hook keeps the background gc in the middle of its work on the refs.
 	w.Program(".git/hooks/reference-transaction", "#!/bin/sh\nif [ -e .git/gc.pid ] && [ \"$1\" = prepared ] && [ -n \"$STALL\" ]; then touch stalled; sleep 1000; fi\n")
 	const job = "STALL=1 git gc -q & while [ ! -e stalled ]; do sleep .02; done; find .git -name '*.lock' -o -name gc.pid"

@@ -1,0 +1,64 @@
+package workspace
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
+)
+
+// isLock tells git's locks from the files of a worktree that lies in a git folder, such as Cargo.lock.
+func isLock(file string, layout autorun.Layout) bool {
+	name := path.Base(file)
+	return (strings.HasSuffix(name, ".lock") || name == "gc.pid" || name == "packed-refs.new") && inGit(file, layout)
+}
+
+// abandoned returns those of some deletions of locks that nobody can still be using. A lock does
+// not say whose it is, and git closes the file early. So it must outlast a pause, which is enough
+// for an editor's own library, and so must no git that was running here before the pause.
+func (r *Run) abandoned(locks []tree.Change, now tree.Snapshot, layout autorun.Layout) []tree.Change {
+	if len(locks) == 0 {
+		return nil
+	}
+	places := slices.Concat(r.Roots, layout.Worktrees)
+	for folder := range layout.GitFolders {
+		if now.At(folder + "/gitdir").IsFile() {
+			places = append(places, path.Dir(r.worktreeFile(now, folder)))
+		} else if path.Base(folder) == ".git" {
+			places = append(places, path.Dir(folder))
+		}
+	}
+	earlier := gitsIn(places)
+	time.Sleep(patience)
+	locks = slices.DeleteFunc(locks, func(c tree.Change) bool { return !c.From.Still(tree.StatOf(c.Path)) })
+	if len(locks) > 0 && slices.ContainsFunc(gitsIn(places), func(pid string) bool { return slices.Contains(earlier, pid) }) {
+		r.keeper.tell("note: another git is running, so %s stays; remove it if git later says that it is in the way", locks[0].Path)
+		return nil
+	}
+	return locks
+}
+
+// gitsIn returns the ids of the processes that are git, and work in one of some folders. One of
+// this user's in another user namespace does not show its folder, and counts wherever it is.
+func gitsIn(places []string) (pids []string) {
+	processes, _ := os.ReadDir("/proc") // without it, none can be seen
+	for _, p := range processes {
+		name, _ := os.ReadFile("/proc/" + p.Name() + "/comm") // most entries are no process
+		if string(name) != "git\n" && !strings.HasPrefix(string(name), "git-") {
+			continue
+		}
+		dir, err := os.Readlink("/proc/" + p.Name() + "/cwd")
+		isHidden := errors.Is(err, fs.ErrPermission) && int(tree.StatOf("/proc/"+p.Name()).UID) == os.Geteuid()
+		if isHidden || slices.ContainsFunc(places, func(place string) bool { return policy.Within(dir, place) }) {
+			pids = append(pids, p.Name())
+		}
+	}
+	return pids
+}
