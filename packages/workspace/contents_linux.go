@@ -96,7 +96,7 @@ func (r *Run) saveFile(f file, soFar int64) (added int64, err error) {
 	}
 	content, unreadable := tree.Live{}.Open(f.path, *f.node)
 	if unreadable != nil {
-		return 0, nil //nolint:nilerr // it is gone, or another user's, and the caller names it
+		return 0, nil // it is gone, or another user's, and the caller names it
 	}
 	defer content.Close()
 	const small = 64 << 10 // such as settings, which are mostly written in place

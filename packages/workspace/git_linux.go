@@ -18,7 +18,7 @@ type Git func(ctx context.Context, gitFolder string, args []string, stdout *os.F
 func SandboxedGit(program string, host sandbox.Host) Git {
 	c := policy.Confinement{
 		Role: "git", Network: policy.Netns{Kind: policy.NetnsPrivate}, Seccomp: []policy.Filter{policy.FilterBase},
-		Env:    []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_FLUSH=1"},
+		Env: []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_FLUSH=1"},
 		Mounts: []policy.Mount{
 			{Kind: policy.MountDev, Path: "/dev", Access: []policy.Access{policy.AccessRead, policy.AccessWrite, policy.AccessDevice}},
 			{Kind: policy.MountProc, Path: "/proc", Access: []policy.Access{policy.AccessRead}}, // for the loader's $ORIGIN

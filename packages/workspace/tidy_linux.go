@@ -77,4 +77,3 @@ func (r *Run) lockNewWorktrees(now tree.Snapshot, gitFolders []string) {
 		}
 	}
 }
-
