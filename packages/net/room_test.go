@@ -28,7 +28,7 @@ func TestRequestsPastTheLimitAreRefusedAtOnce(t *testing.T) {
 	}, wholeSite, binding)
 	var open []*http.Response
 	for range limit {
-		open = append(open, must(r.Get("https://example.com/slow"))) //nolint:bodyclose // closed below
+		open = append(open, must(r.Get("https://example.com/slow")))
 	}
 	r.expect(r.request("GET", "https://example.com/", nil), http.StatusServiceUnavailable, "1024 requests are open")
 	for _, response := range open {

@@ -114,3 +114,15 @@ func TestRegistryMavenAndItsWrapperDownload(t *testing.T) {
 	w.Contain("mvn -B -Dmaven.repo.local=repo validate", flags...).OK().Prints("Downloaded from central", "BUILD SUCCESS")
 	w.Contain("wget -qO- https://repo.maven.apache.org/maven2/test/parent/1/parent-1.pom", flags...).OK().Prints(parent)
 }
+
+func TestRegistryMirrorsThatCannotBeHeld(t *testing.T) {
+	w := world(t)
+	refused(t, w.Contain("echo started", "--sites", "@github=https://a.test"), "not the group of a registry")
+	refused(t, w.Contain("echo started", "--sites", "@npm=a.test:4873"), "https:// or http://")
+	var flags []string
+	for i := range 257 {
+		flags = append(flags, fmt.Sprintf("--sites=@go=https://m%d.test", i))
+	}
+	w.Contain("true", flags[:256]...).OK()
+	refused(t, w.Contain("echo started", flags...), "more than 256 rows")
+}

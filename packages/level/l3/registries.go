@@ -9,7 +9,11 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-const registriesFile = "registries.json"
+const (
+	registriesFile = "registries.json"
+	// maxDownloads keeps compiling quick, since each such row is compared with all others.
+	maxDownloads = 256
+)
 
 // registry is a group whose sites only download. Anyone can get a token for one, so
 // an upload there is a way out for any data.
@@ -49,6 +53,8 @@ type siteRows struct {
 	rows []policy.Row
 	// downloads are those of rows whose methods come of a registry's group.
 	downloads []policy.Row
+	// has holds the text of each of downloads.
+	has map[string]bool
 }
 
 // add adds the rows for a site or a group, with the conditions that were written for it.
@@ -74,6 +80,9 @@ func (s *siteRows) add(stock policy.Stock, text string, written policy.Requests)
 			s.addDownload(site, written, "POST")
 		}
 	}
+	if len(s.downloads) > maxDownloads {
+		return fmt.Errorf("the registries and their mirrors make more than %d rows", maxDownloads)
+	}
 	return nil
 }
 
@@ -86,9 +95,12 @@ func rowOn(site policy.Site, conditions policy.Requests) policy.Row {
 func (s *siteRows) addDownload(site policy.Site, conditions policy.Requests, methods ...string) {
 	conditions.Methods = methods
 	row := rowOn(site, conditions)
-	if !slices.ContainsFunc(s.downloads, func(r policy.Row) bool { return r.String() == row.String() }) {
-		s.rows, s.downloads = append(s.rows, row), append(s.downloads, row)
+	if s.has[row.String()] {
+		return
+	} else if s.has == nil {
+		s.has = map[string]bool{}
 	}
+	s.rows, s.downloads, s.has[row.String()] = append(s.rows, row), append(s.downloads, row), true
 }
 
 // openRegistries allows every method on each registry that another row names whole,
