@@ -142,3 +142,24 @@ func TestAPolicyFromAPipeNeedsNoVouching(t *testing.T) {
 		w.Sh("echo '{\"pbp\":1,\"level\":5,\"contain\":{\"agent\":\"" + agent + "\",\"workspace\":\".\"}}' | sharness-ai run --policy /dev/stdin -- true").OK()
 	}
 }
+
+func TestALinkDoesNotMakeAnInputUnknown(t *testing.T) {
+	for name, c := range map[string]struct{ path, swap string }{
+		"a plain link":         {"conf/p.yaml", "ln -sf other/p.yaml p.yaml"},
+		"a link through /proc": {"conf/p.yaml", "ln -sf /proc/self/cwd/conf/other/p.yaml p.yaml"},
+		"a link before ..":     {"conf/a/../p.yaml", "rmdir a; ln -s other/a a"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := world(t)
+			w.Write("~/top/conf/p.yaml", plainLayer)
+			w.Write("~/top/conf/other/p.yaml", strings.Replace(plainLayer, "one", "two", 1))
+			w.Sh("cd ~/top/conf; mkdir a other/a").OK()
+			use := func() *rig.Result {
+				return w.In("~/top").Contain("echo started", "--workspace", w.Workspace, "--with", c.path)
+			}
+			use().OK()
+			w.Contain("cd ~/top/conf; "+c.swap, "--write", "~/top/conf").OK()
+			refused(t, use(), changedByApp)
+		})
+	}
+}

@@ -34,6 +34,9 @@ func (g Guard) names(path string) []string {
 	p := resolve(path)
 	name := filepath.Clean(path)
 	names := []string{name}
+	if strings.Contains(path, "/../") { // a link put before the dots would lead away from the clean name
+		names = append(names, path)
+	}
 	for _, link := range p.Links {
 		if rest, found := strings.CutPrefix(name, link.At); found && filepath.IsAbs(link.Target) {
 			name = filepath.Join(link.Target, rest)
@@ -43,9 +46,14 @@ func (g Guard) names(path string) []string {
 		names = append(names, name)
 	}
 	return slices.DeleteFunc(slices.Compact(append(names, p.Real)), func(name string) bool {
-		found := resolve(name)
-		return found.Real != p.Real || passesThrough(found, "/proc")
+		return resolve(name).Real != p.Real || isPerProcess(name)
 	})
+}
+
+// isPerProcess goes by the name alone, since an app can make any link lead through /proc.
+func isPerProcess(name string) bool {
+	name = filepath.Clean(name)
+	return policy.Within(name, "/proc") || policy.Within(name, "/dev/fd") || name == "/dev/stdin"
 }
 
 func passesThrough(p hostpath.Path, folder string) bool {
