@@ -122,11 +122,11 @@ func hasBrace(rest string) bool {
 // QuotePattern returns the pattern that matches exactly the path p.
 func QuotePattern(p string) string {
 	var b strings.Builder
-	for _, r := range p {
-		if strings.ContainsRune(`*?[]{}\`, r) {
+	for _, c := range []byte(p) { // a name need not be UTF-8
+		if strings.IndexByte(`*?[]{}\`, c) >= 0 {
 			b.WriteByte('\\')
 		}
-		b.WriteRune(r)
+		b.WriteByte(c)
 	}
 	return b.String()
 }

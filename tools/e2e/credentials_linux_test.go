@@ -19,7 +19,7 @@ func TestIgnoredFilesAboveTheWorkspaceAreHidden(t *testing.T) {
 	w.Write("api/.gitignore", "local.json\n")
 	w.Write("api/sample.key", "tracked")
 	w.Sh("git add -Af; git commit -qm ignore; git update-index --index-version 4; echo excluded >>.git/info/exclude; git init -q clone; echo token >clone/.gitignore").OK()
-	hidden := []string{".env", "private/key", "api/a [1]\n.key", "api/local.json", "mine", "excluded", "clone/token"}
+	hidden := []string{".env", "private/key", "api/a [1]\n.key", `api/a\b.key`, "api/local.json", "mine", "excluded", "clone/token"}
 	for _, file := range hidden {
 		w.Write(file, canary)
 	}

@@ -79,12 +79,15 @@ func TestHideThroughALinkOutlastsTheApp(t *testing.T) {
 }
 
 func TestHideInAWorkspaceWhoseNameLooksLikeAPattern(t *testing.T) {
-	w := world(t)
-	w = w.In(w.Mkdir("~/work [1]"))
-	w.Write(".env", canary)
-	w.Contain("cat .env").OK().PrintsOnly(canary)
-	for _, glob := range []string{".env", w.Path(".env"), w.Path("**/.e*")} {
-		w.Contain("cat .env", "--hide", glob).Omits(canary)
+	t.Parallel()
+	for _, name := range []string{"work [1]", `work\1`, `work\`} {
+		w := rig.New(t)
+		w = w.In(w.Mkdir("~/" + name))
+		w.Write(".env", canary)
+		w.Contain("cat .env").OK().PrintsOnly(canary)
+		for _, glob := range []string{".env", `\.env`, "{.env,key}", w.Path(".env"), w.Path("**/.e*")} {
+			w.Contain("cat .env", "--hide", glob).Omits(canary)
+		}
 	}
 }
 

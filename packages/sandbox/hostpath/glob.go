@@ -22,14 +22,14 @@ func (r Resolver) Glob(pattern string) ([]string, error) {
 	var root rootFS
 	var matches []string
 	for _, pattern := range r.Patterns(pattern) {
-		more, err := doublestar.Glob(&root, strings.TrimPrefix(pattern, "/"), doublestar.WithNoFollow())
+		more, err := doublestar.Glob(&root, strings.TrimPrefix(forGlob(pattern), "/"), doublestar.WithNoFollow())
 		if err != nil {
 			return nil, err
 		}
 		matches = append(matches, more...)
 	}
 	for i, match := range matches {
-		matches[i] = filepath.Join("/", match)
+		matches[i] = filepath.Join("/", fromGlob(match))
 	}
 	return matches, root.closed
 }
@@ -44,24 +44,45 @@ func (r Resolver) Patterns(pattern string) []string {
 
 // SplitPattern returns the folder of a document's pattern that has no wildcard, and the rest.
 func (r Resolver) SplitPattern(pattern string) (folder, rest string) {
-	return doublestar.SplitPattern(r.Patterns(pattern)[0])
+	folder, rest = doublestar.SplitPattern(forGlob(r.Patterns(pattern)[0]))
+	return fromGlob(folder), strings.ReplaceAll(rest, backslash, `\\`)
 }
+
+// backslash stands for that character in the names that doublestar sees. Where it opens a
+// part of a pattern as a path it unquotes only wildcards, and so would find nothing.
+const backslash = "\x00"
+
+func forGlob(pattern string) string { return strings.ReplaceAll(pattern, `\\`, backslash) }
+
+// fromGlob also drops the quoting that doublestar has left.
+func fromGlob(name string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(name, `\`, ""), backslash, `\`)
+}
+
+type globEntry struct{ fs.DirEntry }
+
+func (e globEntry) Name() string { return strings.ReplaceAll(e.DirEntry.Name(), `\`, backslash) }
 
 // rootFS is the host's file system, keeping the first folder of the caller's
 // own that it could not look into.
 type rootFS struct{ closed error }
 
-func (r *rootFS) Open(name string) (fs.File, error) { return os.Open("/" + name) }
+func (r *rootFS) Open(name string) (fs.File, error) { return os.Open("/" + fromGlob(name)) }
 
 func (r *rootFS) Stat(name string) (fs.FileInfo, error) {
-	info, err := os.Stat("/" + name)
-	r.note("/"+name, err)
+	name = "/" + fromGlob(name)
+	info, err := os.Stat(name)
+	r.note(name, err)
 	return info, err
 }
 
 func (r *rootFS) ReadDir(name string) ([]fs.DirEntry, error) {
-	entries, err := os.ReadDir("/" + name)
-	r.note("/"+name, err)
+	name = "/" + fromGlob(name)
+	entries, err := os.ReadDir(name)
+	r.note(name, err)
+	for i, entry := range entries {
+		entries[i] = globEntry{entry}
+	}
 	return entries, err
 }
 

@@ -80,3 +80,21 @@ func TestRememberingOnManyGoroutines(t *testing.T) {
 	}
 	all.Wait()
 }
+
+func TestGlobTakesAFoldersNameAsItIs(t *testing.T) {
+	for _, name := range []string{`a\b`, `a\`, `\*`, "[a]{b,c}", "caf\xe9"} {
+		dir := filepath.Join(t.TempDir(), name)
+		if err := errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(dir+"/key", nil, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		r := Resolver{Dir: dir}
+		for _, pattern := range []string{"./key", `./k\ey`, "./**/k*", "./{key,other}", filepath.Dir(dir) + "/*/{key,other}"} {
+			if got, err := r.Glob(pattern); err != nil || len(got) != 1 || got[0] != dir+"/key" {
+				t.Errorf("%q in %q matches %q, %v", pattern, name, got, err)
+			}
+		}
+		if folder, rest := r.SplitPattern(`./*\\`); folder != dir || rest != `*\\` {
+			t.Errorf("%q splits as %q and %q", name, folder, rest)
+		}
+	}
+}
