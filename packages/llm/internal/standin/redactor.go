@@ -14,9 +14,14 @@ const (
 	maxRedacted = maxKept / 2
 	// minKnown is the length from which a value is looked for by itself. A shorter one is met by chance.
 	minKnown = 16
+	// maxCompared bounds the bytes that one request compares with known values, where each place costs overhead too.
+	maxCompared = 1 << 30
 )
 
-var errTooMany = wire.Reject(http.StatusRequestEntityTooLarge, "the request has more than the %d MiB of secrets that the llm door replaces, counting %d bytes more for each", maxRedacted>>20, overhead)
+var (
+	errTooMany  = wire.Reject(http.StatusRequestEntityTooLarge, "the request has more than the %d MiB of secrets that the llm door replaces, counting %d bytes more for each", maxRedacted>>20, overhead)
+	errTooAlike = wire.Reject(http.StatusRequestEntityTooLarge, "the request has too much text that ends as one of its secrets does")
+)
 
 // Redactor redacts the texts of one request, in the order of the conversation. A
 // value that it has met is replaced in later texts too, and never in earlier ones,
@@ -25,16 +30,17 @@ type Redactor struct {
 	// New counts the secrets that the table did not have.
 	New int
 
-	table *Table
-	cost  int
-	// known has values by their last eight bytes, and maybe a bit for each such key.
-	known map[uint64][]string
-	maybe [1 << 10]uint64
+	table          *Table
+	cost, compared int
+	known          map[string]bool
+	// lengths has those of the known values, by their last eight bytes, and maybe a bit for each such key.
+	lengths map[uint64][]int
+	maybe   [1 << 10]uint64
 }
 
 // Redactor starts a request.
 func (t *Table) Redactor() *Redactor {
-	r := &Redactor{table: t, known: map[uint64][]string{}}
+	r := &Redactor{table: t, known: map[string]bool{}, lengths: map[uint64][]int{}}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for value := range t.restored {
@@ -65,8 +71,8 @@ func (r *Redactor) Redact(text []byte) ([]byte, error) {
 			return nil, errTooMany
 		}
 	}
-	if !r.findKnown(text, found, add) {
-		return nil, errTooMany
+	if err := r.findKnown(text, found, add); err != nil {
+		return nil, err
 	} else if found == nil {
 		return text, nil
 	}
@@ -101,17 +107,18 @@ func (r *Redactor) learn(value string) {
 	if len(value) < minKnown {
 		return
 	}
+	r.known[value] = true
 	key := binary.LittleEndian.Uint64([]byte(value[len(value)-8:]))
-	if word, mask := bit(key); !slices.Contains(r.known[key], value) {
-		r.known[key] = append(r.known[key], value)
+	if word, mask := bit(key); !slices.Contains(r.lengths[key], len(value)) {
+		r.lengths[key] = append(r.lengths[key], len(value))
 		r.maybe[word] |= mask
 	}
 }
 
 // findKnown adds each known value in text that the detector has not found there.
-func (r *Redactor) findKnown(text []byte, detected []secrets.Value, add func(secrets.Value) bool) bool {
+func (r *Redactor) findKnown(text []byte, detected []secrets.Value, add func(secrets.Value) bool) error {
 	if len(r.known) == 0 {
-		return true
+		return nil
 	}
 	ends := make(map[int]int, len(detected))
 	for _, v := range detected {
@@ -122,12 +129,17 @@ func (r *Redactor) findKnown(text []byte, detected []secrets.Value, add func(sec
 		if word, mask := bit(key); r.maybe[word]&mask == 0 {
 			continue
 		}
-		for _, value := range r.known[key] {
-			begin := end - len(value)
-			if begin >= 0 && len(value) > ends[end] && string(text[begin:end]) == value && !add(secrets.Value{Begin: begin, End: end, Secret: -1}) {
-				return false
+		for _, length := range r.lengths[key] {
+			if r.compared += overhead; length <= end && length > ends[end] {
+				r.compared += length
+				if r.known[string(text[end-length:end])] && !add(secrets.Value{Begin: end - length, End: end, Secret: -1}) {
+					return errTooMany
+				}
+			}
+			if r.compared > maxCompared {
+				return errTooAlike
 			}
 		}
 	}
-	return true
+	return nil
 }

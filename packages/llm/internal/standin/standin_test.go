@@ -55,3 +55,21 @@ func TestAStandInIsItsValuesHMAC(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+// Sample tokens often end alike, and text that nearly has a known value could be compared with it for hours.
+func TestTheSearchForKnownValuesIsBounded(t *testing.T) {
+	r := NewTable([]byte("key")).Redactor()
+	var labelled, bare []byte
+	for n := range 5000 {
+		labelled, bare = fmt.Appendf(labelled, "Bearer %032d.signature\n", n), fmt.Appendf(bare, "%032d.signature\n", n)
+	}
+	for _, text := range [][]byte{labelled, bare} {
+		if got, err := r.Redact(text); err != nil || bytes.Count(got, []byte(prefix)) != 5000 {
+			t.Fatalf("%d stand-ins, %v", bytes.Count(got, []byte(prefix)), err)
+		}
+	}
+	half := strings.Repeat("a", 1<<16)
+	if _, err := r.Redact([]byte("Bearer " + half + "b" + half + " " + strings.Repeat(half, 4))); !errors.Is(err, errTooAlike) {
+		t.Errorf("got %v", err)
+	}
+}
