@@ -112,7 +112,7 @@ func TestEventsAreNoAnswerToAPlainRequest(t *testing.T) {
 func TestPromptVariablesAreRedacted(t *testing.T) {
 	sent, token := make(chan heard, 1), "ghp_"+strings.Repeat("a1B2", 9)
 	n := start(t, freed("prompt"), hears(sent, `{"output":[]}`))
-	n.post("/v1/responses", `{"model":"m","prompt":{"id":"p","variables":{"page":"`+token+`"}},"prediction":{"content":"`+token+`"}}`)
+	n.post("/v1/responses", `{"model":"m","prompt":{"id":"p","variables":{"page":"`+token+`","client_id":"`+token+`"}},"prediction":{"content":"`+token+`"}}`)
 	want(t, (<-sent).text, `"page":"SHARNESS_SECRET_`, "!"+token)
 }
 

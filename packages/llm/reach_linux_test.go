@@ -112,6 +112,7 @@ func TestAToolOfUnknownReachNeedsItsRow(t *testing.T) {
 		`"tools":[{"type":"namespace","tools":[{"type":"function","name":"f"},{"type":"new"}]}]`: "new",
 		`"tools":[{"urlContext":{}}]`:                                                            "untyped",
 		`"web_search_options":{"enabled":false}`:                                                 "web_search_options",
+		`"models":["other:online"]`:                                                              "web_search_options",
 		`"prompt":{"id":"stored"}`:                                                               "prompt",
 		`"plugins":[{"id":"web"}]`:                                                               "plugins",
 	} {
@@ -152,5 +153,30 @@ func TestALiveSearchIsTakenOffline(t *testing.T) {
 	}
 	if first := held.Stop()[0]; first.Allowed || !strings.Contains(first.Reason, "model.provider_tools: [web_search]") {
 		t.Errorf("the log does not tell: %v", first)
+	}
+}
+
+// A server written in Go would read each of these keys, which the door would have passed over.
+func TestAKeyInAnotherCaseIsRefusedAtAnyDepth(t *testing.T) {
+	n := start(t, "", says(answer), site("listed.test:443", policy.Where{}), site("*.listed.test:443", policy.Where{}))
+	for members, key := range map[string]string{
+		`"KEY":[{"type":"web_search_preview"}]`: "Tools",
+		`"tools":[{"type":"web_fetch_20250910","allowed_domains":["listed.test"],"KEY":["unlisted.test"]}]`:             "Allowed_Domains",
+		`"tools":[{"type":"web_search","external_web_access":false,"KEY":true}]`:                                        "external_web_acceſſ",
+		`"tools":[{"type":"code_interpreter","container":{"type":"auto","KEY":{"allowed_domains":["unlisted.test"]}}}]`: "Network_Policy",
+		`"tools":[{"type":"shell","KEY":{"type":"container_reference"}}]`:                                               "Environment",
+		`"input":[{"type":"additional_tools","KEY":[{"type":"web_search_preview"}]}]`:                                   "TOOLS",
+		`"fallbacks":[{"model":"m","KEY":"other"}]`:                                                                     "Model",
+		told(`{"type":"tool_addition","tool":{"KEY":{"type":"web_fetch_20250910"}}}`):                                   "Definition",
+	} {
+		want(t, n.post("/v1/messages", request(strings.Replace(members, "KEY", "unread", 1))), "200 ")
+		want(t, n.post("/v1/messages", request(strings.Replace(members, "KEY", key, 1))), "400 ", "in another letter case")
+	}
+	for _, members := range []string{ // these keys are the app's own
+		told(`{"type":"tool_use","input":{"Type":"a"}}`),
+		`"tools":[{"name":"f","input_schema":{"properties":{"Name":{}}}},{"type":"mcp_toolset","configs":{"Type":{}}}]`,
+		`"tools":[{"type":"mcp","server_url":"https://listed.test/","headers":{"Role":"a"}}]`,
+	} {
+		want(t, n.post("/v1/messages", request(members)), "200 ")
 	}
 }

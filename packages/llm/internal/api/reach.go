@@ -35,7 +35,10 @@ func (r *Request) Reaches() (all []Reach) {
 	for _, t := range r.Tools() {
 		all = append(all, t.reaches...)
 	}
-	if strings.Contains(r.Model, "-search-") || strings.HasSuffix(r.Model, ":online") { // these search unasked
+	searchesUnasked := func(model string) bool {
+		return strings.Contains(model, "-search-") || strings.Contains(model, ":online")
+	}
+	if slices.ContainsFunc(r.Models(), searchesUnasked) {
 		all = append(all, Reach{Tool: "web_search_options"})
 	}
 	for _, f := range r.urls {

@@ -31,7 +31,8 @@ func (r *Request) Redacted(with *standin.Redactor) ([]byte, error) {
 	for _, f := range r.urls {
 		d.fetched[f.node] = true
 	}
-	for _, n := range []*tree.Node{r.root.Get("system"), r.root.Get("instructions"), r.root.Get("prompt").Get("variables")} {
+	variables := r.root.Get("prompt").Get("variables").Children() // one by one, since the app may call one "id"
+	for _, n := range append([]*tree.Node{r.root.Get("system"), r.root.Get("instructions")}, variables...) {
 		d.told(n)
 	}
 	hosted := map[string]bool{} // the calls whose output the provider has written too

@@ -44,12 +44,28 @@ type Request struct {
 	edits []tree.Edit
 }
 
-// judged are the keys of a request on which a row depends.
+// judged are the keys, at any depth, on which a row depends.
 var judged = []string{
 	"model", "models", "fallbacks", "tools", "functions", "mcp_servers", "web_search_options", "multi_agent",
 	"messages", "input", "system", "instructions", "prompt", "prediction", "previous_response_id", "conversation", "thread",
 	"background", "stream", "max_tokens", "max_output_tokens", "max_completion_tokens", "n", "compaction", "context_management",
 	"plugins", "search_parameters", "enable_search", "data_sources",
+	"type", "name", "role", "content", "output", "function", "custom", "tool", "tool_changes", "definition", "enabled", "edits", "previous_message_id",
+	"url", "server_url", "connector_id", "tunnel_id", "allowed_domains", "filters", "external_web_access", "container", "environment", "network_policy",
+}
+
+// miscased returns a judged key that the request has in another letter case. A server written in Go takes "Model" for "model".
+func (r *Request) miscased() (found string) {
+	r.walk(func(at member, _ *tree.Node) {
+		plain := !strings.ContainsFunc(at.key, func(c rune) bool { return c < '_' || c > 'z' })
+		if plain || at.ofKey == "headers" || at.ofKey == "configs" { // the keys of these two are the app's own
+			return
+		}
+		if i := slices.IndexFunc(judged, func(key string) bool { return strings.EqualFold(at.key, key) }); i >= 0 {
+			found = judged[i]
+		}
+	})
+	return found
 }
 
 // ParseRequest reads a body in any of the formats.
@@ -60,17 +76,11 @@ func ParseRequest(body []byte) (*Request, error) {
 	} else if err != nil || root.Kind() != '{' {
 		return nil, errors.New("the body is not one well-formed JSON object, without repeated keys")
 	}
-	// A server written in Go takes "Model" for "model".
-	for _, member := range root.Children() {
-		for _, key := range judged {
-			if member.Key != key && strings.EqualFold(member.Key, key) {
-				return nil, errors.New("the body has " + key + " in another letter case")
-			}
-		}
-	}
 	r := &Request{Model: root.Text("model"), Stream: root.Is("stream"), body: body, root: root}
 	r.Background = root.Get("background") != nil && root.Get("background").Kind() != 'f' // a lenient server takes 1 for true
-	if r.Model == "" || len(r.Model) > 256 {
+	if key := r.miscased(); key != "" {
+		return nil, errors.New("the body has " + key + " in another letter case")
+	} else if r.Model == "" || len(r.Model) > 256 {
 		return nil, errors.New("the body needs a model, of at most 256 bytes")
 	}
 	r.tools, r.urls = r.findTools(), r.findURLs()

@@ -33,15 +33,22 @@ var (
 	absolute = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*[A-Za-z][A-Za-z0-9+.-]*:[/\\]{2}`) })
 )
 
-// findURLs returns every string that its key calls a URL, or that is one, outside the
-// places that are known to be harmless. So a new kind of input by URL is among them.
+// findURLs returns every string that its key calls a URL, or that is one. So a new kind of input by URL is among them.
 func (r *Request) findURLs() (urls []fetched) {
-	variables := r.root.Get("prompt").Get("variables")
-	var visit func(at member, n *tree.Node)
-	visit = func(at member, n *tree.Node) {
+	r.walk(func(at member, n *tree.Node) {
 		if n.Kind() == '"' && at.holdsURL(n) {
 			urls = append(urls, fetched{n, at.isRead()})
 		}
+	})
+	return urls
+}
+
+// walk shows every value outside the places that are known to be harmless.
+func (r *Request) walk(see func(at member, n *tree.Node)) {
+	variables := r.root.Get("prompt").Get("variables")
+	var visit func(at member, n *tree.Node)
+	visit = func(at member, n *tree.Node) {
+		see(at, n)
 		kind := n.Text("type")
 		isCall := strings.HasSuffix(kind, "tool_use") || strings.HasSuffix(kind, "_call") || kind == "mcp_approval_request"
 		for _, child := range n.Children() {
@@ -58,7 +65,6 @@ func (r *Request) findURLs() (urls []fetched) {
 		}
 	}
 	visit(member{}, r.root)
-	return urls
 }
 
 // member is where a value is: its key, and the type and key of its object. An array's elements are where it is.
