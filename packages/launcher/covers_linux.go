@@ -19,9 +19,6 @@ func (s *session) watchCovers() (stop func()) {
 		})
 	})
 	return sandbox.WatchCovers(covers, func(c sandbox.Cover) {
-		s.mu.Lock() // first, so that the cause is known when the command has ended
-		defer s.mu.Unlock()
-		s.box.Kill()
 		err := &Error{
 			Exit: ExitRefused, Err: fmt.Errorf("the command was stopped, because the hidden %q was replaced, which lifts its mask", c.Path),
 			Hint: "start it again; a file in a hidden folder can be replaced at any time",
@@ -30,9 +27,7 @@ func (s *session) watchCovers() (stop func()) {
 			err.Err = fmt.Errorf("the command was stopped, because its mount point %q was moved or removed from the home that it shares", c.Path)
 			err.Hint = "start it again"
 		}
-		if s.failed == nil {
-			s.failed = err
-		}
+		s.halt(err)
 	})
 }
 

@@ -100,6 +100,7 @@ func (p *Plan) build(c Command, standby bool) (_ *Sandbox, err error) {
 	s.Cgroups = box.cgroups.Layout
 	box.pid1 = c.HeadStart.take(shapeOf(&s), c.Files)
 	if p.home != "" {
+		p.breakOldSeals()
 		if err := os.MkdirAll(p.home, 0o700); err != nil {
 			return nil, fmt.Errorf("make the private home: %w", err)
 		}

@@ -1,7 +1,10 @@
 package sandbox
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"os"
 	"path"
 
 	"golang.org/x/sys/unix"
@@ -33,6 +36,32 @@ func (b *Sandbox) holdMountPoints() {
 		}
 		if fd, err := beneath.Seal(at); err == nil { // otherwise it is only watched
 			b.sealed = append(b.sealed, fd)
+			p.noteSeal(at)
+		}
+	}
+}
+
+// seals is the folder that has a link to each mount point which may be sealed in the home.
+func (p *Plan) seals() string { return path.Join(p.host.State, "v1", "seals", path.Base(p.home)) }
+
+func (p *Plan) noteSeal(at string) {
+	if os.MkdirAll(p.seals(), 0o700) == nil {
+		_ = os.Symlink(at, fmt.Sprintf("%s/%x", p.seals(), sha256.Sum256([]byte(at)))) // another session may have noted it
+	}
+}
+
+// breakOldSeals opens what a killed launcher has left sealed. A running one holds its own.
+func (p *Plan) breakOldSeals() {
+	notes, _ := os.ReadDir(p.seals()) // most homes have none
+	for _, note := range notes {
+		link := p.seals() + "/" + note.Name()
+		at, _ := os.Readlink(link) // if it has gone, "" cannot be opened
+		if fd, err := beneath.OpenToSeal(at); err == nil {
+			beneath.Unseal(fd)
+			unix.Close(fd)
+		}
+		if !exists(at + "/" + beneath.SealName) {
+			_ = os.Remove(link) // or the next launch does
 		}
 	}
 }

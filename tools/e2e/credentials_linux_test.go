@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
@@ -218,4 +219,39 @@ func TestSessionsThatShareAHomeKeepTheirPaths(t *testing.T) {
 			w.On(hosts[1]).Contain("cat ~/.token").OK().Omits("spare home")
 		})
 	}
+}
+
+func TestAKilledSessionLeavesNoFolderOfASharedHomeClosed(t *testing.T) {
+	if rig.Bare() {
+		t.Skip("only mount points are sealed")
+	}
+	for name, next := range map[string]rig.Host{"full": rig.ThisHost, "bare": rig.NoUserNamespaces} {
+		t.Run(name, func(t *testing.T) {
+			w := world(t)
+			w.Mkdir("~/.cache")
+			running := w.StartContain("echo ready; read -r _", "--home", "shared", "--read", "~/.cache")
+			running.Await("ready")
+			w.Contain("rm -r ~/.cache", "--home", "shared").Fails()
+			supervisors := running.Descendants()
+			running.Signal(syscall.SIGKILL)
+			running.Wait()
+			for pid := range supervisors {
+				rig.Await(t, "the sandbox's end", func() bool { return !rig.Alive(pid) })
+			}
+			w.On(next).Contain("mkdir ~/.cache/pip; ls -A ~/.cache", "--home", "shared").OK().PrintsOnly("pip").Omits("spare home")
+		})
+	}
+}
+
+func TestABuildAboveTheWorkspaceDoesNotStopTheSession(t *testing.T) {
+	w := repository(t)
+	w.Write(".gitignore", "/server\n/.coverage\n/coverage.out\n/deploy.sh\n")
+	w.Program("deploy.sh", "#!/bin/sh\n# "+canary)
+	const build = "rm -f server .coverage coverage.out; cp /bin/true server; touch .coverage coverage.out"
+	w.Sh(build).OK()
+	running := w.In("sub").StartContain("../server; echo ready; read -r _; sleep 0.2; ! cat ../deploy.sh")
+	running.Await("ready")
+	w.Sh(build).OK()
+	running.Send("")
+	running.Wait().OK().Omits(canary)
 }

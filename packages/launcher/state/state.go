@@ -14,6 +14,7 @@
 //	v1/inputs/files      the accepted digest of each file that a policy was read from
 //	v1/inputs/writers/   what each running session can write
 //	v1/policies/KEY/NAME a policy file's hash, as the first release kept it
+//	v1/seals/HOME/KEY    a link to a mount point that may be sealed in a shared home
 //	v1/keep              how long sessions are kept; see [Keep]
 //	v1/pruned            its time is when old sessions were last looked for
 //

@@ -89,10 +89,6 @@ func clearAway(parent int, base string) error {
 	if _, err := unix.Readlinkat(parent, base, make([]byte, 1)); err == nil {
 		return unix.Unlinkat(parent, base, 0)
 	}
-	if fd, err := unix.Openat(parent, base, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0); err == nil {
-		Unseal(fd) // a launcher that was killed leaves its mount points sealed
-		unix.Close(fd)
-	}
 	if err := unix.Unlinkat(parent, base, unix.AT_REMOVEDIR); err == nil {
 		return nil
 	}

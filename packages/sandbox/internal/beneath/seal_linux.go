@@ -9,10 +9,15 @@ import (
 // SealName is the file that keeps a sealed folder from being empty.
 const SealName = ".sharness-mount-point"
 
+// OpenToSeal opens a folder through no link, so that it can be locked.
+func OpenToSeal(name string) (int, error) {
+	return unix.Openat2(unix.AT_FDCWD, name, &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+}
+
 // Seal makes a folder one that `rm -rf` cannot remove: it has a file, and cannot be
 // written. The descriptor holds a shared lock, which tells [Unseal] that it is in use.
 func Seal(name string) (int, error) {
-	fd, err := unix.Openat2(unix.AT_FDCWD, name, &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	fd, err := OpenToSeal(name)
 	if err != nil {
 		return -1, err
 	}
