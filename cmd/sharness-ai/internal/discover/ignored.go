@@ -94,7 +94,7 @@ func (s *ignoredSearch) search(dir string, tree worktree, rules ignoreRules) {
 			if entry.IsDir() {
 				s.search(p, tree, rules)
 			}
-		case !s.isRemade(entry.Name()):
+		case !s.isRemade(entry.Name()) && !isCompiled(p, entry):
 			s.found = append(s.found, p)
 		}
 	}
@@ -105,4 +105,12 @@ func (s *ignoredSearch) isRemade(name string) bool {
 		matched, _ := path.Match(pattern, name) // the patterns are well-formed
 		return matched
 	})
+}
+
+// isCompiled reports whether a file is a program that a build has left, under whatever name.
+// The next build replaces it, which would stop a session that hides it.
+func isCompiled(p string, entry fs.DirEntry) bool {
+	const magic = "\x7fELF"
+	info, err := entry.Info()
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0 && readSmall(p, int64(len(magic))) == magic // a core dump is not executable
 }
