@@ -40,6 +40,7 @@ func TestAToolchainsTokenIsHidden(t *testing.T) {
 	w = w.With("NVM_DIR=" + w.Path("~/moved"))
 	files := map[string]string{
 		"~/.nvm/versions/node/v22/etc/npmrc":                          "//r.test/:_authToken=" + canary,
+		"~/.nvm/versions/node/v18/etc/npmrc":                          "; //r.test/:_authToken=" + canary,
 		"~/moved/versions/node/v22/etc/npmrc":                         "_auth = " + canary,
 		"~/.local/share/mise/installs/node/22/etc/npmrc":              "//r.test/:_password=" + canary,
 		"~/.pyenv/versions/3.13/pip.conf":                             "[global]\nindex-url = https://ada:" + canary + "@r.test/",
@@ -55,7 +56,7 @@ func TestAToolchainsTokenIsHidden(t *testing.T) {
 		w.Contain("cat " + file).Fails().Omits(canary).Says(w.Path(file) + " holds a credential")
 		w.Contain("cat "+file, "--read", file).OK().Prints(canary)
 	}
-	w.Write("~/.nvm/versions/node/v20/etc/npmrc", "; _authToken=old\nignore-scripts=true\nalways-auth=true\n//r.test/:_authToken=${NPM_TOKEN}\n")
+	w.Write("~/.nvm/versions/node/v20/etc/npmrc", "; a comment\nignore-scripts=true\nalways-auth=true\n//r.test/:_authToken=${NPM_TOKEN}\n")
 	w.Write("~/.sdkman/candidates/maven/3.8/conf/settings.xml", "<!--\n<password>sample</password>\n-->")
 	w.Contain("cat ~/.nvm/versions/node/v20/etc/npmrc ~/.sdkman/candidates/maven/3.8/conf/settings.xml").OK().Prints("ignore-scripts", "sample")
 	rig.Need(t, "npm")
@@ -254,4 +255,14 @@ func TestABuildAboveTheWorkspaceDoesNotStopTheSession(t *testing.T) {
 	w.Sh(build).OK()
 	running.Send("")
 	running.Wait().OK().Omits(canary)
+}
+
+func TestAnAppDoesNotUncoverAKeyAboveTheNextWorkspace(t *testing.T) {
+	w := repository(t)
+	w.Write(".gitignore", ".env\n")
+	w.Write(".env", canary)
+	w.Write("api/.aws/credentials", canary)
+	w.Contain(": >.gitignore").OK()
+	w.In("sub").Contain("grep -rs " + canary + " ..").Fails().PrintsOnly("")
+	w.In("sub").Contain("cat ../.env", "--read", "../.env").OK().PrintsOnly(canary)
 }

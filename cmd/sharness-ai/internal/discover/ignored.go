@@ -21,11 +21,12 @@ const maxIgnored = 2000
 
 // ignoredAbove hides what git ignores in the rest of the worktree, since that is where
 // people keep credentials. What a build remakes stays, and so does what another grant names.
+// An untracked name such as .env is hidden in any case, since an app may have written the rules.
 func (f *finder) ignoredAbove() (g policy.Grants, err error) {
 	if f.ReadOnlyTop == "" {
 		return g, nil
 	}
-	s := ignoredSearch{finder: f, granted: []string{f.workspace}, remade: places.Remade.Words()}
+	s := ignoredSearch{finder: f, granted: []string{f.workspace}, remade: places.Remade.Words(), secret: places.SecretName.Words()}
 	for _, fragment := range f.intent.With {
 		for _, name := range slices.Concat(fragment.Files.Read, fragment.Files.Write, fragment.Files.Exec) {
 			if p, err := f.paths.Resolve(name); err == nil && fragment.Notes != RepositoryNotes {
@@ -60,7 +61,7 @@ func printable(pattern string) string {
 
 type ignoredSearch struct {
 	*finder
-	granted, remade, found []string
+	granted, remade, secret, found []string
 }
 
 // worktree is the outer one, or a repository within it.
@@ -90,7 +91,8 @@ func (s *ignoredSearch) search(dir string, tree worktree, rules ignoreRules) {
 		switch {
 		case tracked && !entry.IsDir(), len(s.found) > maxIgnored, slices.Contains(s.granted, p):
 		case entry.Type() == fs.ModeSymlink, entry.Name() == ".git", entry.Name() == ".gitignore": // a link's target is judged where it is
-		case tracked || slices.ContainsFunc(s.granted, func(grant string) bool { return policy.Within(grant, p) }) || !rules.ignore(tree.top, p, entry.IsDir()):
+		case tracked || slices.ContainsFunc(s.granted, func(grant string) bool { return policy.Within(grant, p) }) ||
+			!slices.Contains(s.secret, entry.Name()) && !rules.ignore(tree.top, p, entry.IsDir()):
 			if entry.IsDir() {
 				s.search(p, tree, rules)
 			}
