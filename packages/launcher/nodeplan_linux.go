@@ -139,7 +139,8 @@ func (n *nodePlan) hold(written policy.Row, app plans) policy.Hold {
 	if n.door.Root == "" || written.Where == nil || written.Where.Within != nil {
 		return hold
 	}
-	row := n.door.Rows[slices.Index(n.written.Rows, written)]
+	// Not ==, which compares the conditions by address: each level of a saved chain has its own.
+	row := n.door.Rows[slices.IndexFunc(n.written.Rows, func(r policy.Row) bool { return r.Op == written.Op && r.Resource == written.Resource })]
 	onHost := filepath.Join(n.door.Root, row.Resource)
 	info, err := os.Stat(onHost)
 	open := func(why string) policy.Hold {
@@ -148,7 +149,7 @@ func (n *nodePlan) hold(written policy.Row, app plans) policy.Hold {
 	switch reach := app.Reach(onHost); {
 	case reach.Write || reach.WriteBeneath:
 		return open("the app can write there without the door")
-	case reach.InWritable && err == nil && !info.IsDir() && !row.Where.AppendOnly:
+	case reach.InWritable && err == nil && !info.IsDir() && !written.Where.AppendOnly:
 		return open("the door replaces a file by renaming, which would lift the mount that keeps the app out; guard its folder, or make it append only")
 	case reach.InWritable:
 		hold.Barrier, hold.Note = policy.Setting, "a mount inside a writable folder keeps the app out; move the path out of that folder for a boundary"

@@ -163,3 +163,14 @@ func TestALinkDoesNotMakeAnInputUnknown(t *testing.T) {
 		})
 	}
 }
+
+func TestASavedChainWithAGuardIsReported(t *testing.T) {
+	w := world(t)
+	w.Mkdir("~/books")
+	source := writePolicy(w, "p.yaml", `{pbp: 1, level: 3, id: a, files: {read: [$SYSTEM], exec: [$SYSTEM],
+		guard: [{path: ~/books, append_only: true}, {path: ~/books/a.json, schema: {type: object, required: [a]}}]}}`)
+	saved := w.Write("~/saved.json", w.Sharness("explain", "--format", "json", source).OK().Stdout)
+	w.Sharness("explain", saved).OK().Prints("~/books")
+	matches(t, w.Sharness("policy", "check", "--verbose", saved).OK().Stdout, "^boundary .*append_only")
+	w.Run(saved, "true").OK()
+}
