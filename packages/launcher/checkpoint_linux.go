@@ -45,7 +45,7 @@ func (r *Report) writable() []string {
 // each git folder, if anything in them is written at once and not to a view.
 func (r *Report) checkpointed() (roots []string) {
 	writable := slices.DeleteFunc(r.writable(), func(path string) bool { return within(path, r.Reviewed) })
-	candidates := append([]string{r.app.Workspace()}, r.gitRows()...)
+	candidates := append([]string{r.Workspace}, r.gitRows()...)
 	for _, path := range writable {
 		if tree.StatOf(path+"/HEAD").Exists() && tree.StatOf(path+"/objects").Exists() {
 			candidates = append(candidates, path)

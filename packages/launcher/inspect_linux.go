@@ -67,6 +67,7 @@ func bind(c chain.Chain, h Host) (*Report, error) {
 	if r.app, err = sandbox.Bind(m.Processes[0], r.appHost()); err != nil {
 		return nil, err
 	}
+	r.Workspace = r.app.Workspace()
 	for _, link := range stateDir.Links {
 		if r.everyone().Reach(link.At).Write {
 			return nil, fmt.Errorf("the app could replace %q, a link on the way to SHarness's own state", link.At)

@@ -27,6 +27,8 @@ type Report struct {
 	Weaknesses []string
 	// Reviewed are the real folders that get a copy-on-write view.
 	Reviewed []string
+	// Workspace is its real path, if there is one.
+	Workspace string
 	// Gaps is set by the time that a launch is ready.
 	Gaps Gaps
 

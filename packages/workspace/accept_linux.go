@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"crypto/rand"
 	"fmt"
 	"path"
 	"slices"
@@ -12,6 +13,9 @@ import (
 // HeldChanges returns what accepting would do now, with one change for each held path.
 // One with Conflict replaces a change that was made since it was held.
 func (p *Past) HeldChanges() (changes []tree.Change, _ error) {
+	if err := p.checkPlace(); err != nil {
+		return nil, err
+	}
 	byPath := map[string][]Held{}
 	for _, h := range p.Waiting() {
 		byPath[h.Path] = append(byPath[h.Path], h)
@@ -30,10 +34,21 @@ func (p *Past) HeldChanges() (changes []tree.Change, _ error) {
 		}
 		c := tree.NewChange(file, now, to)
 		c.Careful, c.Conflict = true, !merged && now.Exists() && !now.Same(last.Left) && !now.Same(to)
+		for _, h := range versions {
+			c.Conflict = c.Conflict || slices.ContainsFunc(h.Settings, p.keeper.superseded(h, now))
+		}
+		if now.IsDir() && !c.Conflict { // it is the one that was put back, and only the checkpoint has what is in it
+			c.Conflict = p.Before == nil || p.differs(file, now)
+		}
 		changes = append(changes, c)
 	}
 	slices.SortFunc(changes, func(a, b tree.Change) int { return slices.Compare([]byte(a.Path), []byte(b.Path)) })
 	return changes, nil
+}
+
+// differs reports whether a folder has anything that the run did not leave there.
+func (p *Past) differs(folder string, now tree.Node) bool {
+	return len(tree.Diff(p.after, p.after.With(folder, now))) > 0
 }
 
 // merge adds held settings to their file as it is now. Anything else is taken as the run last left it.
@@ -57,7 +72,7 @@ func (p *Past) merge(versions []Held, now tree.Node) (to tree.Node, merged bool,
 	return to, true, p.keeper.objects().Put(&to, []byte(edited))
 }
 
-// Accept makes some of [Past.HeldChanges] real. From then on they are changes of the run, which undo puts back too.
+// Accept makes some of [Past.HeldChanges] real, of which none is a conflict. From then on they are changes of the run, which undo puts back too.
 func (p *Past) Accept(changes []tree.Change) error {
 	return p.amend(func() error {
 		running := p.keeper.Running()
@@ -70,7 +85,7 @@ func (p *Past) Accept(changes []tree.Change) error {
 			}
 			for i, h := range p.Held {
 				if h.Path == c.Path && h.Accepted == nil {
-					p.Held[i].Accepted = &c.To
+					p.Held[i].Accepted, p.Held[i].Mixed = &c.To, c.From.Exists() && !c.From.Same(p.after.At(c.Path))
 				}
 			}
 		}
@@ -84,13 +99,8 @@ func (p *Past) write(c tree.Change) error {
 		top = path.Dir(top)
 	}
 	now := tree.Snapshot{Roots: []tree.Node{{Name: top}}}.With(c.Path, c.From)
-	leftover := path.Dir(c.Path) + "/" + p.Temporary // of an accept that was killed
-	changes := tree.Diff(now, now.With(c.Path, c.To))
-	restorer := tree.Restorer{Source: p.keeper.objects(), Temporary: p.Temporary}
-	if stat := tree.StatOf(leftover); stat.Exists() {
-		_ = restorer.Restore([]tree.Change{tree.NewChange(leftover, tree.Node{Stat: stat}, tree.Node{})}) // if it stays, the write says so
-	}
-	return restorer.Restore(changes)
+	restorer := tree.Restorer{Source: p.keeper.objects(), Temporary: tree.Temporary(rand.Text())}
+	return restorer.Restore(tree.Diff(now, now.With(c.Path, c.To)))
 }
 
 // Discard throws some of [Past.HeldChanges] away.

@@ -3,7 +3,6 @@ package workspace
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -30,13 +29,12 @@ func (r *Run) saveContents(now tree.Snapshot, also func(path string) bool) (gaps
 	t := r.keeper.presentTree(now)
 	remade := sync.OnceValue(func() autorun.Remade { return autorun.RemadeIn(t, autorun.LayoutOf(now)) })
 	needed := sync.OnceValue(func() func(string, tree.Node) bool { return autorun.Needed(t, r.Host) })
-	commands := sync.OnceValue(func() []string { return autorun.CommandFolders(t, r.Host) })
 	var files []file
 	for dir, folder := range now.Folders() {
 		if folder.Unread {
 			gaps.Unread = append(gaps.Unread, dir)
 		}
-		covered := sync.OnceValue(func() bool { return remade().Folder(dir) == "" || slices.Contains(commands(), dir) })
+		covered := sync.OnceValue(func() bool { return remade().Folder(dir) == "" })
 		for i := range folder.Children {
 			switch n := &folder.Children[i]; {
 			case n.Kept == tree.ByLink:
@@ -47,7 +45,7 @@ func (r *Run) saveContents(now tree.Snapshot, also func(path string) bool) (gaps
 			}
 		}
 	}
-	err = r.saveFiles(files)
+	err = r.saveFiles(files, func(f file) bool { return needed()(f.path, *f.node) })
 	for _, f := range files {
 		if f.node.Kept == tree.ByLink {
 			gaps.Linked = append(gaps.Linked, f.path)
@@ -59,25 +57,29 @@ func (r *Run) saveContents(now tree.Snapshot, also func(path string) bool) (gaps
 }
 
 // saveFiles fails if the store cannot be written. A file that cannot be read stays unsaved.
-func (r *Run) saveFiles(files []file) error {
+// One that holding needs is copied even past [MaxCheckpoint].
+func (r *Run) saveFiles(files []file, isNeeded func(file) bool) error {
 	if len(files) == 0 {
 		return nil
 	}
 	var done, added atomic.Int64
 	var failure atomic.Pointer[error]
 	defer r.keeper.progress(func() string {
-		return fmt.Sprintf("saving a checkpoint: %d of %d files, %s so far", done.Load(), len(files), megabytes(added.Load()))
+		return fmt.Sprintf("copying files, so that they can be put back: %d of %d, %s so far", done.Load(), len(files), megabytes(added.Load()))
 	})()
 	store.Each(len(files), func(i int) {
 		if failure.Load() != nil {
 			return
 		}
-		size, err := r.saveFile(files[i], added.Load())
-		if err != nil {
-			failure.CompareAndSwap(nil, new(fmt.Errorf("save %q: %w", files[i].path, err)))
+		const small = 64 << 10 // such as settings, which are mostly written in place
+		f := files[i]
+		fits := added.Load()+f.node.Size <= MaxCheckpoint || f.node.Size <= small || isNeeded(f)
+		if err := r.saveFile(f, fits); err != nil {
+			failure.CompareAndSwap(nil, new(fmt.Errorf("save %q: %w", f.path, err)))
+		} else if f.node.Kept == tree.Copied {
+			added.Add(f.node.Size) // it was read, even if the store had it already
 		}
 		done.Add(1)
-		added.Add(size)
 	})
 	r.added += added.Load()
 	if err := failure.Load(); err != nil {
@@ -86,23 +88,22 @@ func (r *Run) saveFiles(files []file) error {
 	return nil
 }
 
-func (r *Run) saveFile(f file, soFar int64) (added int64, err error) {
+func (r *Run) saveFile(f file, fits bool) error {
 	objects := r.keeper.objects()
 	if f.node.IsLink() {
 		if target, err := (tree.Live{}).Target(f.path, *f.node); err == nil {
-			return 0, objects.Put(f.node, []byte(target))
+			return objects.Put(f.node, []byte(target))
 		}
-		return 0, nil
+		return nil
 	}
 	content, unreadable := tree.Live{}.Open(f.path, *f.node)
 	if unreadable != nil {
-		return 0, nil // it is gone, or another user's, and the caller names it
+		return nil //nolint:nilerr // it is gone, or another user's, and the caller names it
 	}
 	defer content.Close()
-	const small = 64 << 10 // such as settings, which are mostly written in place
-	if f.node.Size > MaxCopied || soFar+f.node.Size > MaxCheckpoint && f.node.Size > small {
+	if f.node.Size > MaxCopied || !fits {
 		_ = objects.Link(f.node, content) // on another file system it stays unsaved
-		return 0, nil
+		return nil
 	}
 	return objects.Copy(f.node, content)
 }
@@ -113,12 +114,12 @@ func (r *Run) saveNode(path string, n *tree.Node) error {
 		return nil
 	}
 	if n.Kept == tree.Unsaved {
-		if _, err := r.saveFile(file{path, n}, 0); err != nil {
+		if err := r.saveFile(file{path, n}, true); err != nil {
 			return err
 		}
 	}
 	if n.Kept == tree.Unsaved {
 		return errors.New("it cannot be saved")
 	}
-	return r.keeper.objects().Sync(*n)
+	return r.keeper.objects().Secure(*n)
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -34,11 +35,7 @@ func (r *Run) End() (*Record, error) {
 }
 
 func (r *Run) end() error {
-	now, err := r.settle()
-	if err == nil {
-		err = r.finish(now)
-	}
-	if err = errors.Join(err, r.opener.Close()); err != nil {
+	if err := errors.Join(r.finish(r.settle()), r.opener.Close()); err != nil {
 		return err
 	}
 	if err := r.keeper.keep(&r.Record, r.Undoes != ""); err != nil {
@@ -48,34 +45,35 @@ func (r *Run) end() error {
 }
 
 // settle holds and clears up, and returns what is there afterwards.
-func (r *Run) settle() (now tree.Snapshot, err error) {
-	now = r.walk(r.before)
+func (r *Run) settle() tree.Snapshot {
+	now := r.walk(r.before)
 	if tree.Identical(now.Roots, r.before.Roots) {
-		return now, nil
+		return now
 	}
 	if r.Killed && r.removeTemporary(now) {
 		now = r.walk(now)
 	}
 	if r.Undoes == "" {
-		if now, err = r.holdUntilClean(now); err != nil {
-			return now, err
-		}
+		now = r.holdUntilClean(now)
 		if r.tidyGit(now) {
 			now = r.walk(now)
 		}
 	}
 	gaps, _ := r.saveContents(now, nil) // on a full disk the old side is still there, and undo needs no more
 	r.warnUnread(gaps.Unread)
-	return now, nil
+	return now
 }
 
-func (r *Run) holdUntilClean(now tree.Snapshot) (tree.Snapshot, error) {
+func (r *Run) holdUntilClean(now tree.Snapshot) tree.Snapshot {
+	r.followRepositories(now)
+	r.dropSuperseded(now)
 	for round := 0; ; round++ {
-		found := r.find(now, func(autorun.Finding) bool { return true })
+		found := r.find(now, autorun.Find)
 		if len(found) == 0 {
-			return now, nil
+			return now
 		} else if round == maxRounds {
-			return now, fmt.Errorf("%q cannot be held", found[0].Path)
+			r.keeper.tell("warning: your own tools would run %q, and it cannot be held; read it, or undo the run, before you open this folder", found[0].Path)
+			return now
 		}
 		r.holdAll(found, now)
 		now = r.walk(now)
@@ -107,19 +105,19 @@ func (r *Run) finish(now tree.Snapshot) (err error) {
 	}
 	r.Changed, r.Ended = k.count(before, now), time.Now()
 	r.Held = slices.DeleteFunc(r.Held, func(h Held) bool { return r.isOrphan(h, now) })
+	for i, h := range r.Held {
+		if h.isDisarmed() { // it has been removed since
+			r.Held[i].Left = tree.Node{}
+		}
+	}
 	return nil
-}
-
-// isOrphan reports whether a change belongs to a repository that came and went within the run, as a test's does.
-func (r *Run) isOrphan(h Held, now tree.Snapshot) bool {
-	return now.Covers(h.Repository) && !now.At(h.Repository).Exists() && !r.before.At(h.Repository).Exists()
 }
 
 // removeTemporary removes what a kill left of a file that was being put back.
 func (r *Run) removeTemporary(now tree.Snapshot) (found bool) {
 	var changes []tree.Change
 	now.Visit(func(dir string, n *tree.Node) bool {
-		if n.Name == r.Temporary && !n.IsDir() {
+		if strings.HasPrefix(n.Name, r.Temporary) && !n.IsDir() {
 			changes = append(changes, tree.NewChange(dir+"/"+n.Name, *n, tree.Node{}))
 		}
 		return true

@@ -147,7 +147,7 @@ func (e *events) open(now tree.Snapshot) {
 	}
 	for _, root := range e.roots {
 		e.ways[root], e.watched[root+"/.git"] = true, true
-		e.add(root, newNames)
+		e.addNearby(root)
 		entries, _ := os.ReadDir(root) // the end of the run finds the rest
 		for _, entry := range entries {
 			if entry.IsDir() {
@@ -162,11 +162,26 @@ func (e *events) addNearby(dir string) (hasGit bool) {
 	if len(e.places) < maxNearby {
 		e.add(dir, newNames)
 	}
-	_, err := os.Lstat(dir + "/.git")
-	if err == nil {
-		e.watched[dir+"/.git"] = true
+	for _, name := range []string{".git", "HEAD"} {
+		if _, err := os.Lstat(dir + "/" + name); err == nil {
+			hasGit = e.notice(dir, name)
+		}
 	}
-	return err == nil
+	return hasGit
+}
+
+// notice watches what a name in a folder could make a repository of, and reports whether there is any such thing.
+func (e *events) notice(dir, name string) bool {
+	if strings.EqualFold(name, ".git") {
+		e.watched[dir+"/"+name] = true
+		return true
+	} else if name != "HEAD" {
+		return false
+	}
+	for _, name := range ofGitFolder {
+		e.watched[dir+"/"+name] = true
+	}
+	return true
 }
 
 // addAll also watches the files that matter, for a write through another name of theirs.
@@ -233,14 +248,6 @@ func (e *events) matters(wd int32, mask uint32, name string) bool {
 	case within(at, e.watched):
 		isNew := mask&newNames != 0
 		return name == "locked" || isDir && !e.isBulk(at) || autorun.MattersToGit(at) || isNew && tree.StatOf(at).IsLink()
-	case strings.EqualFold(name, ".git"):
-		e.watched[at] = true
-		return true
-	case name == "HEAD":
-		for _, name := range ofGitFolder {
-			e.watched[dir+"/"+name] = true
-		}
-		return true
 	}
-	return isDir && slices.Contains(e.roots, dir) && e.addNearby(at)
+	return e.notice(dir, name) || isDir && slices.Contains(e.roots, dir) && e.addNearby(at)
 }

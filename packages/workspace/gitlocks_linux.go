@@ -30,7 +30,7 @@ func (r *Run) abandoned(locks []tree.Change, now tree.Snapshot, layout autorun.L
 	places := slices.Concat(r.Roots, layout.Worktrees)
 	for folder := range layout.GitFolders {
 		if now.At(folder + "/gitdir").IsFile() {
-			places = append(places, path.Dir(r.worktreeFile(now, folder)))
+			places = append(places, path.Dir(r.keeper.worktreeFile(now, folder)))
 		} else if path.Base(folder) == ".git" {
 			places = append(places, path.Dir(folder))
 		}

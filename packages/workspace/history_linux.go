@@ -42,6 +42,9 @@ func (r *Run) withoutCommitted(now tree.Snapshot, found []autorun.Finding) []aut
 			continue
 		}
 		_, common := t.GitFoldersOf(top)
+		for outer := is.WorktreeOf(top); !was.GitFolders[common] && outer != ""; outer = is.WorktreeOf(outer) { // it may be a clone of that one
+			_, common = t.GitFoldersOf(outer)
+		}
 		content, err := tree.Read(t.Source, f.Path, n, gitindex.MaxSize)
 		if !was.GitFolders[common] || err != nil || !n.HasContent() || wasRefused(holding, f.Path, content) {
 			continue

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,16 +11,15 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
-	"github.com/sharness-ai/sharness-go/packages/workspace/gitconfig"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
 // find returns what must be held in the roots as they are now.
-func (r *Run) find(now tree.Snapshot, wanted func(autorun.Finding) bool) []autorun.Finding {
+func (r *Run) find(now tree.Snapshot, find func(before, after autorun.Tree, changes []tree.Change, host autorun.Host) []autorun.Finding) []autorun.Finding {
 	k := r.keeper
-	before := k.baseline(r.Name, r.before, now)
-	found := autorun.Find(k.treeOf(before), k.presentTree(now), tree.Diff(before, now), r.Host)
-	return r.withoutCommitted(now, slices.DeleteFunc(found, func(f autorun.Finding) bool { return !wanted(f) || r.isRewrite(f, now.At(f.Path)) }))
+	before := withMovedRepositories(k.baseline(r.Name, r.before, now), now)
+	found := find(k.treeOf(before), k.presentTree(now), tree.Diff(before, now), r.Host)
+	return r.withoutCommitted(now, slices.DeleteFunc(found, func(f autorun.Finding) bool { return r.isRewrite(f, now.At(f.Path)) }))
 }
 
 // isRewrite reports whether a file has only been given the same bytes again.
@@ -27,8 +27,7 @@ func (r *Run) isRewrite(f autorun.Finding, n tree.Node) bool {
 	if n.Mode != f.Old.Mode || n.Size != f.Old.Size || !n.HasContent() {
 		return false
 	}
-	_, err := r.saveFile(file{f.Path, &n}, 0)
-	return err == nil && n.Same(f.Old)
+	return r.saveFile(file{f.Path, &n}, true) == nil && n.Kept == tree.Copied && n.Same(f.Old)
 }
 
 // replacement returns what takes the place of a finding. If the old content was not saved, that is nothing.
@@ -44,15 +43,35 @@ func (r *Run) replacement(f autorun.Finding, now tree.Node) (tree.Node, error) {
 
 // prepare saves both sides of a finding.
 func (r *Run) prepare(f autorun.Finding, now tree.Snapshot) (h Held, err error) {
-	h = Held{Path: f.Path, Why: f.Why, Settings: f.Settings, Repository: f.Repository, Node: now.At(f.Path)}
+	h = Held{Path: f.Path, Why: f.Why, Settings: f.Settings, Repository: f.Repository, RepositoryInode: now.At(f.Repository).Inode, Node: now.At(f.Path)}
 	if err := r.saveNode(f.Path, &h.Node); err != nil {
 		return h, err
 	}
 	if !now.At(f.Path).Still(r.opener.Stat(f.Path)) { // then what was judged may not be what was saved
 		return h, tree.ErrChanged
 	}
+	if earlier := r.lastHeld(f.Path); earlier.isDisarmed() && h.Node.IsFile() {
+		h.Node.Mode |= earlier.Node.Mode & executable
+	}
 	h.Left, err = r.replacement(f, h.Node)
 	return h, err
+}
+
+const executable = 0o111
+
+// isDisarmed reports whether a new hook was left where it is, but not executable. Its
+// installer can then go on writing it, or remove it, until the run ends.
+func (h Held) isDisarmed() bool {
+	return h.Left.IsFile() && h.Left.Digest == h.Node.Digest && h.Left.Mode == h.Node.Mode&^executable
+}
+
+func (r *Run) lastHeld(file string) Held {
+	for _, h := range slices.Backward(r.Held) {
+		if h.Path == file {
+			return h
+		}
+	}
+	return Held{}
 }
 
 // withHeld adds a change to a list. Every version of a file stays, since an earlier one may be the person's own.
@@ -76,14 +95,16 @@ var errLocked = errors.New("it is locked")
 
 // putBack replaces a held change. With lock, it takes git's own lock on the file, so that neither loses the other's write.
 func (r *Run) putBack(h Held, now tree.Snapshot, lock bool) error {
-	restorer := tree.Restorer{Source: r.keeper.objects(), Temporary: r.Temporary, Opener: r.opener}
-	if lock && h.Repository != "" && h.Left.IsFile() && (h.Settings != nil || path.Base(h.Path) == "index") {
+	// The app can see the name of one temporary file, and so must not know the next.
+	restorer := tree.Restorer{Source: r.keeper.objects(), Temporary: r.Temporary + rand.Text(), Opener: r.opener}
+	lock = lock && h.Repository != "" && h.Left.IsFile() && (h.Settings != nil || path.Base(h.Path) == "index")
+	if lock {
 		restorer.Temporary = path.Base(h.Path) + ".lock"
 	}
 	changes := tree.Diff(now, now.With(h.Path, h.Left))
 	changes = slices.DeleteFunc(changes, func(c tree.Change) bool { return !r.keeper.canRestore(c.To) })
 	err := restorer.Restore(changes)
-	if errors.Is(err, fs.ErrExist) && restorer.Temporary != r.Temporary {
+	if errors.Is(err, fs.ErrExist) && lock {
 		return errLocked
 	}
 	return err
@@ -122,7 +143,7 @@ func (r *Run) holdAll(found []autorun.Finding, now tree.Snapshot) {
 }
 
 func (r *Run) renameAside(file string, cause error) {
-	aside := "held-" + r.Name + "-" + path.Base(file) + ".sample" // an ending that git never runs
+	aside := fmt.Sprintf("held-%s-%.40s.sample", rand.Text(), path.Base(file)) // an ending that git never runs
 	e, err := tree.Reach(file)
 	if err == nil {
 		err = unix.Renameat2(e.Dir, e.Name, e.Dir, aside, unix.RENAME_NOREPLACE)
@@ -133,25 +154,6 @@ func (r *Run) renameAside(file string, cause error) {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		r.keeper.tell("warning: your own tools would run %q, and it could not be held: %v; read it before you open this folder", file, cause)
 	}
-}
-
-// several are the keys of which git takes every value, and not the last.
-var several = []string{"include.path", "includeif.path", "remote.url", "remote.pushurl", "credential.helper", "http.extraheader", "url.insteadof", "url.pushinsteadof"}
-
-// replaces reports whether giving git one setting would remove another.
-func replaces(later, earlier gitconfig.Setting) bool {
-	return later == earlier || later.Name() == earlier.Name() && !slices.Contains(several, later.Key)
-}
-
-// settingsOf returns the settings that some changes of one file come to.
-func settingsOf(held []Held) (all []gitconfig.Setting) {
-	for _, h := range held {
-		all = slices.DeleteFunc(all, func(earlier gitconfig.Setting) bool {
-			return slices.ContainsFunc(h.Settings, func(later gitconfig.Setting) bool { return replaces(later, earlier) })
-		})
-		all = append(all, h.Settings...)
-	}
-	return all
 }
 
 // String names the change in a line.

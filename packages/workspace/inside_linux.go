@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -34,7 +35,8 @@ func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", 
 func (w *watcher) publish(held []Held) error {
 	byRepository := map[string][]Held{}
 	for _, h := range held {
-		if h.Repository != "" && h.Accepted == nil && !strings.Contains(h.Repository, "\n") {
+		isGone := w.now.At(h.Repository).Inode != h.RepositoryInode || h.isDisarmed() && !w.now.At(h.Path).Exists()
+		if h.Repository != "" && !isGone && !strings.Contains(h.Repository, "\n") {
 			byRepository[h.Repository] = append(byRepository[h.Repository], h)
 		}
 	}
@@ -81,17 +83,17 @@ func (w *watcher) publishHooks(name, real string, held map[string]tree.Node) err
 	if err := os.MkdirAll(filepath.Join(w.run.Inside(), name), 0o700); err != nil {
 		return err
 	}
+	for shown := range w.shown {
+		if rel, ok := strings.CutPrefix(shown, name+"/"); ok && !held[rel].Exists() && !w.now.At(real+"/"+rel).Exists() {
+			delete(w.shown, shown)
+			os.Remove(filepath.Join(w.run.Inside(), shown))
+		}
+	}
 	for rel, n := range held {
 		if strings.Contains(rel, "/") {
 			continue
 		}
-		content, err := tree.Read(w.run.keeper.objects(), "", n, MaxCopied)
-		if err == nil && n.IsLink() {
-			err = w.showLink(name+"/"+rel, autorun.IncludedFile("~", real+"/"+rel, string(content)))
-		} else if err == nil {
-			err = w.show(name+"/"+rel, string(content), os.FileMode(n.Mode&0o700|0o600))
-		}
-		if err != nil {
+		if err := w.showHeld(name+"/"+rel, real+"/"+rel, n); err != nil {
 			return err
 		}
 	}
@@ -111,9 +113,27 @@ func (w *watcher) publishHooks(name, real string, held map[string]tree.Node) err
 	return nil
 }
 
+func (w *watcher) showHeld(name, real string, n tree.Node) error {
+	objects, state := w.run.keeper.objects(), fmt.Sprint(n.Mode, n.Digest)
+	if n.IsLink() {
+		target, err := objects.Target(real, n)
+		if err != nil {
+			return err
+		}
+		return w.showLink(name, autorun.IncludedFile("~", real, target))
+	} else if w.shown[name] == state || !n.IsFile() {
+		return nil
+	}
+	w.shown[name] = state
+	at := filepath.Join(w.run.Inside(), name)
+	n.Mode = n.Kind() | n.Mode&0o700 | 0o600
+	restorer := tree.Restorer{Source: objects, Temporary: ".draft"}
+	return restorer.Restore([]tree.Change{tree.NewChange(at, tree.Node{Stat: tree.StatOf(at)}, n)})
+}
+
 // show writes a file of the folder, unless it has that content already.
 func (w *watcher) show(name, text string, mode os.FileMode) error {
-	state := mode.String() + text
+	state := keyOf(mode.String(), text)
 	if w.shown[name] == state {
 		return nil
 	}

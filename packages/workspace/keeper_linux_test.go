@@ -63,7 +63,7 @@ func (p *place) undo(name string) error {
 		return err
 	}
 	defer past.Close()
-	u, err := past.Undo(p.name(), func(tree.Change) bool { return true })
+	u, err := past.Undo(p.name(), func(tree.Change) bool { return true }, false)
 	if err != nil {
 		return err
 	}
@@ -102,11 +102,11 @@ func TestPruningTakesTheOldestFirst(t *testing.T) {
 		runs = append(runs, p.run("head -c 100000 /dev/urandom >file"))
 	}
 	p.run(":")
-	p.must(p.prune(time.Now(), 350_000))
+	p.must(p.prune(time.Now().Add(time.Hour), 350_000))
 	if kept := p.sh("ls " + p.Dir + "/runs | xargs"); kept != "run-03.json run-04.json run-05.json" {
 		t.Errorf("%s are kept", kept)
 	}
-	p.must(p.prune(time.Now(), 1))
+	p.must(p.prune(time.Now().Add(time.Hour), 1))
 	p.must(p.undo(runs[3].Name))
 }
 
@@ -148,4 +148,23 @@ func TestATreeTooDeepToWalkHidesNothingBesideIt(t *testing.T) {
 	if len(r.Held) != 1 || !strings.Contains(told, "cannot be listed") {
 		t.Errorf("it holds %v, and told %q", r.Held, told)
 	}
+}
+
+func TestALargeFileTakesNoOtherCheckpointsRoom(t *testing.T) {
+	p := newPlace(t)
+	first := p.run("echo one >file")
+	p.run("truncate -s 21G large")
+	p.run("echo two >other")
+	p.must(p.prune(time.Now().Add(time.Hour), MaxStored))
+	p.must(p.undo(first.Name))
+}
+
+func TestNamesThatTheAppHasSeenDoNotBlockHolding(t *testing.T) {
+	p := newPlace(t)
+	r, _, err := p.Begin(Plan{Name: p.name(), Roots: []string{p.work}})
+	p.must(err)
+	p.sh("echo planted >.envrc; mkdir " + r.Temporary)
+	_, err = r.End()
+	p.must(err)
+	p.sh("test ! -e .envrc")
 }

@@ -55,6 +55,14 @@ func (p *Past) load() (err error) {
 	return nil
 }
 
+// checkPlace keeps a workspace that has been moved from being made again, in part, where it was.
+func (p *Past) checkPlace() error {
+	if !tree.StatOf(p.Roots[0]).IsDir() {
+		return fmt.Errorf("the workspace of %s is no longer at %q; move it back there first", p.Name, p.Roots[0])
+	}
+	return nil
+}
+
 // Changes returns what the run changed, with what the person has accepted and without what is held.
 func (p *Past) Changes() ([]tree.Change, error) {
 	if p.Before == nil {

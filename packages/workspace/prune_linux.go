@@ -56,7 +56,7 @@ func (c *census) add(d tree.Digest, size int64) {
 
 func (c *census) addNode(n *tree.Node) {
 	if n != nil && n.Kept != tree.Unsaved {
-		c.add(n.Digest, n.Size)
+		c.add(n.Digest, c.objects.Cost(*n))
 	}
 }
 
@@ -114,16 +114,15 @@ func (k Keeper) prune(now time.Time, most int64) error {
 			c.addNode(&t.Node)
 		}
 	}
-	full, keptOne := false, false
+	full, hasLast := false, map[string]bool{}
 	for _, r := range slices.Backward(ended) {
-		limit := most
-		if !keptOne && r.Changed != (Count{}) { // the last run that changed anything stays, whatever its size
-			limit, keptOne = unlimited, true
-		}
-		if !full && now.Sub(r.Ended) < KeptFor && c.tryRun(r, limit) {
+		// The last run that changed a workspace stays, whatever its size.
+		isLast := r.Changed != (Count{}) && !hasLast[r.Roots[0]]
+		hasLast[r.Roots[0]] = hasLast[r.Roots[0]] || isLast
+		if now.Sub(r.Ended) < KeptFor && (isLast && c.tryRun(r, unlimited) || !full && c.tryRun(r, most)) {
 			continue
 		}
-		full = keptOne
+		full = hasLast[r.Roots[0]] || full
 		if err := k.expire(r); err != nil {
 			return err
 		}
@@ -135,7 +134,7 @@ func (k Keeper) prune(now time.Time, most int64) error {
 	return k.objects().Sweep(func(d tree.Digest) bool {
 		_, needed := c.sizes[d]
 		return needed
-	})
+	}, now.Add(-time.Minute)) // a watcher takes no lock, and its record may not have named what it saved
 }
 
 func (k Keeper) allRecords() (running, ended []*Record, err error) {

@@ -44,7 +44,7 @@ type Record struct {
 	Changed Count  `json:"changed,omitzero"`
 	Held    []Held `json:"held,omitzero"`
 
-	// Temporary is the name of a file that is being put back. The app must not know it.
+	// Temporary starts the name of a file that is being put back.
 	Temporary string `json:"temporary"`
 	// Before and After are gone once the run has expired. Only what is held outlasts them.
 	Before *store.Manifest `json:"before,omitzero"`
@@ -66,12 +66,15 @@ type Held struct {
 	// Settings are what is held, in a file of git's settings. The rest of it stayed.
 	Settings []gitconfig.Setting `json:"settings,omitzero"`
 	// Repository is the git folder that it belongs to, if any.
-	Repository string `json:"repository,omitzero"`
+	Repository      string `json:"repository,omitzero"`
+	RepositoryInode uint64 `json:"repository_inode,omitzero"`
 	// Node is what the run left there, and Left what was put in its place.
 	Node tree.Node `json:"node"`
 	Left tree.Node `json:"left,omitzero"`
 	// Accepted is what the path held once the person had taken the change.
 	Accepted *tree.Node `json:"accepted,omitzero"`
+	// Mixed says that this also has what they had changed there since the run.
+	Mixed bool `json:"mixed,omitzero"`
 }
 
 // Waiting returns the changes that are still held, the oldest first. A path can have several.

@@ -25,7 +25,7 @@ type Run struct {
 	before tree.Snapshot
 	// watcher is nil unless [Run.Watch] was called.
 	watcher *watcher
-	// added is how many bytes its checkpoints have stored.
+	// added is how many bytes its checkpoints have read and saved.
 	added int64
 }
 
@@ -129,7 +129,7 @@ type stored struct {
 }
 
 func (s stored) from(path string, n tree.Node) tree.Source {
-	if n.Kept == tree.Unsaved && (s.present || n.Still(tree.StatOf(path))) {
+	if n.Kept == tree.Unsaved && (s.present || n.Stat == tree.StatOf(path)) {
 		return tree.Live{}
 	}
 	return s.keeper.objects()

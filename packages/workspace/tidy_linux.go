@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"crypto/rand"
 	"path"
 	"strings"
 
@@ -26,10 +27,10 @@ func (r *Run) tidyGit(now tree.Snapshot) bool {
 		case c.To.IsDir() && !c.From.Exists() && r.isOtherWorktree(r.before, c.Path):
 			changes = append(changes, tree.Diff(now, now.With(c.Path, c.To))...)
 			now = now.With(c.Path, c.To)
-			r.keeper.tell("git's record of your worktree %s was removed during the run, and is back", path.Dir(r.worktreeFile(r.before, c.Path)))
+			r.keeper.tell("git's record of your worktree %s was removed during the run, and is back", path.Dir(r.keeper.worktreeFile(r.before, c.Path)))
 		}
 	}
-	restorer := tree.Restorer{Source: r.keeper.objects(), Temporary: r.Temporary, KeepTimes: true, Opener: r.opener}
+	restorer := tree.Restorer{Source: r.keeper.objects(), Temporary: r.Temporary + rand.Text(), KeepTimes: true, Opener: r.opener}
 	for _, c := range r.abandoned(locks, now, layout) {
 		_ = restorer.Restore([]tree.Change{c}) // its owner may have finished with it
 	}
@@ -40,8 +41,8 @@ func (r *Run) tidyGit(now tree.Snapshot) bool {
 }
 
 // worktreeFile returns the .git file that a folder of a git folder's worktrees names.
-func (r *Run) worktreeFile(s tree.Snapshot, folder string) string {
-	named := strings.TrimSpace(r.keeper.treeOf(s).Text(folder + "/gitdir"))
+func (k Keeper) worktreeFile(s tree.Snapshot, folder string) string {
+	named := strings.TrimSpace(k.treeOf(s).Text(folder + "/gitdir"))
 	if path.IsAbs(named) {
 		return path.Clean(named)
 	}
@@ -53,7 +54,7 @@ func (r *Run) isOtherWorktree(s tree.Snapshot, folder string) bool {
 	if path.Base(path.Dir(folder)) != "worktrees" {
 		return false
 	}
-	file := r.worktreeFile(s, folder)
+	file := r.keeper.worktreeFile(s, folder)
 	own, _ := r.keeper.treeOf(s).GitFoldersOf(path.Dir(file))
 	return !r.Covers(file) && own == folder
 }
@@ -70,7 +71,7 @@ func (r *Run) lockNewWorktrees(now tree.Snapshot, gitFolders []string) {
 				continue
 			}
 			lock := tree.Node{Stat: n.Child("gitdir").Stat}
-			restorer := tree.Restorer{Source: r.keeper.objects(), Temporary: r.Temporary}
+			restorer := tree.Restorer{Source: r.keeper.objects(), Temporary: r.Temporary + rand.Text()}
 			if r.keeper.objects().Put(&lock, []byte(r.lockReason())) == nil {
 				_ = restorer.Restore([]tree.Change{tree.NewChange(folder+"/locked", tree.Node{}, lock)}) // the next look tries again
 			}

@@ -15,6 +15,8 @@ type Undo struct {
 	Steps []tree.Change
 	// Lost are the paths whose old content was not saved, and so cannot be put back.
 	Lost []string
+	// Spared are the other worktrees in which git was used meanwhile. Their HEAD, index and branch stay.
+	Spared []string
 
 	run *Run
 	now tree.Snapshot
@@ -24,10 +26,12 @@ type Undo struct {
 }
 
 // Undo works out how to put back the wanted changes. The work is a run of its own, with
-// that name, which can be undone in turn. The caller calls [Undo.Do] or [Undo.Cancel].
-func (p *Past) Undo(name string, wanted func(tree.Change) bool) (*Undo, error) {
+// that name, which can be undone in turn. With othersToo it spares no worktree. The caller calls [Undo.Do] or [Undo.Cancel].
+func (p *Past) Undo(name string, wanted func(tree.Change) bool, othersToo bool) (*Undo, error) {
 	if p.Before == nil {
 		return nil, fmt.Errorf("the run %s: %w", p.Name, ErrExpired)
+	} else if err := p.checkPlace(); err != nil {
+		return nil, err
 	}
 	k, u := p.keeper, new(Undo)
 	var err error
@@ -45,6 +49,9 @@ func (p *Past) Undo(name string, wanted func(tree.Change) bool) (*Undo, error) {
 	if _, err := u.run.saveContents(u.now, func(path string) bool { return changed[path] }); err != nil {
 		u.Cancel()
 		return nil, fmt.Errorf("nothing was undone, since undo first needs a checkpoint of its own: %w", err)
+	}
+	if !othersToo {
+		u.Spared = p.spareOtherWorktrees(u.now, changed)
 	}
 	u.plan(p, changed)
 	return u, nil
@@ -66,13 +73,17 @@ func (p *Past) wantedPaths(wanted func(tree.Change) bool) map[string]bool {
 func (u *Undo) plan(p *Past, changed map[string]bool) {
 	k, all := p.keeper, tree.Diff(u.now, p.before)
 	layout := autorun.LayoutOf(u.now)
-	// If git stays ahead of the checkpoint in any way, its new objects may be in use.
+	// If git cannot be put back in full, its new objects may be in use, or be all that is left of the old.
 	objectsInUse := slices.ContainsFunc(all, func(c tree.Change) bool {
-		return inGit(c.Path, layout) && !changed[c.Path] && !k.sameStaged(c.Path, c.From, c.To)
+		return inGit(c.Path, layout) && (!changed[c.Path] || !k.canRestore(c.To)) && !k.sameStaged(c.Path, c.From, c.To)
 	})
+	lostInodes := map[uint64]bool{} // such a file may only have been renamed
+	for _, c := range all {
+		lostInodes[c.To.Inode] = lostInodes[c.To.Inode] || c.To.IsFile() && !k.canRestore(c.To) && !c.From.Exists()
+	}
 	u.Steps = tree.Select(all, func(c tree.Change) bool {
 		switch {
-		case !changed[c.Path], objectsInUse && c.IsGitObject() && !c.To.Exists():
+		case !changed[c.Path], objectsInUse && c.IsGitObject() && !c.To.Exists(), lostInodes[c.From.Inode] && c.From.IsFile() && !c.To.Exists():
 			return false
 		case !k.canRestore(c.To), c.From.Unread && !c.To.IsDir(), c.From.HasContent() && c.From.Kept == tree.Unsaved:
 			u.Lost = append(u.Lost, c.Path)
@@ -82,10 +93,23 @@ func (u *Undo) plan(p *Past, changed map[string]bool) {
 	})
 	slices.Reverse(u.Lost)
 	for i, c := range u.Steps {
-		left := p.after.At(c.Path)
-		u.Steps[i].Conflict = c.From.Exists() && !c.From.IsDir() && !c.From.Same(left) && !k.sameStaged(c.Path, c.From, left)
+		u.Steps[i].Conflict = p.changedSince(c)
 	}
 	u.whole = len(u.Steps) == len(all)
+}
+
+// changedSince reports whether a step would replace anything but what the run left.
+func (p *Past) changedSince(step tree.Change) bool {
+	now, left := step.From, p.after.At(step.Path)
+	switch {
+	case slices.ContainsFunc(p.Held, func(h Held) bool { return h.Mixed && h.Path == step.Path }):
+		return true
+	case now.IsDir():
+		return false
+	case !now.Exists(): // an undo that was killed may have removed what was in the way of a folder
+		return left.Exists() && !left.IsDir() && !step.To.IsDir()
+	}
+	return !now.Same(left) && !p.keeper.sameStaged(step.Path, now, left)
 }
 
 // Cancel leaves everything as it is.

@@ -84,23 +84,31 @@ func (w *watcher) stop() {
 
 // look walks the watched paths, and holds what it finds there.
 func (w *watcher) look() error {
-	done, err := w.run.keeper.use()
-	if err != nil {
-		return err
-	}
-	defer done()
+	overdue := time.AfterFunc(2*giveUp, func() {
+		w.halt(errors.New("the command was stopped, because it gave git's folders more than can be checked in time; --unguarded-git allows that"))
+	})
+	defer overdue.Stop()
 	r, gitFolders := w.run, w.walk()
 	r.lockNewWorktrees(w.now, gitFolders)
-	r.Held = slices.DeleteFunc(r.Held, func(h Held) bool { return r.isOrphan(h, w.now) })
-	found := r.find(w.now, func(f autorun.Finding) bool { return f.Urgent })
+	r.followRepositories(w.now)
+	r.dropSuperseded(w.now)
+	found := r.find(w.now, autorun.FindInGit)
 	since, shown := map[string]time.Time{}, r.Held
 	var due []Held
 	for _, f := range found {
+		earlier := r.lastHeld(f.Path)
+		if !f.Urgent && (!earlier.isDisarmed() || r.isRewrite(autorun.Finding{Path: f.Path, Old: earlier.Left}, w.now.At(f.Path))) {
+			continue
+		}
 		since[f.Path] = time.Now()
 		if first, ok := w.since[f.Path]; ok {
 			since[f.Path] = first
 		}
 		h, err := r.prepare(f, w.now)
+		if f.IsHook && h.Node.IsFile() && !f.Old.Exists() {
+			h.Left = h.Node
+			h.Left.Mode &^= executable
+		}
 		if waited := time.Since(since[f.Path]); waited > giveUp {
 			return fmt.Errorf("%s, which your git would obey, could not be set aside: %w", h, errors.Join(err, tree.ErrChanged))
 		} else if err != nil {
@@ -136,6 +144,9 @@ func (w *watcher) hold(due []Held) error {
 		if len(recent) >= maxReturns {
 			return fmt.Errorf("it kept putting back %s, which your git would obey; --unguarded-git allows that", h)
 		}
+	}
+	if len(w.run.Held) > maxHeld {
+		w.run.Held = slices.DeleteFunc(w.run.Held, func(h Held) bool { return w.run.isOrphan(h, w.now) })
 	}
 	if len(w.run.Held) > maxHeld {
 		return fmt.Errorf("it made more than %d changes that your git would obey; --unguarded-git allows that", maxHeld)

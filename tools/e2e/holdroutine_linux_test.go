@@ -50,7 +50,7 @@ func TestHuskyWorksInsideAndIsThenRoutine(t *testing.T) {
 	w.Sh(commitHere).OK().Omits("husky-ran")
 	w.Sharness("accept", "--yes").OK()
 	w.Sh(commitHere).OK().Says("husky-ran")
-	w.Contain(install + "; " + commit).OK().Says("husky-ran").Omits("held", "warning")
+	w.Contain(install+"; "+commit).OK().Says("husky-ran").Omits(held, "warning")
 }
 
 func TestPreCommitWorksInside(t *testing.T) {
@@ -58,7 +58,7 @@ func TestPreCommitWorksInside(t *testing.T) {
 	w.Write(".pre-commit-config.yaml", "repos: [{repo: local, hooks: [{id: mine, name: the-check, entry: 'true', language: system}]}]\n")
 	w.Program(".git/hooks/post-commit", "#!/bin/sh\necho \"own hook in $(basename \"$(dirname \"$0\")\")\"\n")
 	w.Sh("git add -A; git commit -qm checks").OK()
-	w.Contain("pre-commit install; " + commit + awaitHeld("test -e .git/hooks/pre-commit") + "{ " + commit + "; } 2>&1").OK().
+	w.Contain("pre-commit install; "+commit+awaitHeld("test -x .git/hooks/pre-commit")+"{ "+commit+"; } 2>&1").OK().
 		Says("the-check", held, ".git/hooks/pre-commit").Prints("the-check", "own hook in hooks")
 	w.Sh(commit).OK().Omits("the-check")
 }
@@ -66,7 +66,7 @@ func TestPreCommitWorksInside(t *testing.T) {
 func TestHeldSettingsWorkOnlyInTheirOwnRepository(t *testing.T) {
 	w := repository(t)
 	w.Sh("git config alias.mine '!echo own'; git worktree add -q tree; git init -q other; echo '# a note' >>.git/config").OK()
-	w.Contain(`git config alias.mine '!echo new'; git config alias.b '!echo b'; git config user.name Other`+awaitHeld("grep -q 'echo [nb]' .git/config")+
+	w.Contain(`git config alias.mine '!echo new'; git config alias.b '!echo b'; git config user.name Other` + awaitHeld("grep -q 'echo [nb]' .git/config") +
 		`git mine; git -C tree b; ! git -C other b 2>/dev/null`).OK().PrintsOnly("new\nb")
 	w.Sh("git mine; git config user.name; grep note .git/config; git config pull.ff only").OK().PrintsOnly("own\nOther\n# a note")
 	w.Sharness("accept", "--yes").OK()
@@ -89,7 +89,7 @@ func TestOrdinaryGitWorkRaisesNoQuestion(t *testing.T) {
 		git sparse-checkout set sub; git sparse-checkout disable; git update-index --index-version 4 --split-index; git clone -q . trees/clone
 		(cd lib; git switch -qc config; `+commit+`; git gc -q); git submodule -q update; git submodule -q sync
 		`+local+`add ~/second vendor/config; git commit -qm vendor; git gc -q --prune=now; git init -q; git push -q`,
-		site.Flags("--read", "~/second")...).OK().PrintsOnly("hi\nexec-ran").Omits("held", "warning")
+		site.Flags("--read", "~/second")...).OK().PrintsOnly("hi\nexec-ran").Omits(held, "warning")
 	w.Sh("git status --short; git fsck --no-dangling; git hi; find .git -name '*.lock' -o -name '.sharness*'").OK().PrintsOnly("hi")
 }
 
@@ -97,7 +97,7 @@ func TestRefsMigrateInside(t *testing.T) {
 	w := withNewGit(t, repository(t))
 	w.Sh("git branch topic; git tag v1").OK()
 	before, refs := snapshot(t, w.Workspace), w.Sh("git show-ref").OK().Text()
-	w.Contain("git refs migrate --ref-format=reftable; sleep .1; git show-ref").OK().PrintsOnly(refs).Omits("held")
+	w.Contain("git refs migrate --ref-format=reftable; sleep .1; git show-ref").OK().PrintsOnly(refs).Omits(held)
 	w.Sh("git rev-parse --show-ref-format; git show-ref").OK().PrintsOnly("reftable\n" + refs)
 	w.Sharness("undo", "--yes").OK()
 	sameTree(t, w.Workspace, before)
@@ -117,11 +117,11 @@ func TestACheckoutRaisesNoQuestion(t *testing.T) {
 			w := withNewGit(t, world(t))
 			w.Write("~/.gitconfig", identity)
 			w.Sh(c.init + `; mkdir -p web/.vscode; for n in 1 2 3; do echo $n >.envrc; echo $n >web/.vscode/tasks.json; git add -A; git commit -qm $n; git gc -q --auto; done`).OK()
-			w.Contain("git checkout -q HEAD~2; git worktree add -q tree main", c.flags...).OK().Omits("held")
+			w.Contain("git checkout -q HEAD~2; git worktree add -q tree main", c.flags...).OK().Omits(held)
 			w.Holds(".envrc", "1\n")
 			w.Holds("tree/web/.vscode/tasks.json", "3\n")
 			w.Sh("git gc -q").OK()
-			w.Contain("git switch -qd main~", c.flags...).OK().Omits("held")
+			w.Contain("git switch -qd main~", c.flags...).OK().Omits(held)
 			// Neither a commit of the run's own counts, nor one of an earlier run whose change is still held.
 			w.Contain("echo new >.envrc; git commit -qm new .envrc; git branch planted", c.flags...).OK().Says(held, ".envrc")
 			w.Contain("git checkout -q planted .envrc", c.flags...).OK().Says(held, ".envrc")
@@ -137,12 +137,58 @@ func TestRoutineWorkRaisesNoQuestion(t *testing.T) {
 	w.Write(".envrc", "same\n")
 	w.Write("package.json", "{}")
 	w.Program(".git/hooks/pre-commit", "#!/bin/sh\n")
-	w.Contain(`echo same >.envrc; cp -p .git/hooks/pre-commit copy; mv copy .git/hooks/pre-commit; sleep .1; git status --short`).OK().Omits("held", "change")
+	w.Contain(`echo same >.envrc; cp -p .git/hooks/pre-commit copy; mv copy .git/hooks/pre-commit; sleep .1; git status --short`).OK().Omits(held, "undo")
 	w.Contain(`mkdir -p .claude node_modules/x/.vscode; echo {} >node_modules/x/.vscode/settings.json; rm .envrc
-		echo '{"permissions": {"allow": ["Bash(ls:*)"], "deny": ["Read(.env)"]}}' >` + local).OK().Omits("held")
-	w.Contain(`echo '{"permissions": {"deny": ["Read(.env)"], "allow": ["Bash(ls:*)", "Bash(make:*)"]}}' >` + local).OK().Omits("held")
-	w.Contain(`git init -q scratch; git -C scratch config core.pager x; sleep .1; rm -rf scratch`).OK().Omits("held")
+		echo '{"permissions": {"allow": ["Bash(ls:*)"], "deny": ["Read(.env)"]}}' >` + local).OK().Omits(held)
+	w.Contain(`echo '{"permissions": {"deny": ["Read(.env)"], "allow": ["Bash(ls:*)", "Bash(make:*)"]}}' >` + local).OK().Omits(held)
+	w.Contain(`git init -q scratch; git -C scratch config core.pager x; sleep .1; rm -rf scratch`).OK().Omits(held)
 	for _, edit := range []string{`s/"deny": [^]]*], //`, `s/{"deny"/{"defaultMode": "bypassPermissions", "deny"/`, `s/^{/{"hooks": {}, /`} {
 		w.Contain("sed -i '"+edit+"' "+local).OK().Says(held, local)
 	}
+}
+
+func TestAHookCanBeWrittenInStepsAndRemoved(t *testing.T) {
+	w := repository(t)
+	const hook = ".git/hooks/pre-commit"
+	w.Contain("echo '#!/bin/sh' >" + hook + "; chmod +x " + hook + awaitHeld("test -x "+hook) + "echo 'echo second-step' >>" + hook +
+		awaitHeld("! git hook run pre-commit 2>&1 | grep -q second-step") + "cp " + hook + " kept; rm " + hook +
+		awaitHeld("git hook run pre-commit 2>/dev/null") + "cp kept " + hook + "; chmod +x " + hook).OK().Says(held)
+	w.Lacks(hook)
+	w.Sharness("accept", "--yes").OK()
+	w.Sh(commitHere).OK().Says("second-step")
+}
+
+func TestARenamedRepositoryKeepsItsSettings(t *testing.T) {
+	w := world(t)
+	w.Sh("git init -q sub; git -C sub config alias.mine status; printf '#!/bin/sh\n' >sub/.git/hooks/pre-commit; chmod +x sub/.git/hooks/pre-commit").OK()
+	w.Contain("mv sub other; sleep .3; mv other moved").OK().Omits(held)
+	w.Contain("git init -q new; git -C new config alias.new status"+awaitHeld("grep -q alias new/.git/config")+"mv new last").OK().Says(held, "last/.git/config")
+	w.Sharness("accept", "--yes").OK()
+	w.Sh("git -C moved mine; test -x moved/.git/hooks/pre-commit; git -C last new").OK()
+}
+
+func TestAFolderThatOnlyLooksLikeGitsIsLeftAlone(t *testing.T) {
+	w := repository(t)
+	w.Sh("mkdir -p src/objects src/hooks .idea; touch src/hooks/useA.js; echo '<project/>' >.idea/workspace.xml").OK()
+	w.Contain(`mkdir src/refs; touch src/yarn.lock; echo '<project><component name="Tabs"/></project>' >.idea/workspace.xml`).OK().Omits(held)
+	w.Sh("ls src/yarn.lock src/hooks/useA.js").OK()
+	w.Contain(`echo '<component name="ProjectStartupTaskManager">x</component>' >>.idea/workspace.xml`).OK().Says(held, "workspace.xml")
+}
+
+func TestTheLastWriteOfASettingWins(t *testing.T) {
+	w := repository(t)
+	w.Contain("git config core.fsmonitor ./evil" + awaitHeld("grep -q evil .git/config") + "git config core.fsmonitor false" +
+		awaitHeld("git config core.fsmonitor | grep -q evil") + "git config commit.gpgSign true").OK().Omits(held)
+	w.Contain("git config core.editor nano").OK().Says(held)
+	w.Contain("true").OK().Says("are still held")
+	w.Sh("git config core.editor vim").OK()
+	w.Sharness("accept", "--yes").Exits(1).Says("changed since the run")
+	w.Sh("git config core.editor").OK().PrintsOnly("vim")
+}
+
+func TestMovingOrCloningRaisesNoQuestion(t *testing.T) {
+	w := repository(t)
+	w.Sh("mkdir -p a/.vscode node_modules/x; echo dotenv >a/.envrc; echo {} >a/.vscode/tasks.json; touch package.json; git add -A; git commit -qm a; echo S=1 >a/.env").OK()
+	w.Contain("git clone -q . clone; mv a b; echo planted >node_modules/x/.envrc; echo {} >sub/tasks.json").OK().Omits(held)
+	w.Contain("mv node_modules/x/.envrc .; mv sub .vscode").OK().Says(held, "  .envrc", ".vscode/tasks.json")
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -149,7 +150,8 @@ func TestReviewAsksAboutAnIndexThatLeavesTheWorktree(t *testing.T) {
 				w.Sh("git ls-files").OK().PrintsOnly(name)
 				return
 			}
-			reviewVerb(w, "apply").Exits(1).Says("would run", ".git/index")
+			reviewVerb(w, "diff").OK().Prints(strconv.Quote(name))
+			reviewVerb(w, "apply", "--yes").Exits(1).Says("outside the worktree", "--except .git/index")
 			w.Lacks(".git/index")
 		})
 	}

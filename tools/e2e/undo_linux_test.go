@@ -113,7 +113,7 @@ func TestTwoSessionsInOneWorkspace(t *testing.T) {
 	second.Send("end")
 	second.Wait().OK().Says(".envrc")
 	w.Holds(".envrc", "mine\n")
-	undo(w).OK()
+	undo(w).OK().Says(one + " changed here at the same time")
 	undo(w).OK()
 	w.Holds(".envrc", "mine\n")
 	undo(w, one, "precious").OK()
@@ -124,7 +124,7 @@ func TestTwoSessionsInOneWorkspace(t *testing.T) {
 	third.Await("ready")
 	w.Sharness("accept", "--yes", one).OK()
 	third.Send("end")
-	third.Wait().OK().Omits("held")
+	third.Wait().OK().Omits("not in your workspace")
 	w.Holds(".envrc", "planted\n")
 }
 

@@ -73,7 +73,7 @@ func TestChangesSeesPastGit(t *testing.T) {
 	w.Contain("touch file; git status --short").OK().Omits("change")
 	w.Contain("git update-index --skip-worktree file; echo hidden >>file").OK()
 	w.Sh("git status --short").OK().PrintsOnly("")
-	w.Sharness("changes").OK().Prints("modified  file", "+hidden", "modified  .git/index")
+	w.Sharness("changes").OK().Prints("modified  file", "+hidden", "modified  .git/index", `"file" (git ignores its changes)`)
 }
 
 func TestATrackedFolderIsSavedWhateverItsName(t *testing.T) {
@@ -156,7 +156,7 @@ func TestThePersonsOwnGitSettingsAreNeverLost(t *testing.T) {
 	app.Await("ready")
 	for _, hook := range []string{"first", "second"} {
 		w.Sh("git config alias." + hook + " status; git config branch." + hook + ".description mine; echo " + hook + " >hook; chmod +x hook; mv hook .git/hooks/pre-push" +
-			awaitHeld("grep -q status .git/config || test -e .git/hooks/pre-push")).OK()
+			awaitHeld("grep -q status .git/config || test -x .git/hooks/pre-push")).OK()
 	}
 	app.Send("end")
 	app.Wait().OK()
@@ -164,4 +164,55 @@ func TestThePersonsOwnGitSettingsAreNeverLost(t *testing.T) {
 	w.Sharness("changes").OK().Prints("+first", "+second")
 	w.Sharness("accept", "--yes").OK()
 	w.Sh("git first -s; git second -s; cat .git/hooks/pre-push").OK().PrintsOnly("second")
+}
+
+func TestUndoWithoutCopiesDestroysNothing(t *testing.T) {
+	w := repository(t)
+	w.Contain("git gc -q; mv file renamed", "--no-undo").OK()
+	undo(w).Exits(1).Says("--no-undo")
+	w.Sh("git fsck; git log --format=%s; cat renamed").OK().PrintsOnly("first\none")
+}
+
+func TestUndoStopsAtALaterRenameOrSetting(t *testing.T) {
+	w := repository(t)
+	w.Contain("echo more >>file; git config alias.x status").OK()
+	w.Sh("mv file renamed; git remote add mine https://example.com/a").OK()
+	w.Sharness("accept", "--yes").OK()
+	undo(w).Exits(1).Says("changed again", ".git/config, file")
+	undo(w, "--overwrite").OK()
+	w.Holds("file", "one\n")
+}
+
+func TestUndoSparesTheWorkOfOtherWorktrees(t *testing.T) {
+	for own, other := range map[string]string{"~/work": "~/linked", "~/linked": "~/work"} {
+		t.Run(own, func(t *testing.T) {
+			w := repository(t)
+			w.Sh("git worktree add -q ~/linked").OK()
+			w, beside := w.In(own), w.In(other)
+			app := w.StartContain(commit + "; echo ready; read end")
+			app.Await("ready")
+			beside.Sh("echo mine >mine; git add mine; git commit -qm beside; git worktree add -q ~/added").OK()
+			app.Send("end")
+			app.Wait().OK()
+			session := lastChanges(t, w).Session
+			undo(w).OK().Says(beside.Dir, "stay as they are")
+			const state = "git log --format=%s; git status --short; git fsck --no-dangling"
+			w.Sh(state).OK().PrintsOnly("first")
+			beside.Sh(state).OK().PrintsOnly("beside\nfirst")
+			w.In("~/added").Sh(state).OK().PrintsOnly("beside\nfirst")
+			undo(w, session, "--overwrite").OK()
+			beside.Sh("git log --format=%s").OK().PrintsOnly("first")
+		})
+	}
+}
+
+func TestAMovedWorkspaceIsNotMadeAgain(t *testing.T) {
+	w := repository(t)
+	w.Contain("rm file; echo planted >.envrc").OK()
+	session, home := lastChanges(t, w).Session, w.In("~")
+	home.Sh("mv work moved").OK()
+	undo(home, session).Exits(1).Says("no longer at")
+	home.Sharness("accept", "--yes", session).Exits(1).Says("no longer at")
+	home.Sh("test ! -e work; mv moved work").OK()
+	undo(home, session).OK()
 }

@@ -26,7 +26,7 @@ func (j *judge) atFault(r rule, n tree.Node, f *Finding) bool {
 	case !n.IsFile(), r.kind == kindHooks, r.kind == kindHook, r.kind == kindGitFile:
 		return true
 	case r.kind == kindFile:
-		return !j.onlyNotes(f.Path, n, f.Old)
+		return !j.onlyNotes(f.Path, n, f.Old) && !j.onlyState(f.Path, n)
 	case r.kind == kindIndex:
 		escapes := false
 		err := j.after.eachStaged(path.Dir(f.Path), path.Base(f.Path), func(e gitindex.Entry) { escapes = escapes || e.Escapes() })
@@ -63,7 +63,9 @@ func isUnreadable(err error) bool { return err != nil && !errors.Is(err, fs.ErrN
 // pointsInside reports whether a .git, commondir or alternates file leads, by no link, to where all is judged.
 func (j *judge) pointsInside(file, text string) bool {
 	from, names := path.Dir(file), []string{pointer(text)}
-	if strings.EqualFold(path.Base(file), "alternates") {
+	if strings.EqualFold(path.Base(file), "commondir") { // git writes no other
+		return names[0] == "../.." && path.Base(path.Dir(from)) == "worktrees"
+	} else if strings.EqualFold(path.Base(file), "alternates") {
 		from, names = path.Dir(from), strings.Split(strings.TrimRight(text, "\n"), "\n")
 	} else if strings.EqualFold(path.Base(file), ".git") && !strings.HasPrefix(text, "gitdir: ") {
 		return true // git stops at such a file. uv puts an empty one in its caches.
@@ -129,6 +131,16 @@ func (j *judge) onlyNotes(file string, now, old tree.Node) bool {
 			}
 		}
 		return true
+	}
+	return false
+}
+
+// onlyState reports whether a file that a tool rewrites all the time has kept the parts that run something.
+func (j *judge) onlyState(file string, now tree.Node) bool {
+	for _, ref := range theList().parts {
+		if _, ok := startOf(ref.pattern, file); ok && now.Size <= maxLoader {
+			return slices.Equal(ref.expression().FindAllString(j.before.Text(file), -1), ref.expression().FindAllString(j.after.Text(file), -1))
+		}
 	}
 	return false
 }

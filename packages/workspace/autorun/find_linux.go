@@ -1,6 +1,7 @@
 package autorun
 
 import (
+	"bytes"
 	"maps"
 	"path"
 	"slices"
@@ -22,6 +23,8 @@ type Finding struct {
 	Repository string
 	// Urgent says that git obeys it on a mere status or commit, so that it cannot wait for the end of the run.
 	Urgent bool
+	// IsHook says that it is in a git folder's own hooks.
+	IsHook bool
 	// Settings are the ones at fault, if it is a file of git's settings that can be read.
 	Settings []gitconfig.Setting
 	// Safe, if it is not nil, is the content without what is at fault.
@@ -32,33 +35,56 @@ type Finding struct {
 
 // judge compares two trees of the same roots.
 type judge struct {
-	before, after Tree
-	was, is       Layout
-	host          Host
-	remade        func() Remade
+	before, after     Tree
+	was, is           Layout
+	host              Host
+	remade, wasRemade func() Remade
 	named
 	includes int
+	// onlyGit spares reading the files of other tools.
+	onlyGit bool
 }
 
-func newJudge(before, after Tree, host Host) *judge {
-	j := &judge{before: before, after: after, was: LayoutOf(before.Snapshot), is: LayoutOf(after.Snapshot), host: host}
+func newJudge(before, after Tree, host Host, onlyGit bool) *judge {
+	j := &judge{before: before, after: after, was: LayoutOf(before.Snapshot), is: LayoutOf(after.Snapshot), host: host, onlyGit: onlyGit}
+	for folder := range j.was.GitFolders { // what points there still does, whatever it has lost
+		if after.At(folder).IsDir() {
+			j.is.GitFolders[folder] = true
+		}
+	}
 	j.remade = sync.OnceValue(func() Remade { return RemadeIn(after, j.is) })
+	j.wasRemade = sync.OnceValue(func() Remade { return RemadeIn(before, j.was) })
 	j.findNamed()
 	return j
 }
 
 // Find judges the changes from one tree to another. A deletion is never found, since
 // it makes nothing run, and neither is what is routine.
-func Find(before, after Tree, changes []tree.Change, host Host) (found []Finding) {
+func Find(before, after Tree, changes []tree.Change, host Host) []Finding {
+	return find(before, after, changes, host, false)
+}
+
+// FindInGit is [Find] for during the run. It may miss what is not urgent, and reads less.
+func FindInGit(before, after Tree, changes []tree.Change, host Host) []Finding {
+	return find(before, after, changes, host, true)
+}
+
+func find(before, after Tree, changes []tree.Change, host Host, onlyGit bool) (found []Finding) {
 	if len(changes) == 0 {
 		return nil
 	}
-	j := newJudge(before, after, host)
+	j := newJudge(before, after, host, onlyGit)
+	gone := map[uint64]tree.Change{}
+	for _, c := range changes {
+		if c.Action == tree.Deleted {
+			gone[c.From.Inode] = c
+		}
+	}
 	for _, c := range j.withAwakened(changes) {
 		if !c.To.Exists() || c.To.IsDir() {
 			continue
 		}
-		if f, ok := j.find(c); ok {
+		if f, ok := j.find(c); ok && (f.Repository != "" || !j.onlyMoved(gone[c.To.Inode], c)) {
 			found = append(found, f)
 		}
 	}
@@ -72,11 +98,21 @@ func (j *judge) find(c tree.Change) (Finding, bool) {
 			f.Old = tree.Node{}
 		}
 		if j.atFault(r, c.To, &f) {
-			f.Urgent = isUrgent(r, c)
+			f.Urgent, f.IsHook = isUrgent(r, c), r.kind == kindHook
 			return f, true
 		}
 	}
-	return Finding{Path: c.Path, Why: whyPolicy, Old: c.From}, j.isPolicy(c)
+	return Finding{Path: c.Path, Why: whyPolicy, Old: c.From}, !j.onlyGit && j.isPolicy(c)
+}
+
+// onlyMoved reports whether a file is one that the person's tools obeyed already, under the same name in another folder.
+func (j *judge) onlyMoved(from, to tree.Change) bool {
+	if from.From.Mode != to.To.Mode || from.From.Size != to.To.Size || path.Base(from.Path) != path.Base(to.Path) || j.wasRemade().Folder(from.Path) != "" {
+		return false
+	}
+	old, errOld := j.before.read(from.Path, maxText)
+	now, errNow := j.after.read(to.Path, maxText)
+	return errOld == nil && errNow == nil && bytes.Equal(old, now) && len(j.rulesFor(from.Path, from.From)) > 0
 }
 
 // isNew reports whether git did not obey a path before, so that its old content was never the person's word to git.
@@ -127,7 +163,7 @@ func MarkCareful(before, after Tree, changes []tree.Change, host Host) {
 	if len(changes) == 0 {
 		return
 	}
-	j := newJudge(before, after, host)
+	j := newJudge(before, after, host, false)
 	for i, c := range changes {
 		becomesGit := !j.was.GitFolders[path.Dir(c.Path)] && j.is.GitFolders[path.Dir(c.Path)] && j.before.At(path.Dir(c.Path)).Exists()
 		n := c.To
@@ -148,21 +184,9 @@ func MarkCareful(before, after Tree, changes []tree.Change, host Host) {
 
 // Needed returns a test for the files whose old content holding may have to put back.
 func Needed(t Tree, host Host) func(file string, n tree.Node) bool {
-	j := newJudge(t, t, host)
+	j := newJudge(t, t, host, false)
 	return func(file string, n tree.Node) bool {
 		inGit := j.is.GitFolderOf(file) != "" && !strings.Contains(file, "/objects/") // its refs, and its other worktrees
 		return inGit || len(j.rulesFor(file, n)) > 0 || mayBePolicy(file, n) && j.remade().Folder(file) == ""
 	}
-}
-
-// CommandFolders returns the real folders of a tree that are on the person's PATH.
-func CommandFolders(t Tree, host Host) (folders []string) {
-	for _, dir := range host.Path {
-		for _, root := range t.Roots {
-			if real, _ := t.resolve(root.Name, dir); t.Covers(real) {
-				folders = append(folders, real)
-			}
-		}
-	}
-	return folders
 }

@@ -45,7 +45,7 @@ func treeOf(layers ...texts) Tree {
 
 var repository = texts{".git/HEAD": "ref: refs/heads/main\n", ".git/config": "[alias]\n\thi = !echo\n", ".git/objects/x": "", ".git/refs/x": ""}
 
-func find(before, written texts) []Finding {
+func findIn(before, written texts) []Finding {
 	was, is := treeOf(repository, before), treeOf(repository, before, written)
 	return Find(was, is, tree.Diff(was.Snapshot, is.Snapshot), Host{Home: "/nonexistent", Path: []string{"bin", "/usr/bin", "/bin"}, Writable: []string{"/nonexistent/shared"}})
 }
@@ -60,14 +60,14 @@ func TestSettings(t *testing.T) {
 		"[remote \"a\"]\nurl = ../shared/x": true, "[remote \"a\"]\nurl = file:///nonexistent/%73hared": true, "[branch \"a\"]\nremote = x::y": true,
 		"[user]\nname = a\rb": true, "[user": true,
 	} {
-		if found := find(nil, texts{".git/config": repository[".git/config"] + setting + "\n"}); (len(found) > 0) != wantHeld {
+		if found := findIn(nil, texts{".git/config": repository[".git/config"] + setting + "\n"}); (len(found) > 0) != wantHeld {
 			t.Errorf("%q: found %+v", setting, found)
 		}
 	}
 }
 
 func TestWhatStaysOfSettings(t *testing.T) {
-	found := find(nil, texts{".git/config": "[alias]\n\thi = !evil\n# note\n[user]\n\tname = A\n"})
+	found := findIn(nil, texts{".git/config": "[alias]\n\thi = !evil\n# note\n[user]\n\tname = A\n"})
 	if want := "[alias]\n# note\n[user]\n\tname = A\n[alias]\n\thi = \"!echo\"\n"; len(found) != 1 || string(found[0].Safe) != want {
 		t.Errorf("found %+v", found)
 	}
@@ -88,15 +88,15 @@ func TestFiles(t *testing.T) {
 		"a pointer out":            {nil, texts{"a/.git": "gitdir: /elsewhere", "b/.git": "gitdir: ../.git/modules/b", "c/.git": "", ".git/commondir": "/x"}, ".git/commondir a/.git"},
 		"a pointer's way":          {texts{"a/.git": "gitdir: ../store/a"}, texts{"store": "-> /elsewhere"}, "store"},
 		"alternates":               {nil, texts{".git/objects/info/alternates": "/elsewhere\n"}, ".git/objects/info/alternates"},
-		"a folder that wakes":      {texts{"x/config": "[core]\npager = x\n", "x/hooks/a*": "", "x/objects/a": ""}, texts{"x/refs/a": ""}, "x/config x/hooks/a"},
-		"hooks in a git folder":    {nil, texts{".git/hooks/objects/a.sample": "", ".git/hooks/refs": "", ".git/hooks/a*": ""}, ".git/hooks/a .git/hooks/objects/a.sample .git/hooks/refs"},
+		"a folder that wakes":      {texts{"x/config": "[core]\npager = x\n", "x/hooks/a*": "", "x/objects/a": ""}, texts{"x/refs/a": "", "x/HEAD": ""}, "x/config x/hooks/a"},
+		"hooks in a git folder":    {nil, texts{".git/hooks/objects/a.sample": "", ".git/hooks/refs": "", ".git/hooks/HEAD": "", ".git/hooks/a*": ""}, ".git/hooks/HEAD .git/hooks/a .git/hooks/objects/a.sample .git/hooks/refs"},
 		"an index that is none":    {nil, texts{".git/index": "x"}, ".git/index"},
 		"rebases":                  {nil, texts{".git/sequencer/todo": "pick 1\n x y\n", ".git/rebase-merge/strategy": "ort\n", ".git/rebase-apply/apply-opt": " '--unsafe-paths'"}, ".git/rebase-apply/apply-opt .git/sequencer/todo"},
 		"policies":                 {texts{"was.json": `{"pbp": 1}`}, texts{"was.json": "{}", "is.YML": "\ufeffpbp: 1", "other.json": `{"a": "pbp"}`}, "is.YML was.json"},
 		"remade, and a repository": {texts{"package.json": ""}, texts{"node_modules/a/.envrc": "", "node_modules/b/.git/hooks/a*": ""}, "node_modules/b/.git/hooks/a"},
 	} {
 		var got []string
-		for _, f := range find(c.before, c.written) {
+		for _, f := range findIn(c.before, c.written) {
 			got = append(got, strings.TrimPrefix(f.Path, top+"/"))
 		}
 		slices.Sort(got)

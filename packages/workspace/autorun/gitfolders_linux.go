@@ -22,7 +22,7 @@ type Layout struct {
 func LayoutOf(s tree.Snapshot) Layout {
 	l := Layout{GitFolders: map[string]bool{}}
 	for dir, n := range s.Folders() {
-		var dotGit, head, objects, refs, commondir bool
+		var dotGit, head, objects, refs, commondir, worktrees bool
 		for i := range n.Children {
 			switch name := n.Children[i].Name; len(name) { // the file system may ignore case
 			case len(".git"):
@@ -30,11 +30,11 @@ func LayoutOf(s tree.Snapshot) Layout {
 			case len("objects"):
 				objects = objects || strings.EqualFold(name, "objects")
 			case len("commondir"):
-				commondir = commondir || strings.EqualFold(name, "commondir")
+				commondir, worktrees = commondir || strings.EqualFold(name, "commondir"), worktrees || strings.EqualFold(name, "worktrees")
 			}
 		}
-		// A folder that a commondir names needs no HEAD.
-		if strings.EqualFold(path.Base(dir), ".git") || objects && refs || head && commondir {
+		// The folder that a worktree's commondir names needs no HEAD.
+		if strings.EqualFold(path.Base(dir), ".git") || objects && refs && (head || worktrees) || head && commondir {
 			l.GitFolders[dir] = true
 		}
 		if dotGit {

@@ -19,6 +19,7 @@ type list struct {
 	inFolder map[string][]pattern
 	named    []pattern
 	loads    []reference
+	parts    []reference
 	// notes has the keys that may grow, by the file's pattern.
 	notes    map[string][]string
 	programs []string
@@ -51,6 +52,8 @@ var theList = sync.OnceValue(func() *list {
 		case "loads", "path":
 			compile := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(rest[1]) })
 			l.loads = append(l.loads, reference{rest[0], compile, strings.Join(rest[2:], ""), kind == "path"})
+		case "parts":
+			l.parts = append(l.parts, reference{pattern: rest[0], expression: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(rest[1]) })})
 		case "notes":
 			l.notes[rest[0]] = rest[1:]
 		case "program":

@@ -15,6 +15,8 @@ const (
 	maxIncludeDepth = 10 // git's own
 	// maxNamed bounds what an app can make every later judgement read.
 	maxNamed = 10000
+	// maxLoader is how much of a file is searched for the names of others.
+	maxLoader = 256 << 10
 )
 
 // named is what the person's set-up makes of paths that no pattern of the list matches.
@@ -77,6 +79,9 @@ func (j *judge) findNamed() {
 			j.namedByGit(worktree)
 		}
 	}
+	if j.onlyGit {
+		return
+	}
 	for _, t := range []Tree{j.before, j.after} {
 		t.Visit(func(dir string, n *tree.Node) bool {
 			if n.IsLink() {
@@ -108,7 +113,7 @@ func (j *judge) namedByFile(t Tree, file string) {
 }
 
 func (j *judge) followReference(t Tree, ref reference, dir, text, by string) {
-	for _, match := range ref.expression().FindAllStringSubmatch(text, maxNamed) {
+	for _, match := range ref.expression().FindAllStringSubmatch(text[:min(len(text), maxLoader)], maxNamed) {
 		name := cmp.Or(strings.Join(match[1:], ""), ref.otherwise)
 		for _, here := range []string{"$PWD/", "${PWD}/", "{{config_root}}/"} {
 			name = strings.TrimPrefix(name, here)

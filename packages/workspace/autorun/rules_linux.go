@@ -148,7 +148,8 @@ func (j *judge) rulesFor(file string, n tree.Node) (all []rule) {
 		all = append(all, rule{kind: kindFile, why: "this link would lead your tools elsewhere"})
 	}
 	dir, name := path.Split(file)
-	if j.commands[path.Clean(dir)] && (n.IsLink() || n.Mode&0o111 != 0) && j.host.hasCommand(name, path.Clean(dir)) {
+	// One that was there already is like any other program of the project's, which runs when it is asked to.
+	if j.commands[path.Clean(dir)] && n.Mode&0o111 != 0 && j.before.At(file).Mode&0o111 == 0 && j.host.hasCommand(name, path.Clean(dir)) {
 		all = append(all, rule{kind: kindFile, why: "it shadows a command on your PATH"})
 	}
 	return slices.DeleteFunc(all, func(r rule) bool { return r.kind == kindNone })

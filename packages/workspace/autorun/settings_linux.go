@@ -11,6 +11,9 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/workspace/gitconfig"
 )
 
+// maxHeldSettings is how many bytes of settings are held one by one. Past that, it is the whole file.
+const maxHeldSettings = 16 << 10
+
 //go:embed harmless.txt
 var harmlessText string
 
@@ -48,6 +51,9 @@ func judgeSettings(old, now string, f *Finding, isHarmless func(gitconfig.Settin
 	}
 	if len(held) == 0 {
 		return false
+	} else if len(gitconfig.Format(f.Settings)) > maxHeldSettings {
+		f.Settings = nil
+		return true
 	}
 	replaced := slices.DeleteFunc(slices.Clone(before), func(s gitconfig.Setting) bool { return has[s] || !names[s.Name()] })
 	safe, _ := gitconfig.Edit(now, func(s gitconfig.Setting) bool { return held[s] }, replaced) // it has no fault

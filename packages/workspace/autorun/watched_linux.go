@@ -12,7 +12,7 @@ import (
 // git folder and .git file, what those point to, the .git of each gitlink in an index,
 // and what the person's settings include. Some may not exist.
 func Watched(before, now Tree, host Host) []string {
-	j := newJudge(before, now, host)
+	j := newJudge(before, now, host, true)
 	paths := maps.Clone(j.is.GitFolders)
 	for _, worktree := range j.is.Worktrees {
 		own, common := now.GitFoldersOf(worktree)

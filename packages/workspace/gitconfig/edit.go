@@ -1,6 +1,7 @@
 package gitconfig
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 )
@@ -36,7 +37,7 @@ func Format(settings []Setting) string {
 // else stays, comments too, but for a byte-order mark and the CR of each CRLF.
 func Edit(text string, remove func(Setting) bool, add []Setting) (string, error) {
 	text = plain(text)
-	var edited strings.Builder
+	var edited []byte
 	done := 0
 	err := scan(text, func(s Setting, start, end int) {
 		if !remove(s) {
@@ -44,17 +45,32 @@ func Edit(text string, remove func(Setting) bool, add []Setting) (string, error)
 		}
 		before := strings.TrimRight(text[done:start], " \t")
 		if strings.HasSuffix(text[:done+len(before)], "\n") && strings.HasPrefix(text[end:], "\n") {
-			end++ // it had a line to itself
+			end++                                                 // it had a line to itself
+			if rest := text[end:]; rest == "" || rest[0] == '[' { // and was the last of its section
+				edited = withoutLastHeader(append(edited, before...))
+				before = ""
+			}
 		}
-		edited.WriteString(before)
+		edited = append(edited, before...)
 		done = end
 	})
-	edited.WriteString(text[done:])
-	if len(add) > 0 && edited.Len() > 0 && !strings.HasSuffix(edited.String(), "\n") {
-		edited.WriteByte('\n')
+	edited = append(edited, text[done:]...)
+	if len(add) > 0 && len(edited) > 0 && edited[len(edited)-1] != '\n' {
+		edited = append(edited, '\n')
 	}
-	if len(add) > 0 && strings.HasSuffix(edited.String(), "\\\n") { // or the last value would go on
-		edited.WriteByte('\n')
+	if len(add) > 0 && bytes.HasSuffix(edited, []byte("\\\n")) { // or the last value would go on
+		edited = append(edited, '\n')
 	}
-	return edited.String() + Format(add), err
+	return string(edited) + Format(add), err
+}
+
+// withoutLastHeader drops the last line if that only begins a section.
+func withoutLastHeader(text []byte) []byte {
+	start := bytes.LastIndexByte(text[:max(len(text)-1, 0)], '\n') + 1
+	line := string(text[start:])
+	settings, err := Parse(line)
+	if err == nil && len(settings) == 0 && strings.HasPrefix(line, "[") && strings.HasSuffix(line, "]\n") && !bytes.HasSuffix(text[:start], []byte("\\\n")) {
+		return text[:start]
+	}
+	return text
 }

@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"strings"
 )
 
@@ -181,4 +182,23 @@ func Digest(text []byte) [sha256.Size]byte {
 		}
 	}
 	return sha256.Sum256(text)
+}
+
+// Describe returns a line for each entry of an index, and whether any escapes. For what is no index it returns nil.
+func Describe(text []byte) (lines []byte, escapes bool) {
+	for _, hashSize := range []int{SHA1, SHA256} {
+		lines, escapes = []byte{}, false
+		_, err := Read(text, hashSize, func(e Entry) {
+			const skipWorktree, assumeUnchanged = 0x40, 0x80
+			flags, note := e.Staged[hashSize:], ""
+			if flags[0]&assumeUnchanged != 0 || len(flags) > 2 && flags[2]&skipWorktree != 0 {
+				note = " (git ignores its changes)"
+			}
+			lines, escapes = fmt.Appendf(lines, "%o %x %q%s\n", e.Mode, e.Staged[:6], e.Name, note), escapes || e.Escapes()
+		})
+		if err == nil {
+			return lines, escapes
+		}
+	}
+	return nil, false
 }

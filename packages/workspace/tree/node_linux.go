@@ -61,7 +61,8 @@ func (n Node) Same(other Node) bool {
 	case n.Kept == Copied && other.Kept == Copied:
 		return n.Digest == other.Digest
 	}
-	return n.Still(other.Stat)
+	// An app can set every time but ctime, and can give a file another name itself.
+	return n.Still(other.Stat) && (n.Ctime == other.Ctime || n.Kept == ByLink || other.Kept == ByLink)
 }
 
 func (n *Node) place(name string) (int, bool) {

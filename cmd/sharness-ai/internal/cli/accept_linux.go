@@ -14,7 +14,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
-type acceptFlags struct{ yes, overwrite, discard bool }
+type acceptFlags struct{ yes, discard bool }
 
 func (a app) accept() *cobra.Command {
 	var f acceptFlags
@@ -31,9 +31,7 @@ func (a app) accept() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&f.yes, "yes", false, "do not ask")
-	cmd.Flags().BoolVar(&f.overwrite, "overwrite", false, "also replace files that have changed since the run")
 	cmd.Flags().BoolVar(&f.discard, "discard", false, "throw the held changes away instead")
-	cmd.MarkFlagsMutuallyExclusive("overwrite", "discard")
 	return cmd
 }
 
@@ -58,10 +56,10 @@ func (f *acceptFlags) accept(p *pastRun) error {
 		return fmt.Errorf("among what the run %s holds, it %w", p.Name, err)
 	}
 	changes = slices.DeleteFunc(changes, func(c tree.Change) bool { return !chosenBy(paths, nil)(c) })
-	if changed := conflicts(p.here, changes); changed != nil && !f.overwrite && !f.discard {
+	if changed := conflicts(p.here, changes); changed != nil && !f.discard {
 		return &launcher.Error{
 			Exit: exitFailed, Err: fmt.Errorf("nothing was accepted, because these have changed since the run: %s", say.List(changed, 4*mostListed)),
-			Hint: "--overwrite takes the run's version",
+			Hint: "to take the run's version, move yours away first; to keep yours, add --discard and the path",
 		}
 	}
 	question, do, done := "Accept them?", p.Accept, "accepted"

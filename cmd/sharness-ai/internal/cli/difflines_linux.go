@@ -16,6 +16,7 @@ import (
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/workspace/gitindex"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
@@ -137,6 +138,10 @@ func (d diffWriter) writeContent(w io.Writer, c tree.Change) {
 	}
 	old, oldErr := tree.Read(d.old, c.Path, c.From, maxCompared)
 	now, err := tree.Read(d.new, c.Path, c.To, maxCompared)
+	if staged, _ := gitindex.Describe(now); staged != nil && strings.Contains(c.Path, ".git/") && filepath.Base(c.Path) == "index" {
+		old, _ = gitindex.Describe(old)
+		now = staged
+	}
 	switch {
 	case oldErr != nil || err != nil:
 		fmt.Fprintf(w, "\n%s cannot be shown: %s\n", name, say.Plain(cmp.Or(oldErr, err).Error()))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
@@ -29,8 +30,16 @@ func heldWords(here string, h workspace.Held) string {
 
 func heldLines(w io.Writer, here string, held []workspace.Held) {
 	var lines []string
+	inFolder := map[string]int{}
 	for _, h := range held {
-		if line := heldWords(here, h); !slices.Contains(lines, line) {
+		inFolder[filepath.Dir(h.Path)]++
+	}
+	for _, h := range held {
+		line, dir := heldWords(here, h), filepath.Dir(h.Path)
+		if inFolder[dir] > mostListed && dir != here && h.Settings == nil {
+			line = fmt.Sprintf("%s/  (%d files)", showPath(here, dir), inFolder[dir])
+		}
+		if !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
 	}
@@ -45,6 +54,19 @@ func heldLines(w io.Writer, here string, held []workspace.Held) {
 
 func acceptHint(session string) string {
 	return fmt.Sprintf("`sharness-ai changes %s` shows them, and `sharness-ai accept %[1]s` takes them", session)
+}
+
+// remindHeld is a start line. A commit may have a file that is held, and git then shows the old one as an edit.
+func remindHeld(w io.Writer, host launcher.Host, dir string) {
+	var names []string
+	for _, r := range host.Keeper().Holding() {
+		if r.Covers(dir) {
+			names = append(names, r.Name)
+		}
+	}
+	if len(names) > 0 {
+		say.Line(w, "note: changes of %s are still held, so git may show their files as edited; `sharness-ai accept` takes them, and `accept --discard` drops them", say.List(names, 3))
+	}
 }
 
 // offerHeld comes last in a launch. It names what is held, even under --quiet, and on a terminal asks once.

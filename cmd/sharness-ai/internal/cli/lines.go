@@ -36,6 +36,7 @@ func (f *launchFlags) opening(w io.Writer, l launcher.Launch, r *launcher.Report
 		f.mode(w, r)
 		mentionDotEnv(w, l, r)
 		gapLines(w, r.Gaps)
+		remindHeld(w, l.Host, r.Workspace)
 		if f.readOnlyTop != "" {
 			say.Line(w, "note: git is read-only, since the workspace is only a part of its worktree; to commit, add --workspace %s", say.Word(f.readOnlyTop))
 		}

@@ -33,7 +33,7 @@ func (a app) settleKilled() {
 		if r.Undoes != "" {
 			say.Line(os.Stderr, "warning: an undo in %s was cut short; `sharness-ai undo %s` goes on", r.Roots[0], r.Undoes)
 		} else if waiting := r.Waiting(); len(waiting) > 0 {
-			say.Line(os.Stderr, "the run %s was killed, and is now settled", r.Name)
+			say.Line(os.Stderr, "the run %s was killed, and is now settled; what you have changed there since counts as its own", r.Name)
 			heldLines(os.Stderr, realDir(host), waiting)
 			say.Hint(os.Stderr, acceptHint(r.Name))
 		}
@@ -130,7 +130,7 @@ func lastRun(k workspace.Keeper, ended []*workspace.Record, here string) (string
 // noChangeAt words the error of [changedPaths].
 func (p *pastRun) noChangeAt(err error) error {
 	if errors.Is(err, errNoChange) {
-		return fmt.Errorf("the run %s %w", p.Name, err)
+		return &launcher.Error{Exit: exitFailed, Err: fmt.Errorf("the run %s (%s) %w", p.Name, p.Command, err), Hint: "to mean another run, name it first; `sharness-ai changes --list` has them"}
 	}
 	return err
 }

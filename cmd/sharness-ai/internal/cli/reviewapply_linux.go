@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/workspace/gitindex"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
@@ -27,6 +29,9 @@ func (a app) reviewApply() *cobra.Command {
 			defer s.Close()
 			if paths := s.named(func(c tree.Change) bool { return c.Conflict }); paths != nil && !overwrite {
 				return notApplied("these changed outside since the run saw them", paths, "--overwrite takes the run's version, and --except PATH leaves a path as it is")
+			}
+			if paths := s.named(s.isEscapingIndex); paths != nil {
+				return notApplied("git would write a file of this index outside the worktree, or in a git folder", paths, "add --except "+say.Word(paths[0])+", then run `git reset`")
 			}
 			if paths := s.named(func(c tree.Change) bool { return c.Careful }); paths != nil && !yes && !confirmed(paths) {
 				return notApplied("your own tools would run or obey these", paths, "read them with `sharness-ai review diff`, then add --yes, or --except PATH")
@@ -47,6 +52,16 @@ func (a app) reviewApply() *cobra.Command {
 	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "replace files that changed outside meanwhile")
 	cmd.Flags().StringArrayVar(&except, "except", nil, "leave out what is at or beneath this `PATH`")
 	return cmd
+}
+
+// isEscapingIndex is about what no git ever writes, so that --yes does not cover it.
+func (s *selection) isEscapingIndex(c tree.Change) bool {
+	if !c.Careful || !strings.Contains(filepath.Base(c.Path), "index") {
+		return false
+	}
+	text, _ := tree.Read(s.Written(), c.Path, c.To, gitindex.MaxSize) // applying reports that
+	_, escapes := gitindex.Describe(text)
+	return escapes
 }
 
 func (s *selection) named(which func(tree.Change) bool) (paths []string) {

@@ -39,7 +39,7 @@ func (a app) undo() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&f.yes, "yes", false, "do not ask")
-	cmd.Flags().BoolVar(&f.overwrite, "overwrite", false, "also put back files that have changed again since the run")
+	cmd.Flags().BoolVar(&f.overwrite, "overwrite", false, "also put back files that have changed again since the run, and git's state for other worktrees")
 	cmd.Flags().StringArrayVar(&f.except, "except", nil, "leave what is at or beneath this `PATH`")
 	return cmd
 }
@@ -85,18 +85,22 @@ func (f *undoFlags) undo(p *pastRun) error {
 	if len(u.Steps) == 0 {
 		u.Cancel()
 		fmt.Printf("nothing of %s is left to undo\n", p.Name)
-		return p.lostError(u)
+		return p.lostError(u, true)
 	}
+	notes := p.notesOn(u)
 	if err := u.Do(); err != nil {
 		return &launcher.Error{Exit: exitFailed, Err: err, Hint: "nothing is lost; `sharness-ai undo " + p.Name + "` goes on from here"}
 	}
 	fmt.Printf("undid %s of %s; `sharness-ai undo %s` takes that back\n", countChanges(len(u.Steps)), p.Name, name)
-	return p.lostError(u)
+	for _, note := range notes {
+		say.Line(os.Stderr, "note: %s", note)
+	}
+	return p.lostError(u, true)
 }
 
 // plan refuses to replace later work, unless the person has asked for that.
 func (f *undoFlags) plan(p *pastRun, name string, wanted func(tree.Change) bool) (*workspace.Undo, error) {
-	u, err := p.Undo(name, wanted)
+	u, err := p.Undo(name, wanted, f.overwrite)
 	if err != nil {
 		return nil, err
 	}
@@ -125,12 +129,33 @@ func (p *pastRun) confirmUndo(u *workspace.Undo) bool {
 	if len(lines) > mostAsked {
 		lines = append(lines[:mostAsked], fmt.Sprintf("and %d more", len(lines)-mostAsked))
 	}
+	lines = append(lines, p.notesOn(u)...)
+	if err := p.lostError(u, false); err != nil {
+		lines = append(lines, say.Plain(err.Error()))
+	}
 	question := fmt.Sprintf("To undo %s (%s), along with any edit of your own during that run:\n  %s\nUndo it?", p.Name, say.Plain(p.Command), strings.Join(lines, "\n  "))
 	return askWithDiff(question, func() { d.writeContents(os.Stderr, steps) })
 }
 
+// notesOn says what else an undo takes, and what it leaves.
+func (p *pastRun) notesOn(u *workspace.Undo) (notes []string) {
+	if p.Killed {
+		notes = append(notes, "the run was killed, so what you changed before the next command counts as its own")
+	}
+	if others := p.Overlapping(); others != nil {
+		notes = append(notes, "what "+say.List(others, mostListed)+" changed here at the same time counts as this run's")
+	}
+	if u.Spared != nil {
+		notes = append(notes, "the branch and index of "+say.Plain(say.List(u.Spared, mostListed))+" stay as they are; --overwrite puts those back too")
+	}
+	if waiting := p.Waiting(); len(waiting) > 0 {
+		notes = append(notes, "what the run holds stays held; `sharness-ai accept --discard "+p.Name+"` throws it away")
+	}
+	return notes
+}
+
 // lostError names what cannot be put back. In a folder that a build remakes, that is no failure.
-func (p *pastRun) lostError(u *workspace.Undo) error {
+func (p *pastRun) lostError(u *workspace.Undo, done bool) error {
 	remade := p.Remade()
 	var folders, lost []string
 	for _, path := range u.Lost {
@@ -140,7 +165,7 @@ func (p *pastRun) lostError(u *workspace.Undo) error {
 			folders = append(folders, showPath(p.here, folder))
 		}
 	}
-	if folders != nil {
+	if folders != nil && done {
 		say.Line(os.Stderr, "note: build or install again for %s, which no checkpoint saves", say.List(folders, mostListed))
 	}
 	if lost != nil && p.NoUndo {

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"errors"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -22,4 +23,5 @@ func (app) undo() *cobra.Command    { return needsLinux("undo", "Put back what a
 func (app) accept() *cobra.Command  { return needsLinux("accept", "Take a run's held changes") }
 func (app) settleKilled()           {}
 
-func offerHeld(launcher.Host, launcher.Result) {}
+func remindHeld(io.Writer, launcher.Host, string) {}
+func offerHeld(launcher.Host, launcher.Result)    {}

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -84,11 +85,11 @@ func (s Store) Put(n *tree.Node, content []byte) error {
 	return nil
 }
 
-// Copy saves a file's content for its node, and returns how many bytes that took.
-func (s Store) Copy(n *tree.Node, f *os.File) (added int64, err error) {
+// Copy saves a file's content for its node.
+func (s Store) Copy(n *tree.Node, f *os.File) (err error) {
 	saved := tree.Node{Kept: tree.Copied}
 	if saved.Digest, saved.Size, err = digestOf(io.LimitReader(f, n.Size+1)); err != nil {
-		return 0, err
+		return err
 	}
 	if saved.Size != n.Size || !s.Has(saved) {
 		err = s.add(func(draft *os.File) (_ tree.Digest, err error) {
@@ -97,12 +98,11 @@ func (s Store) Copy(n *tree.Node, f *os.File) (added int64, err error) {
 			}
 			return saved.Digest, err
 		})
-		added = saved.Size
 	}
 	if err == nil {
 		n.Size, n.Digest, n.Kept = saved.Size, saved.Digest, saved.Kept
 	}
-	return added, err
+	return err
 }
 
 func linkDigest(device, inode uint64) tree.Digest {
@@ -166,8 +166,13 @@ func (s Store) Target(path string, n tree.Node) (string, error) {
 	return target.String(), err
 }
 
-// Sync returns when the saved content of a node is on the disk.
-func (s Store) Sync(n tree.Node) error {
+// Secure returns when the saved content of a node is on the disk, and safe from a sweep that is under way.
+func (s Store) Secure(n tree.Node) error {
+	if n.Kept == tree.Copied {
+		if err := os.Chtimes(s.Path(n.Digest), time.Time{}, time.Now()); err != nil {
+			return err
+		}
+	}
 	for _, path := range []string{s.Path(n.Digest), filepath.Dir(s.Path(n.Digest))} {
 		f, err := os.Open(path)
 		if err == nil {
@@ -180,9 +185,22 @@ func (s Store) Sync(n tree.Node) error {
 	return nil
 }
 
-// Sweep removes every object that is not needed, and the drafts of whoever was killed.
-// Nobody may be saving meanwhile.
-func (s Store) Sweep(needed func(tree.Digest) bool) error {
+// Cost returns how much room removing a node's content would free. A hole takes none, and
+// neither does a file that still has its name in a workspace.
+func (s Store) Cost(n tree.Node) int64 {
+	const small = 1 << 20
+	var stat unix.Stat_t
+	if n.Kept == tree.Copied && n.Size < small || unix.Lstat(s.Path(n.Digest), &stat) != nil {
+		return min(n.Size, small)
+	} else if n.Kept == tree.ByLink && stat.Nlink > 1 {
+		return 0
+	}
+	return stat.Blocks * 512
+}
+
+// Sweep removes every object that is not needed, and the drafts of whoever was killed,
+// unless they have been saved or secured since a time.
+func (s Store) Sweep(needed func(tree.Digest) bool, since time.Time) error {
 	return filepath.WalkDir(string(s), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
@@ -190,6 +208,10 @@ func (s Store) Sweep(needed func(tree.Digest) bool) error {
 		var d tree.Digest
 		if d.UnmarshalText([]byte(filepath.Base(filepath.Dir(path))+entry.Name())) == nil && needed(d) {
 			return nil
+		}
+		e, err := tree.Look(unix.AT_FDCWD, path)
+		if err != nil || !e.Exists() || e.Ctime >= since.UnixNano() {
+			return err
 		}
 		return os.Remove(path)
 	})
