@@ -106,6 +106,12 @@ func (u *upstream) send(c *call, r *http.Request) (*http.Response, error) {
 	}
 	if r.ContentLength < 0 && limits.Sized() != "" {
 		r.Body = &metered{ReadCloser: r.Body, limits: limits, call: c}
+		if limits.TakeNoBody() { // wait for its end or first byte, or the site could answer before the refusal
+			if _, err := io.Copy(io.Discard, r.Body); err != nil {
+				return nil, err
+			}
+			r.Body, r.ContentLength, r.TransferEncoding, r.Trailer = http.NoBody, 0, nil, nil
+		}
 	}
 	err := limits.Admit(max(r.ContentLength, 0), func() error { return u.swap(r, c.grant, readings) })
 	if err != nil {

@@ -37,6 +37,27 @@ func TestRegistryGroupsOnlyDownload(t *testing.T) {
 	}
 }
 
+func TestRegistryDownloadsHaveNoBody(t *testing.T) {
+	const host = "registry.npmjs.org"
+	w := world(t)
+	flags := append(w.StandIn(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/early" {
+			_, _ = io.Copy(io.Discard, r.Body)
+		}
+	}), host), "--sites", "@npm")
+	const try = `ask() { curl -s -o /dev/null -w '%{http_code} ' "$@" || :; }; site=https://` + host + `
+		for version in --http1.1 --http2; do
+			ask $version -X GET -d data $site/a
+			ask $version -X HEAD -H 'Connection: close' -d data $site/a
+			(sleep 0.1; echo data) | ask $version -H Expect: -X GET -T - $site/early
+			head -c 4194305 /dev/zero | ask $version --data-binary @- $site/-/npm/v1/security/audits
+			head -c 4194304 /dev/zero | ask $version --data-binary @- $site/-/npm/v1/security/audits
+			ask $version -X GET -T - $site/a </dev/null
+		done`
+	w.Contain(try, flags...).OK().Prints(strings.Repeat("403 403 403 403 200 200 ", 2))
+	w.Contain(try, append(flags, "--sites", host)...).OK().Prints(strings.Repeat("200 ", 12))
+}
+
 func TestRegistryNpmAuditsAndDoesNotPublish(t *testing.T) {
 	w := world(t).With("NPM_TOKEN=" + netToken)
 	rig.Need(t, "npm")

@@ -35,7 +35,7 @@ func TestARowIsTracedToItsOwnWordsAndNoOthers(t *testing.T) {
 		"at most 9 processes and threads": {"5 contain.budget.pids 9", "4 blanks.pids 9", "3 process.max_pids 9", "2 app.limits.pids 9", "1 processes.limits.pids 9"},
 		"read /usr":                       {"4 profile coding-agent", "3 files.read /usr"},
 		"read /notes":                     {"5 with.files.read /notes", "4 with.files.read /notes", "3 with.files.read /notes"},
-		`tls registry.npmjs.org:443 where {"methods":["GET","HEAD"]}`: {"5 contain.sites @npm", "4 blanks.sites @npm", "3 network.sites @npm"},
+		`tls registry.npmjs.org:443 where {"max_bytes":0,"methods":["GET","HEAD"]}`: {"5 contain.sites @npm", "4 blanks.sites @npm", "3 network.sites @npm"},
 		"tls claude.ai:443":                {"5 contain.agent claude", "4 id claude", "4 profile coding-agent", "3 network.sites claude.ai"},
 		"net/direct: unwrap /GITHUB_TOKEN": {"5 contain.secrets GITHUB_TOKEN", "4 blanks.secrets GITHUB_TOKEN", "3 secrets GITHUB_TOKEN"},
 	} {

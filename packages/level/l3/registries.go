@@ -20,6 +20,8 @@ const (
 type registry struct {
 	// Post has the paths that take a question by POST, as `npm audit` sends one.
 	Post []string `json:"post"`
+	// MaxPostBytes bounds the body of one question.
+	MaxPostBytes int64 `json:"max_post_bytes"`
 }
 
 // registryOf returns nil unless text is "@name" or "@name=URL", for a registry's group.
@@ -52,9 +54,15 @@ func mirrorIn(stock policy.Stock, text string) (policy.Site, error) {
 type siteRows struct {
 	rows []policy.Row
 	// downloads are those of rows whose methods come of a registry's group.
-	downloads []policy.Row
-	// has holds the text of each of downloads.
+	downloads []download
+	// has holds the text of each of downloads, with the size that was written for it.
 	has map[string]bool
+}
+
+// download is a row of a registry's group, and the conditions that stay if the site is opened.
+type download struct {
+	policy.Row
+	written policy.Requests
 }
 
 // add adds the rows for a site or a group, with the conditions that were written for it.
@@ -74,10 +82,10 @@ func (s *siteRows) add(stock policy.Stock, text string, written policy.Requests)
 		}
 		base := site.Path // a mirror's files may lie outside it
 		site.Path = ""
-		s.addDownload(site, written, policy.DownloadMethods()...)
+		s.addDownload(site, written, 0, policy.DownloadMethods()...)
 		for _, path := range r.Post {
 			site.Path = base + path
-			s.addDownload(site, written, "POST")
+			s.addDownload(site, written, r.MaxPostBytes, "POST")
 		}
 	}
 	if len(s.downloads) > maxDownloads {
@@ -92,15 +100,20 @@ func rowOn(site policy.Site, conditions policy.Requests) policy.Row {
 	return row
 }
 
-func (s *siteRows) addDownload(site policy.Site, conditions policy.Requests, methods ...string) {
+func (s *siteRows) addDownload(site policy.Site, written policy.Requests, maxBytes int64, methods ...string) {
+	conditions := written
 	conditions.Methods = methods
-	row := rowOn(site, conditions)
-	if s.has[row.String()] {
+	key := rowOn(site, conditions).String()
+	if s.has[key] {
 		return
 	} else if s.has == nil {
 		s.has = map[string]bool{}
 	}
-	s.rows, s.downloads, s.has[row.String()] = append(s.rows, row), append(s.downloads, row), true
+	if written.MaxBytes == nil || *written.MaxBytes > maxBytes {
+		conditions.MaxBytes = &maxBytes
+	}
+	row := rowOn(site, conditions)
+	s.rows, s.downloads, s.has[key] = append(s.rows, row), append(s.downloads, download{row, written}), true
 }
 
 // openRegistries allows every method on each registry that another row names whole,
@@ -122,12 +135,12 @@ func (s *siteRows) openRegistries() {
 	}
 }
 
-func (s *siteRows) open(download policy.Row) {
-	i := slices.Index(s.rows, download)
-	if site, _ := download.Site(); i >= 0 && site.Path != "" {
+func (s *siteRows) open(d download) {
+	i := slices.Index(s.rows, d.Row)
+	if site, _ := d.Site(); i >= 0 && site.Path != "" {
 		s.rows = slices.Delete(s.rows, i, i+1)
-	} else if w := download.Where; i >= 0 {
-		s.rows[i] = rowOn(site, policy.Requests{MaxBytes: w.MaxBytes, Count: w.Count, Total: w.Total})
+	} else if i >= 0 {
+		s.rows[i] = rowOn(site, d.written)
 	}
 }
 
@@ -144,12 +157,13 @@ func (s *siteRows) openFor(hosts []string) {
 // more: either all downloads from a site, or a question that a client asks by POST.
 func OfRegistry(row policy.Row) (downloads, question bool) {
 	site, err := row.Site()
-	if err != nil || row.Where == nil || !reflect.DeepEqual(*row.Where, policy.Where{Methods: row.Where.Methods}) {
+	if err != nil || row.Where == nil || row.Where.MaxBytes == nil || !reflect.DeepEqual(*row.Where, policy.Where{Methods: row.Where.Methods, MaxBytes: row.Where.MaxBytes}) {
 		return false, false
 	}
 	all, _ := readStock[map[string]registry](nil, registriesFile) // compiling reports a fault in this file
 	for _, r := range all {
-		question = question || slices.ContainsFunc(r.Post, func(path string) bool { return strings.HasSuffix(site.Path, path) })
+		question = question || *row.Where.MaxBytes == r.MaxPostBytes && slices.ContainsFunc(r.Post, func(path string) bool { return strings.HasSuffix(site.Path, path) })
 	}
-	return site.Path == "" && slices.Equal(row.Where.Methods, policy.DownloadMethods()), question && slices.Equal(row.Where.Methods, []string{"POST"})
+	downloads = site.Path == "" && *row.Where.MaxBytes == 0 && slices.Equal(row.Where.Methods, policy.DownloadMethods())
+	return downloads, question && slices.Equal(row.Where.Methods, []string{"POST"})
 }

@@ -80,6 +80,11 @@ func (all Limits) Sized() string {
 	return ""
 }
 
+// TakeNoBody reports whether a row refuses even one byte of a body.
+func (all Limits) TakeNoBody() bool {
+	return slices.ContainsFunc(all, func(l *limit) bool { return l.screen(1) != nil })
+}
+
 // Admit charges a request and the stated length of its body to every row, and
 // calls then. If a row refuses or then fails, nothing is charged.
 func (all Limits) Admit(length int64, then func() error) error {
