@@ -63,25 +63,16 @@ func (b *Bucket) Root() string { return "/" + strings.Trim(b.Prefix, "/") }
 // URL returns "s3://NAME" or "s3://NAME/PREFIX".
 func (b *Bucket) URL() string { return strings.TrimSuffix(bucketScheme+b.Name+b.Root(), "/") }
 
-// partitions are those of Amazon's that have a domain of their own, with how their regions' names start.
-var partitions = []struct{ regions, domain string }{
-	{"cn-", "amazonaws.com.cn"}, {"eusc-", "amazonaws.eu"},
-	{"us-iso-", "c2s.ic.gov"}, {"us-isob-", "sc2s.sgov.gov"}, {"us-isof-", "csp.hci.ic.gov"}, {"eu-isoe-", "cloud.adc-e.uk"},
-}
-
 // Server returns the base URL that requests go to, and whether the bucket's name
 // goes in their path. Otherwise it goes before that URL's host.
 func (b *Bucket) Server() (base string, inPath bool) {
 	if b.Endpoint != "" {
 		return strings.ToLower(strings.TrimRight(b.Endpoint, "/")), true
 	}
-	domain := "amazonaws.com"
-	for _, p := range partitions {
-		if strings.HasPrefix(b.Region, p.regions) {
-			domain = p.domain
-		}
+	base = "https://s3." + b.SigningRegion() + ".amazonaws.com"
+	if strings.HasPrefix(b.Region, "cn-") {
+		base += ".cn"
 	}
-	base = "https://s3." + b.SigningRegion() + "." + domain
 	return base, strings.Contains(b.Name, ".") // no certificate covers such a host
 }
 

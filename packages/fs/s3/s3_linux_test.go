@@ -11,8 +11,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
-
 	"github.com/go-json-experiment/json"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
@@ -202,16 +200,6 @@ func TestTheSDKAsksForTheSiteThatLevel3Allows(t *testing.T) {
 		startOver(t, net, b, doortest.Options{}).expect(502, "GET", "/f", "", "the net door: no row allows it")
 		if site, _ := b.Site(); asked.Load() != want || !strings.HasPrefix(want, "https://"+site.Host) {
 			t.Errorf("asked for %s, want %s; the site is %s", asked.Load(), want, site)
-		}
-	}
-}
-
-func TestEachPartitionHasTheHostThatAmazonsLibraryGives(t *testing.T) {
-	for _, region := range []string{"eu-west-1", "us-gov-west-1", "cn-north-1", "eusc-de-east-1", "us-iso-east-1", "us-isob-east-1", "us-isof-south-1", "eu-isoe-west-1"} {
-		b := policy.Bucket{Name: "books", Region: region}
-		want, err := sdk.NewDefaultEndpointResolverV2().ResolveEndpoint(t.Context(), sdk.EndpointParameters{Bucket: &b.Name, Region: &region})
-		if site, _ := b.Site(); err != nil || site.Host != want.URI.Host {
-			t.Errorf("%s has the site %s, want %s; %v", region, site, want.URI.Host, err)
 		}
 	}
 }

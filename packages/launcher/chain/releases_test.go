@@ -141,3 +141,24 @@ func TestAChainOutlivesTheDataThatItWasCompiledWith(t *testing.T) {
 		})
 	}
 }
+
+func TestABucketInAnotherPartitionGetsItsHost(t *testing.T) {
+	for region, domain := range map[string]string{
+		"eusc-de-east-1": "amazonaws.eu", "us-iso-east-1": "c2s.ic.gov", "us-isob-east-1": "sc2s.sgov.gov",
+		"us-isof-south-1": "csp.hci.ic.gov", "eu-isoe-west-1": "cloud.adc-e.uk", "us-gov-west-1": "amazonaws.com",
+	} {
+		c := compileWith(t, nil, `{"pbp":1,"level":3,"id":"a","files":{"bucket":{"name":"books","region":"`+region+`","read":["/"]}}}`)
+		doors := Body[*policy.Manifest](c).Doors
+		b, _, err := policy.BucketOf(doors[slices.IndexFunc(doors, func(d policy.Door) bool { return d.Name == policy.NodeS3 })].Rows)
+		if err != nil {
+			t.Fatal(err)
+		}
+		site := must[policy.Site](t)(b.Site())
+		allows := func(d policy.Door) bool {
+			return slices.ContainsFunc(d.Rows, func(r policy.Row) bool { return r.Resource == site.Row().Resource })
+		}
+		if !strings.HasSuffix(site.Host, "s3."+region+"."+domain) || !slices.ContainsFunc(doors, allows) {
+			t.Errorf("%s: the fs door asks for %s, under %v", region, site, doors)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package l3
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -54,6 +55,23 @@ func (b *bucket) rules() (rows []policy.Row) {
 	return rows
 }
 
+// partitionsFile has the domain of each of Amazon's separate partitions, by how its regions' names start.
+const partitionsFile = "partitions.json"
+
+// withEndpoint gives a bucket in such a partition its server, unless it names one.
+func withEndpoint(stock policy.Stock, b policy.Bucket) (policy.Bucket, error) {
+	if b.Endpoint != "" || stock != nil && stock[partitionsFile] == nil { // the first release had none
+		return b, nil
+	}
+	domains, err := readStock[map[string]string](stock, partitionsFile)
+	for regions, domain := range domains {
+		if strings.HasPrefix(b.Region, regions) {
+			b.Endpoint = "https://s3." + b.Region + "." + domain
+		}
+	}
+	return b, err
+}
+
 // bucketDoor returns the door with its settings, and the row that lets it reach its server.
 func (c *compiler) bucketDoor() (door policy.Door, site policy.Site, err error) {
 	b, name := &c.bucket, policy.NodeS3
@@ -62,9 +80,13 @@ func (c *compiler) bucketDoor() (door policy.Door, site policy.Site, err error) 
 	} else if b.Twin {
 		name = policy.NodeS3Twin
 	}
+	located, err := withEndpoint(c.stock, *b.Bucket)
+	if err != nil {
+		return door, site, err
+	}
 	if door, err = c.door(name); err == nil {
-		door.Rows = b.Settings()
-		site, err = b.Site()
+		door.Rows = located.Settings()
+		site, err = located.Site()
 	}
 	if err != nil {
 		return door, site, policy.Errorf(b.at, "%v", err)

@@ -20,11 +20,16 @@ var (
 	knownSecrets []byte
 	//go:embed apis.json
 	knownAPIs []byte
+	//go:embed partitions.json
+	partitions []byte
 )
 
 // Stock returns the data that this release's level 3 has built in. It must not be changed.
 func Stock() policy.Stock {
-	return policy.Stock{"catalogue.json": catalogue, "groups.json": groups, registriesFile: registries, "secrets.json": knownSecrets, "apis.json": knownAPIs}
+	return policy.Stock{
+		"catalogue.json": catalogue, "groups.json": groups, registriesFile: registries,
+		"secrets.json": knownSecrets, "apis.json": knownAPIs, partitionsFile: partitions,
+	}
 }
 
 // readStock decodes one file of a release's data.
