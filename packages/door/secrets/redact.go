@@ -64,7 +64,7 @@ func (f *Filter) advance(out []byte, last bool) (_ []byte, at int) {
 		if at += n; !over {
 			return out, at
 		}
-		begin, end, s := next(f.held, at, last)
+		begin, end, s := next(f.held, at, last, func() bool { return true })
 		out = append(out, f.held[at:begin]...)
 		if s == nil {
 			return out, begin
@@ -75,8 +75,8 @@ func (f *Filter) advance(out []byte, last bool) (_ []byte, at int) {
 }
 
 // next returns the first match at or after from. With no match, begin is where
-// the text stops being surely clean.
-func next(text []byte, from int, last bool) (begin, end int, _ *start) {
+// the text stops being surely clean. It gives up if mayTry, asked before each pattern is run, says no.
+func next(text []byte, from int, last bool, mayTry func() bool) (begin, end int, _ *start) {
 	x := index()
 	for at := from; at < len(text); at++ {
 		may := x.masks[0][text[at]]
@@ -95,6 +95,8 @@ func next(text []byte, from int, last bool) (begin, end int, _ *start) {
 				}
 				if !whole {
 					continue
+				} else if !mayTry() {
+					return at, at, nil
 				}
 				if m := s.rest().FindIndex(rest[:min(len(rest), Window)]); m != nil {
 					return at, at + len(s.text) + m[1], s

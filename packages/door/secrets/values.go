@@ -18,31 +18,42 @@ type Value struct {
 // indentation and line numbers. A value has no quote, backslash, space or control
 // character, so it reads the same in JSON, in source code and in any nesting of those.
 //
-// Values may overlap, and are not in order.
-func Values(text []byte) iter.Seq[Value] {
+// Values may overlap, and are not in order. Each place that begins like a secret costs
+// a regular expression's run. mayTry is asked before each, and the search ends if it says no.
+func Values(text []byte, mayTry func() bool) iter.Seq[Value] {
 	return func(yield func(Value) bool) {
 		searched := 0 // for the pieces of key blocks
+		closers := map[string]int{}
 		for at := 0; ; {
-			begin, matched, s := next(text, at, true)
+			begin, matched, s := next(text, at, true, mayTry)
 			if s == nil {
 				return
 			}
-			in := extentOf(s)
-			closers := in.closers
-			n, _ := in.skip(text[matched:], true)
 			var more bool
-			if end := matched + n; closers == nil {
-				at, more = end, tokenValues(text[:end], begin, begin+s.label(text[begin:end]), yield)
+			if in := extentOf(s); in.closers == nil {
+				n, _ := in.skip(text[matched:], true)
+				at = matched + n
+				more = tokenValues(text[:at], begin, begin+s.label(text[begin:at]), yield)
 			} else {
 				// A block that is never closed may be any text, with other secrets in it.
 				at = begin + len(s.text)
-				from := at + max(bytes.Index(text[at:matched], []byte("-----")), 0)
-				last := bytes.Index(text[from:end], []byte(closers[0]))
-				if last >= 0 && string(s.text) == pemStart {
-					end = from + last
+				from, closer := at+max(bytes.Index(text[at:matched], []byte("-----")), 0), in.closers[0]
+				if closers[closer] < from { // else the last search holds, so no byte is searched twice
+					before, _, _ := bytes.Cut(text[from:], []byte(closer))
+					closers[closer] = from + len(before)
 				}
-				more = blockValues(text[:end], begin, max(from, searched), last >= 0, yield)
-				searched = max(searched, end)
+				end := min(matched+maxBlock, len(text))
+				closed := closers[closer]+len(closer) <= end
+				if closed {
+					end = closers[closer]
+				}
+				if closed && in.run {
+					end += len(closer)
+				}
+				end, in.closers = max(end, searched), nil
+				n, _ := in.skip(text[end:], true)
+				more = blockValues(text[:end+n], begin, max(from, searched), closed, yield)
+				searched = end + n
 			}
 			if !more {
 				return

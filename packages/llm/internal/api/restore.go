@@ -48,6 +48,8 @@ type eventParts struct {
 	ends []string
 	// last says that none does.
 	last bool
+	// begins are the calls that start, in a format that does not say where the text before them ends.
+	begins []textName
 }
 
 // piece is a part of one text. A block, item or choice may have several texts.
@@ -106,6 +108,9 @@ func responsesParts(n *tree.Node) (e eventParts) {
 	return e
 }
 
+// argumentsText starts the name of a text that is a function's arguments.
+const argumentsText = "arguments"
+
 func chatParts(n *tree.Node) (e eventParts) {
 	for _, choice := range n.Get("choices").Children() {
 		index, delta := fmt.Sprint(choice.Count("index")), choice.Get("delta")
@@ -114,11 +119,17 @@ func chatParts(n *tree.Node) (e eventParts) {
 		}
 		e.addPiece(index, "content", delta.Get("content"))
 		e.addPiece(index, "refusal", delta.Get("refusal"))
-		e.addPiece(index, "function", delta.Get("function_call").Get("arguments"))
+		e.addPiece(index, argumentsText, delta.Get("function_call").Get("arguments"))
+		if delta.Get("function_call").Text("name") != "" {
+			e.begins = append(e.begins, textName{index, argumentsText})
+		}
 		for _, call := range delta.Get("tool_calls").Children() {
 			place := fmt.Sprint(call.Count("index"))
-			e.addPiece(index, place, call.Get("function").Get("arguments"))
+			e.addPiece(index, argumentsText+place, call.Get("function").Get("arguments"))
 			e.addPiece(index, place, call.Get("custom").Get("input"))
+			if call.Get("function").Text("name") != "" || call.Get("custom").Text("name") != "" {
+				e.begins = append(e.begins, textName{index, place})
+			}
 		}
 		if choice.Text("finish_reason") != "" {
 			e.ends = append(e.ends, index)

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/standin"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/tree"
@@ -19,7 +18,7 @@ const heldOverhead = 256
 //
 // No event is added, dropped or moved. One that ends in what may be the start of a
 // stand-in waits, with those after it, until that is known. A stand-in that was split
-// is taken out of the earlier events, and its value is in the one that completes it.
+// is taken out of the earlier events, and its value is in the one that shows where it ends.
 type Stream struct {
 	format Format
 	table  *standin.Table
@@ -32,6 +31,8 @@ type Stream struct {
 	current     []byte
 	// open has the texts that end in the start of a stand-in, by owner and name.
 	open map[string]map[string]*openText
+	// released has those that no longer wait, since a later part has begun.
+	released map[textName]*openText
 	// hosted has the indexes of the calls that the provider carries out.
 	hosted map[string]bool
 }
@@ -42,15 +43,12 @@ type queued struct {
 	edits     []*tree.Edit
 }
 
-// openText is an unfinished stand-in, and the edits whose texts end with it.
-type openText struct {
-	tail []byte
-	in   []*tree.Edit
-}
-
 // NewStream reads server-sent events from r.
 func NewStream(r io.Reader, f Format, table *standin.Table) *Stream {
-	return &Stream{format: f, table: table, from: Events(r), open: map[string]map[string]*openText{}, hosted: map[string]bool{}}
+	return &Stream{
+		format: f, table: table, from: Events(r),
+		open: map[string]map[string]*openText{}, released: map[textName]*openText{}, hosted: map[string]bool{},
+	}
 }
 
 // Scan moves to the next event. What waits when the stream fails is never returned.
@@ -98,13 +96,10 @@ func (s *Stream) add(raw []byte) error {
 		}
 		q.edits, grown = append(q.edits, e), grown+max(len(e.Text)-(e.End-e.Begin), 0)
 	}
-	for _, owner := range parts.ends {
-		delete(s.open, owner)
+	if err := s.endTexts(parts); err != nil {
+		return err
 	}
-	if parts.last {
-		clear(s.open)
-	}
-	if s.held += grown + heldOverhead; len(s.open) > 0 && s.held > MaxReply || len(s.hosted) > maxParts {
+	if s.held += grown + heldOverhead; len(s.open) > 0 && s.held > MaxReply || len(s.hosted)+len(s.released) > maxParts {
 		return fmt.Errorf("its answer has more than %d bytes after the start of a stand-in, or %d calls", MaxReply, maxParts)
 	}
 	return nil
@@ -135,43 +130,6 @@ func (s *Stream) partsOf(data []byte) (parts eventParts) {
 	}
 	parts.last = parts.last || n.Text("type") == "error" || n.Get("error") != nil
 	return parts
-}
-
-// join restores a piece, whose text is e's, with what the pieces before it left open.
-func (s *Stream) join(p piece, e *tree.Edit, room int) (err error) {
-	open := cmp.Or(s.open[p.owner][p.text], new(openText))
-	joined := slices.Concat(open.tail, e.Text)
-	tail := standin.Unfinished(joined)
-	for at := range open.tail {
-		if len(joined)-at >= standin.Size && standin.Begins(joined[at:]) {
-			open.cut(len(open.tail) - at)
-			e.Text = joined[at:]
-			break
-		}
-	}
-	if len(tail) <= len(e.Text) {
-		open.in = nil
-	}
-	open.tail, open.in = bytes.Clone(tail), append(open.in, e)
-	if s.open[p.owner] == nil {
-		s.open[p.owner] = map[string]*openText{}
-	}
-	if s.open[p.owner][p.text] = open; len(tail) == 0 {
-		delete(s.open[p.owner], p.text)
-	}
-	if len(s.open[p.owner]) == 0 {
-		delete(s.open, p.owner)
-	}
-	e.Text, err = s.table.Restore(e.Text, room)
-	return err
-}
-
-// cut takes the last n bytes of the text out of the events that wait.
-func (o *openText) cut(n int) {
-	for _, e := range slices.Backward(o.in) {
-		taken := min(n, len(e.Text))
-		e.Text, n = e.Text[:len(e.Text)-taken], n-taken
-	}
 }
 
 // text returns the event as it came, unless its data has changed.

@@ -16,11 +16,14 @@ const (
 	minKnown = 16
 	// maxCompared bounds the bytes that one request compares with known values, where each place costs overhead too.
 	maxCompared = 1 << 30
+	// maxTried bounds the places in one request that begin as a secret does.
+	maxTried = 1 << 17
 )
 
 var (
-	errTooMany  = wire.Reject(http.StatusRequestEntityTooLarge, "the request has more than the %d MiB of secrets that the llm door replaces, counting %d bytes more for each", maxRedacted>>20, overhead)
-	errTooAlike = wire.Reject(http.StatusRequestEntityTooLarge, "the request has too much text that ends as one of its secrets does")
+	errTooMany       = wire.Reject(http.StatusRequestEntityTooLarge, "the request has more than the %d MiB of secrets that the llm door replaces, counting %d bytes more for each", maxRedacted>>20, overhead)
+	errTooManyStarts = wire.Reject(http.StatusRequestEntityTooLarge, "the request has more than %d places that begin as a secret does", maxTried)
+	errTooAlike      = wire.Reject(http.StatusRequestEntityTooLarge, "the request has too much text that ends as one of its secrets does")
 )
 
 // Redactor redacts the texts of one request, in the order of the conversation. A
@@ -30,9 +33,9 @@ type Redactor struct {
 	// New counts the secrets that the table did not have.
 	New int
 
-	table          *Table
-	cost, compared int
-	known          map[string]bool
+	table                 *Table
+	cost, compared, tried int
+	known                 map[string]bool
 	// lengths has those of the known values, by their last eight bytes, and maybe a bit for each such key.
 	lengths map[uint64][]int
 	maybe   [1 << 10]uint64
@@ -57,36 +60,50 @@ func (r *Redactor) Redact(text []byte) ([]byte, error) {
 		found, r.cost = append(found, v), r.cost+v.End-v.Begin+overhead
 		return r.cost <= maxRedacted
 	}
-	for v := range secrets.Values(text) {
+	mayTry := func() bool {
+		r.tried++
+		return r.tried <= maxTried
+	}
+	for v := range secrets.Values(text, mayTry) {
 		if !add(v) {
 			return nil, errTooMany
 		}
 		r.learn(string(text[v.Begin:v.End]))
 	}
-	for at := 0; ; at += Size {
-		i := find(text[at:])
-		if at += i; i < 0 {
+	if r.tried > maxTried {
+		return nil, errTooManyStarts
+	}
+	for done := 0; ; {
+		at, end := Find(text[done:])
+		if at < 0 {
 			break
-		} else if !add(secrets.Value{Begin: at, End: at + Size, Secret: -1}) {
+		} else if !add(secrets.Value{Begin: done + at, End: done + end, Secret: -1}) {
 			return nil, errTooMany
 		}
+		done += end
 	}
 	if err := r.findKnown(text, found, add); err != nil {
 		return nil, err
 	} else if found == nil {
 		return text, nil
 	}
-	return r.replace(text, found), nil
+	return r.replace(text, found)
 }
 
-// replace gives values that overlap one stand-in.
-func (r *Redactor) replace(text []byte, found []secrets.Value) []byte {
+// replace gives values that overlap one stand-in. That takes in the digits after
+// them too, which would make it look miscopied.
+func (r *Redactor) replace(text []byte, found []secrets.Value) ([]byte, error) {
 	slices.SortStableFunc(found, func(a, b secrets.Value) int { return a.Begin - b.Begin })
-	out, done, counted := make([]byte, 0, len(text)+len(found)*Size), 0, -1
+	out, done, counted := make([]byte, 0, len(text)+len(found)*size), 0, -1
 	for len(found) > 0 {
 		v := found[0]
 		for ; len(found) > 0 && found[0].Begin < v.End; found = found[1:] {
-			v.End = max(v.End, found[0].End)
+			end := max(v.End, found[0].End)
+			v.End = afterDigits(text, end)
+			r.cost += v.End - end
+		}
+		if r.cost > maxRedacted {
+			return nil, errTooMany
 		}
 		standIn, isNew := r.table.add(text[v.Begin:v.End])
 		if isNew && v.Secret > counted {
@@ -94,7 +111,7 @@ func (r *Redactor) replace(text []byte, found []secrets.Value) []byte {
 		}
 		out, done = append(append(out, text[done:v.Begin]...), standIn...), v.End
 	}
-	return append(out, text[done:]...)
+	return append(out, text[done:]...), nil
 }
 
 // bit spreads a key over the bits of maybe, by Fibonacci hashing.

@@ -21,8 +21,9 @@ const (
 	// in stored turns and signed thinking, so their form must not change.
 	prefix = "SHARNESS_SECRET_"
 	digits = 24
-	// Size is the length of every stand-in.
-	Size = len(prefix) + digits
+	size   = len(prefix) + digits
+	// minDigits after the prefix are taken for a stand-in, whole or miscopied. Fewer only mention one.
+	minDigits = digits / 2
 
 	// maxKept bounds a table, where a value costs its length and overhead.
 	maxKept  = 16 << 20
@@ -74,15 +75,16 @@ func (t *Table) add(value []byte) (standIn string, isNew bool) {
 // returns its argument. A value needs no escape, so the text may be JSON as it is written.
 //
 // A stand-in that the table lacks is refused, since the app would take it for the value.
+// So is one with too few or too many digits.
 func (t *Table) Restore(text []byte, most int) ([]byte, error) {
 	var out []byte
-	for at := find(text); at >= 0; at = find(text) {
-		value, known := t.restore(text[at : at+Size])
+	for at, end := Find(text); at >= 0; at, end = Find(text) {
+		value, known := t.restore(text[at:end])
 		if !known {
-			return nil, wire.Deny("built-in: stand-ins", "the answer is withheld: it has the stand-in of a secret that this session has not seen").
+			return nil, wire.Deny("built-in: stand-ins", "the answer is withheld: it has a miscopied stand-in, or that of a secret that this session has not seen").
 				WithHint("have the model read that secret's file again")
 		}
-		out, text = append(append(out, text[:at]...), value...), text[at+Size:]
+		out, text = append(append(out, text[:at]...), value...), text[end:]
 		if len(out)+len(text) > most {
 			return nil, wire.Deny("built-in: stand-ins", "the answer is withheld: with its secrets it has more than %d bytes", most)
 		}
@@ -105,33 +107,35 @@ func (t *Table) restore(standIn []byte) (value string, known bool) {
 	return value, true
 }
 
-// find returns the place of the first whole stand-in, or -1.
-func find(text []byte) int {
-	for at := 0; ; at++ {
-		i := bytes.Index(text[at:], []byte(prefix))
-		if at += i; i < 0 || at+Size > len(text) {
-			return -1
-		} else if Begins(text[at:]) {
-			return at
+// Find returns the place of the first stand-in, whole or miscopied. With none, at is -1.
+func Find(text []byte) (at, end int) {
+	for {
+		i := bytes.Index(text[end:], []byte(prefix))
+		if i < 0 {
+			return -1, -1
+		}
+		at = end + i
+		if end = afterDigits(text, at+len(prefix)); end-at >= len(prefix)+minDigits {
+			return at, end
 		}
 	}
 }
 
-// Begins reports whether text starts with a stand-in, or is the start of one.
-func Begins(text []byte) bool {
-	for i, c := range text[:min(len(text), Size)] {
-		if i < len(prefix) && c != prefix[i] || i >= len(prefix) && (c < '0' || c > '9') && (c < 'a' || c > 'f') {
-			return false
-		}
+// afterDigits returns where the hexadecimal digits at text[at:] end.
+func afterDigits(text []byte, at int) int {
+	for at < len(text) && (text[at] >= '0' && text[at] <= '9' || text[at]|0x20 >= 'a' && text[at]|0x20 <= 'f') {
+		at++
 	}
-	return true
+	return at
 }
 
-// Unfinished returns the longest end of text that more text could make a stand-in.
+// Unfinished returns the longest end of text that is the start of a stand-in, or all
+// of one, which a further digit would spoil.
 func Unfinished(text []byte) []byte {
-	text = text[max(len(text)-Size+1, 0):]
-	for !Begins(text) {
-		text = text[1:]
+	for text = text[max(len(text)-size, 0):]; ; text = text[1:] {
+		n := min(len(text), len(prefix))
+		if string(text[:n]) == prefix[:n] && afterDigits(text, n) == len(text) {
+			return text
+		}
 	}
-	return text
 }

@@ -73,3 +73,28 @@ func TestTheSearchForKnownValuesIsBounded(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+const keyHeader = "-----BEGIN " + "PRIVATE KEY-----\n"
+
+func TestThePlacesThatBeginLikeASecretAreBounded(t *testing.T) {
+	for _, start := range []string{keyHeader, "sk- "} {
+		r := NewTable([]byte("key")).Redactor()
+		if _, err := r.Redact([]byte(strings.Repeat(start, 1<<17))); err != nil {
+			t.Errorf("%q: %v", start, err)
+		}
+		if _, err := r.Redact([]byte(start)); err == nil {
+			t.Errorf("%q: one more passed", start)
+		}
+	}
+}
+
+func BenchmarkTextThatBeginsLikeSecrets(b *testing.B) {
+	for _, start := range []string{keyHeader, "PuTTY-User-Key-File-" + "3: ssh-\n", "eyJ-"} {
+		text := bytes.Repeat([]byte(start), 64<<20/len(start))
+		b.Run(start[:3], func(b *testing.B) {
+			for b.Loop() {
+				_, _ = NewTable([]byte("key")).Redactor().Redact(text)
+			}
+		})
+	}
+}
