@@ -32,6 +32,10 @@ func (h Host) Keeper() workspace.Keeper {
 	return workspace.Keeper{Dir: filepath.Join(stateDir.Real, "v1", "checkpoints"), Git: git}
 }
 
+func (h Host) trust(path string, text []byte) {
+	_ = h.Keeper().Trust(path, text) // at worst, a session that runs there holds it
+}
+
 // writable returns all that the app can write, by itself or through a door.
 func (r *Report) writable() []string {
 	paths := r.everyone().Writable()
@@ -178,7 +182,7 @@ func (s *session) settleWork() {
 
 // checkHeldInput refuses a file of the chain while a change to it is held: the person may
 // take it for edited, and an app that tried to widen a launch should not go unnoticed.
-func (l Launch) checkHeldInput(in policy.Input) error {
+func (l Launch) checkHeldInput(in policy.Input, vouching string) error {
 	name, _ := filepath.Abs(in.Path) // it was just read
 	paths := l.Host.Paths
 	paths.Written = nil
@@ -187,7 +191,7 @@ func (l Launch) checkHeldInput(in policy.Input) error {
 		if slices.ContainsFunc(record.Waiting(), func(h workspace.Held) bool { return h.Path == p.Real || policy.Within(name, h.Path) }) {
 			return &Error{
 				Exit: ExitRefused, Err: fmt.Errorf("the %s %q changed while an app could write it, and the change is held", in.Kind, in.Path),
-				Hint: fmt.Sprintf("`sharness-ai changes %s` shows it; then `accept` it or `accept --discard` it, or vouch for the file as it is with --expect-hash", record.Name),
+				Hint: fmt.Sprintf("`sharness-ai changes %s` shows it; then `accept` it or `accept --discard` it, or vouch for the file as it is with %s", record.Name, vouching),
 			}
 		}
 	}

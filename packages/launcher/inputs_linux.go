@@ -14,13 +14,13 @@ func (l Launch) checkInputs() error {
 	for _, in := range l.Inputs {
 		vouchers := l.vouchers(in)
 		vouched := slices.ContainsFunc(vouchers, func(hash policy.Hash) bool { return slices.Contains(l.Expected, hash) })
-		if err := l.checkHeldInput(in); err != nil && !vouched {
+		vouching := "--expect-hash " + strings.Join(slices.Compact([]string{string(l.Chain[0].Hash()), string(vouchers[0])}), " --expect-hash ")
+		if err := l.checkHeldInput(in, vouching); err != nil && !vouched {
 			return err
 		}
 		err := l.Host.Inputs().Accept(in, vouched)
 		if errors.As(err, new(*inputs.ChangedError)) {
-			hashes := slices.Compact([]string{string(l.Chain[0].Hash()), string(vouchers[0])})
-			return &Error{Exit: ExitRefused, Err: err, Hint: "read it, then run again with --expect-hash " + strings.Join(hashes, " --expect-hash ")}
+			return &Error{Exit: ExitRefused, Err: err, Hint: "read it, then run again with " + vouching}
 		} else if err != nil {
 			return StateError(err)
 		}

@@ -40,3 +40,5 @@ func (binding) hold(chain.Row) policy.Hold {
 
 // Reach reports that nothing is reached, since nothing is launched.
 func (*Report) Reach(string) Reach { return Reach{} }
+
+func (Host) trust(string, []byte) {}

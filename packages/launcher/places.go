@@ -42,4 +42,6 @@ func (h Host) Installed(exec string) string {
 func (h Host) Getenv(name string) string { return policy.EnvValue(h.Env, name) }
 
 // Inputs returns the guard of the files that the caller's policies are read from.
-func (h Host) Inputs() inputs.Guard { return inputs.Guard{State: h.State, Paths: h.Paths} }
+func (h Host) Inputs() inputs.Guard {
+	return inputs.Guard{State: h.State, Paths: h.Paths, Own: h.trust}
+}

@@ -98,7 +98,7 @@ func (r *Run) saveFile(f file, fits bool) error {
 	}
 	content, unreadable := tree.Live{}.Open(f.path, *f.node)
 	if unreadable != nil {
-		return nil //nolint:nilerr // it is gone, or another user's, and the caller names it
+		return nil // it is gone, or another user's, and the caller names it
 	}
 	defer content.Close()
 	if f.node.Size > MaxCopied || !fits {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
@@ -39,6 +40,18 @@ func (k Keeper) trustEverywhere(running []*Record, t trusted) error {
 		}
 	}
 	return nil
+}
+
+// Trust tells the runs that go on that a file's content is the person's own, so that they do not hold it.
+func (k Keeper) Trust(path string, content []byte) error {
+	n, running := tree.Node{Stat: tree.StatOf(path)}, k.Running()
+	if !n.IsFile() || !slices.ContainsFunc(running, func(r *Record) bool { return r.Covers(path) }) {
+		return nil
+	}
+	if err := k.objects().Put(&n, content); err != nil {
+		return err
+	}
+	return k.trustEverywhere(running, trusted{path, n})
 }
 
 func (k Keeper) trustedBy(run string) (all []trusted) {

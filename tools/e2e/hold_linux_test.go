@@ -197,9 +197,27 @@ func TestAPolicyFileIsRefusedWhileItsChangeIsHeld(t *testing.T) {
 	w.Write("~/secret", canary)
 	w.Write("more.yaml", "pbp: 1\nlevel: 3\nid: more\n")
 	w.Contain("echo 'files: {read: [~/secret]}' >>more.yaml").OK().Says(held, "more.yaml")
-	refused(t, w.Contain("cat ~/secret", "--with", "more.yaml"), "changed while an app could write it", "accept")
+	r := w.Contain("cat ~/secret", "--with", "more.yaml")
+	refused(t, r, "changed while an app could write it", "accept")
+	_, vouching, _ := strings.Cut(r.Stderr, "as it is with ")
+	w.Contain("cat ~/secret", append(strings.Fields(vouching), "--with", "more.yaml")...).Fails().Omits(canary)
 	w.Sharness("accept", "--yes").OK()
 	w.Contain("cat ~/secret", "--with", "more.yaml").OK().PrintsOnly(canary)
+}
+
+func TestAnEditByThePersonsCommandIsNotHeld(t *testing.T) {
+	w := world(t)
+	for _, name := range []string{"own.yaml", "touched.yaml"} {
+		w.Sharness("policy", "new", name).OK()
+	}
+	app := w.StartContain("echo 'env: [MORE]' >>touched.yaml; echo ready; read end")
+	app.Await("ready")
+	for _, name := range []string{"own.yaml", "touched.yaml"} {
+		w.Sharness("policy", "edit", name, "--set", "id=edited").OK()
+	}
+	app.Send("end")
+	app.Wait().OK().Says(held, "touched.yaml").Omits("own.yaml")
+	w.Sh("grep -l edited *.yaml").OK().PrintsOnly("own.yaml")
 }
 
 func TestAnAppThatKeepsPlantingIsStopped(t *testing.T) {

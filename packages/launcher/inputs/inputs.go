@@ -9,6 +9,7 @@ package inputs
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
@@ -21,6 +22,8 @@ import (
 type Guard struct {
 	State state.Dir
 	Paths hostpath.Resolver
+	// Own is told of each real path whose text the person has vouched for, or has written by a command.
+	Own func(path string, text []byte)
 }
 
 // ChangedError is a file that the person must vouch for.
@@ -34,6 +37,9 @@ func (e *ChangedError) Error() string {
 // returns a [*ChangedError] for one that an app may have changed.
 func (g Guard) Accept(in policy.Input, vouched bool) error {
 	names := g.names(in.Path)
+	if vouched && len(names) > 0 {
+		g.own(names[0], in.Data)
+	}
 	return g.update(func(r state.Inputs) error {
 		for _, name := range names {
 			changed, err := g.changed(r, name, in)
@@ -51,6 +57,13 @@ func (g Guard) Accept(in policy.Input, vouched bool) error {
 		}
 		return nil
 	})
+}
+
+// own passes over a name that is a link, which an app could have led to a file of another kind.
+func (g Guard) own(name string, text []byte) {
+	if real := resolve(name).Real; filepath.Base(real) == filepath.Base(name) {
+		g.Own(real, text)
+	}
 }
 
 // accept looks at the file again, since an app may have changed it and ended after it was read.
@@ -86,8 +99,12 @@ func (g Guard) Watch(path string) error {
 func (g Guard) Rewritten(path string, before, after []byte) error {
 	was := policy.Input{Data: before}.Digest()
 	return g.update(func(r state.Inputs) error {
-		for _, name := range g.names(path) {
-			if file, known := r.Files[name]; !known || before == nil || file.Digest == was {
+		for i, name := range g.names(path) {
+			file, known := r.Files[name]
+			if i == 0 && (before == nil || file.Digest == was) {
+				g.own(name, after)
+			}
+			if !known || before == nil || file.Digest == was {
 				accept(r, name, policy.Input{Data: after}.Digest())
 			}
 		}
