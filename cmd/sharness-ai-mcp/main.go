@@ -43,7 +43,7 @@ func run(args []string, stderr io.Writer) (status int) {
 	}
 	err := flags.Parse(args)
 	if err == nil {
-		err = cmdline.RefuseRepeats(flags, args)
+		err = cmdline.Refuse(cmdline.Repeated(flags, args))
 	}
 	switch {
 	case errors.Is(err, pflag.ErrHelp):

@@ -102,7 +102,7 @@ func (c command) parse(args []string, least, most int, define func(*pflag.FlagSe
 	define(flags)
 	err := flags.Parse(args)
 	if err == nil {
-		err = cmdline.RefuseRepeats(flags, args)
+		err = cmdline.Refuse(cmdline.Repeated(flags, args))
 	}
 	switch {
 	case errors.Is(err, pflag.ErrHelp):

@@ -6,10 +6,10 @@ import "testing"
 
 func TestAFlagGivenTwoValuesIsRefused(t *testing.T) {
 	w := world(t)
-	for _, flags := range [][]string{{"--db", "scratch", "--db", "a.sqlite"}, {"--timeout=5", "--timeout", "9"}, {"-q", "--quiet=false"}} {
+	for _, flags := range [][]string{{"--db", "scratch", "--db", "a.sqlite"}, {"--workspace=.", "--workspace", ".."}, {"--review", "--review=false"}} {
 		refused(t, w.Contain("echo started", flags...), "is given two different ones")
 	}
-	w.Sharness("log", "list", "--format", "json", "--format", "text").Exits(2).Says("--format takes one value")
+	w.Contain("true", "--profile", "hello-world", "--profile", "coding-agent").OK().Says("the last one counts", "profile coding-agent")
 	w.Contain("echo started", "--db", "scratch", "--db=scratch", "--env", "A=1", "--env", "B=2").OK().PrintsOnly("started")
 	w.Sharness("contain", "--db", "scratch", "echo", "--db", "a").OK().PrintsOnly("--db a")
 }

@@ -10,6 +10,7 @@ package cli
 import (
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -69,7 +70,7 @@ func Main(args []string, bundled func(exec string) bool) int {
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 		if _, own, _ := root.Find(args); err == nil && !cmd.DisableFlagParsing { // Find has just led to cmd
-			err = cmdline.RefuseRepeats(cmd.Flags(), own)
+			err = checkRepeats(cmdline.Repeated(cmd.Flags(), own))
 		}
 		parsed = err == nil
 		if parsed && !strings.HasPrefix(cmd.Name(), cobra.ShellCompRequestCmd) {
@@ -82,6 +83,19 @@ func Main(args []string, bundled func(exec string) bool) int {
 		err = usageError{err}
 	}
 	return report(cmd, err)
+}
+
+// replaceable are the flags that an alias or a script sets, and its caller then sets again. Nobody takes two of them to add up.
+var replaceable = []string{"profile", "agent", "home", "memory", "pids", "timeout", "tokens", "format", "quiet", "verbose"}
+
+func checkRepeats(repeated []string) error {
+	for _, name := range repeated {
+		if !slices.Contains(replaceable, name) {
+			return cmdline.Refuse([]string{name})
+		}
+		say.Line(os.Stderr, "note: --%s is given twice, and the last one counts", name)
+	}
+	return nil
 }
 
 // verbs returns at least the verb that args name. One that launches is built alone, for speed.
