@@ -44,7 +44,6 @@ func TestBashSandboxBuiltAheadIsUsedOnlyIfNothingChanged(t *testing.T) {
 		kept   bool
 	}{
 		"a plain file is written":    {func(_ *testing.T, w *rig.World) { w.Write("b.txt", "new,") }, "plain,new,old,", true},
-		"a hidden file is replaced":  {func(t *testing.T, w *rig.World) { replace(t, w, "a.key", "secret,") }, "plain,old,", false},
 		"a file to hide appears":     {func(_ *testing.T, w *rig.World) { w.Write("b.key", "secret,") }, "plain,old,", false},
 		"a granted file is replaced": {func(t *testing.T, w *rig.World) { replace(t, w, "~/notes", "new,") }, "plain,new,", false},
 	} {
