@@ -3,7 +3,9 @@ package launcher
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
@@ -18,17 +20,45 @@ func (s *session) watchCovers() (stop func()) {
 			return n.door.Vocabulary() == "db" && n.door.Root != "" && slices.Contains(policy.SQLiteCompanions(n.door.Root), c.Path)
 		})
 	})
-	return sandbox.WatchCovers(covers, func(c sandbox.Cover) {
-		err := &Error{
-			Exit: ExitRefused, Err: fmt.Errorf("the command was stopped, because the hidden %q was replaced, which lifts its mask", c.Path),
-			Hint: "start it again; a file in a hidden folder can be replaced at any time",
+	return sandbox.WatchCovers(covers, func(c sandbox.Cover) (goOn bool) {
+		what, hint := "its mount point %q was moved or removed from the home that it shares", "start it again"
+		if c.Hides {
+			what = "the hidden %q was replaced, which lifts its mask"
 		}
-		if !c.Hides {
-			err.Err = fmt.Errorf("the command was stopped, because its mount point %q was moved or removed from the home that it shares", c.Path)
-			err.Hint = "start it again"
+		if c.Hides && s.Lifted != nil {
+			goOn, hint = s.mayShow(c.Path)
 		}
-		s.halt(err)
+		if !goOn {
+			s.halt(&Error{Exit: ExitRefused, Err: fmt.Errorf("the command was stopped, because "+what, c.Path), Hint: hint})
+		}
+		return goOn
 	})
+}
+
+// mayShow asks about a lifted mask, but not at every event of a busy build.
+func (s *session) mayShow(path string) (ok bool, hint string) {
+	s.mu.Lock()
+	judged := s.shown[path]
+	s.mu.Unlock()
+	if time.Since(judged) < time.Second {
+		return true, ""
+	}
+	if ok, hint = s.Lifted(path); !ok {
+		return false, hint
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.shown == nil {
+		s.shown = map[string]time.Time{}
+	}
+	s.shown[path] = time.Now()
+	return true, ""
+}
+
+func (s *session) shownPaths() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Sorted(maps.Keys(s.shown))
 }
 
 // build builds the app's sandbox, with a spare home while a session in the other mode has its own.

@@ -82,6 +82,9 @@ type Launch struct {
 	UnguardedGit bool
 	// Clipboard lets the command set the terminal's clipboard. It can never read it.
 	Clipboard bool
+	// Lifted is asked about a hidden path that the host has replaced, which lifts its mask, and again
+	// each second. Unless the path may show, the session stops with the hint. If it is nil, none may.
+	Lifted func(path string) (mayShow bool, hint string)
 	// Inputs are the files that the chain was made from, and Expected the hashes that
 	// the person supplied, which vouch for those that an app may have changed.
 	Inputs   []policy.Input
@@ -106,7 +109,9 @@ type Result struct {
 	// Exit is the command's status, 128 plus a signal, or [ExitTimeout].
 	Exit                  int
 	TimedOut, OutOfMemory bool
-	// Refused has the first refusal for each resource, up to a hundred.
+	// Shown has the hidden paths that [Launch.Lifted] let show.
+	Shown []string
+	// Refused has each distinct refusal, up to a hundred.
 	Refused []audit.Entry
 	// Changed lists the watched files that changed.
 	Changed []string

@@ -164,6 +164,7 @@ func (s *session) run() (Result, error) {
 	result, err := s.wait(signals, app.Limits.Seconds)
 	s.exit = result.Exit
 	s.stopDoors()
+	result.Shown = s.shownPaths()
 	result.Session, result.Refused, result.Changed = s.name, s.refusals(), watched.Changed()
 	result.Tokens, result.KeptBack, result.Attempts = s.tokens.Load(), s.keptBack.Load(), s.attempts.all()
 	return result, errors.Join(err, s.failure())

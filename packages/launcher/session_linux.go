@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -53,6 +54,7 @@ type session struct {
 	desk    *approval.Desk
 	refused []audit.Entry
 	strays  []Stray
+	shown   map[string]time.Time // when each lifted mask was last judged
 	seen    map[string]bool
 	failed  error
 	tokens  atomic.Int64
@@ -126,7 +128,8 @@ func (s *session) record(e audit.Entry) {
 	s.keptBack.Add(int64(e.Secrets))
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if key := e.Role + " " + e.Resource; !e.Allowed && !s.seen[key] && len(s.refused) < maxRefusals {
+	// A model is one resource, whatever it is refused. Refusals that one flag would allow are one.
+	if key := e.Role + " " + e.Resource + " " + cmp.Or(e.Hint, e.Reason); !e.Allowed && !s.seen[key] && len(s.refused) < maxRefusals {
 		s.seen[key] = true
 		s.refused = append(s.refused, e)
 	}

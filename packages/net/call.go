@@ -77,11 +77,12 @@ func (c *call) decide(readings []rules.Request) (no *refusal) {
 			}
 			return no
 		case !under.For(q).Allowed():
-			reason := "no row allows the method " + quote(secrets.Mask(q.Method)) + " here"
+			no := &refusal{status: http.StatusForbidden, reason: "no row allows the method " + quote(secrets.Mask(q.Method)) + " here", row: under.Row()}
 			if under.OnlyDownloads() {
-				reason += "; the site only downloads, and to publish to a registry the sites must name it, or the secrets have its token"
+				no.reason += "; the site only downloads, and to publish to a registry the sites must name it, or the secrets have its token"
+				no.hint = c.grant.Host.Hint(c.grant.Port, c.op)
 			}
-			return &refusal{status: http.StatusForbidden, reason: reason, row: under.Row()}
+			return no
 		}
 		c.grant = under.For(q)
 	}

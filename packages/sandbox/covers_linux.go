@@ -57,30 +57,25 @@ const (
 	lookWithoutEvents = 20 * time.Millisecond
 )
 
-// WatchCovers calls lost once, with the first cover that is lost, unless stop comes first.
-// If one is lost already, it does so before it returns.
-func WatchCovers(covers []Cover, lost func(Cover)) (stop func()) {
+// WatchCovers calls lost with each cover that is lost, each time that it looks, until lost returns
+// false or stop is called. If one is lost already, it does so before it returns.
+func WatchCovers(covers []Cover, lost func(Cover) (goOn bool)) (stop func()) {
 	if len(covers) == 0 {
 		return func() {}
 	}
-	w := &coverWatch{covers: covers, gone: map[string]bool{}, wake: make(chan struct{}, 1), every: lookWithEvents}
+	w := &coverWatch{covers: covers, lost: lost, gone: map[string]bool{}, wake: make(chan struct{}, 1), every: lookWithEvents}
 	done, ended := make(chan struct{}), make(chan struct{})
-	c, isLost := w.look()
-	if isLost {
-		lost(c)
-	}
+	goOn := w.look()
 	go func() {
 		defer close(ended)
-		for !isLost {
+		for goOn {
 			select {
 			case <-done:
 				return
 			case <-w.wake:
 			case <-time.After(w.every):
 			}
-			if c, isLost = w.look(); isLost {
-				lost(c)
-			}
+			goOn = w.look()
 		}
 	}()
 	return func() {
@@ -93,6 +88,7 @@ func WatchCovers(covers []Cover, lost func(Cover)) (stop func()) {
 
 type coverWatch struct {
 	covers []Cover
+	lost   func(Cover) bool
 	// gone has the paths at which nothing was found once. The same file back there may have no mask.
 	gone   map[string]bool
 	events *os.File
@@ -101,24 +97,26 @@ type coverWatch struct {
 	every  time.Duration
 }
 
-func (w *coverWatch) look() (Cover, bool) {
-	if c, isLost := w.firstLost(); isLost {
-		return c, true
+func (w *coverWatch) look() (goOn bool) {
+	if !w.reportLost() {
+		return false
 	}
 	w.watchFolders()
-	return w.firstLost() // for what changed before its folder was watched
+	return w.reportLost() // for what changed before its folder was watched
 }
 
-func (w *coverWatch) firstLost() (Cover, bool) {
+func (w *coverWatch) reportLost() (goOn bool) {
 	for _, c := range w.covers {
 		switch file, found := identify(c.Path); {
 		case !found && c.Hides:
 			w.gone[c.Path] = true
 		case file != c.file || w.gone[c.Path]:
-			return c, true
+			if !w.lost(c) {
+				return false
+			}
 		}
 	}
-	return Cover{}, false
+	return true
 }
 
 // watchFolders asks for the events of each folder on the way to a cover, again if it is a new one.

@@ -266,3 +266,74 @@ func TestAnAppDoesNotUncoverAKeyAboveTheNextWorkspace(t *testing.T) {
 	w.In("sub").Contain("grep -rs " + canary + " ..").Fails().PrintsOnly("")
 	w.In("sub").Contain("cat ../.env", "--read", "../.env").OK().PrintsOnly(canary)
 }
+
+func TestOnlyAReplacedCredentialAboveTheWorkspaceStopsTheSession(t *testing.T) {
+	if rig.Bare() {
+		t.Skip("only a mask can be lifted")
+	}
+	const rotate, generate = "rm dev.log; echo new >dev.log", "rm -rf api/generated; mkdir api/generated; echo new >api/generated/token.js"
+	start := func(t *testing.T, replace string, flags ...string) (*rig.World, *rig.Process) {
+		w := repository(t)
+		w.Write(".gitignore", "*.log\ngenerated\n.env*\n")
+		w.Write("~/layer.json", `{"pbp": 1, "level": 3, "id": "org", "files": {"hide": ["~/work/dev.log"]}}`)
+		w.Sh("mkdir -p api/generated; touch api/a dev.log .env.test api/generated/token.js").OK()
+		running := w.In("sub").StartContain("echo ready; read -r _; sleep 0.3; cat ../dev.log ../api/generated/token.js", flags...)
+		running.Await("ready")
+		w.Sh(replace).OK()
+		return w, running
+	}
+	t.Run("a build and a log", func(t *testing.T) {
+		_, running := start(t, rotate+";"+generate)
+		running.Send("")
+		running.Wait().OK().Prints("new\nnew").Says("could read these ignored paths")
+	})
+	t.Run("a credential's name", func(t *testing.T) {
+		w, running := start(t, rotate+"; rm .env.test; touch .env.test")
+		running.Ended().Exits(125).Says("add --read " + w.Path(".env.test") + ", or --workspace " + w.Dir)
+	})
+	t.Run("with the hint's flag", func(t *testing.T) {
+		_, running := start(t, rotate+";"+generate+"; rm .env.test; touch .env.test", "--read", "../.env.test")
+		running.Send("")
+		running.Wait().OK()
+	})
+	t.Run("a key in a new folder", func(t *testing.T) {
+		_, running := start(t, generate+"; touch api/generated/server.key")
+		running.Ended().Exits(125).Says("add --read ")
+	})
+	for _, flags := range [][]string{{"--hide", "../dev.log"}, {"--hide", "~/work/dev.log"}, {"--hide", "../api/*/token.js"}, {"--layer", "../../layer.json"}} {
+		t.Run(strings.Join(flags, " "), func(t *testing.T) {
+			_, running := start(t, rotate+";"+generate, flags...)
+			running.Ended().Exits(125).Says("hide that folder")
+		})
+	}
+}
+
+func TestTheStartLinesSayHowToShowIgnoredFiles(t *testing.T) {
+	w := repository(t)
+	sub := w.In("sub")
+	sub.Contain("true").OK().Omits("--read", "takes it for modified")
+	w.Write(".gitignore", "*.pb.go\n")
+	w.Write("x.pb.go", "generated")
+	r := sub.Contain("cat ../x.pb.go").Fails().Says("add --read PATH, or for all --read " + w.Dir)
+	if rig.Bare() {
+		r.Says("git inside takes it for modified; to avoid that, add --workspace " + w.Dir)
+	} else {
+		r.Omits("takes it for modified")
+	}
+	running := sub.StartContain("echo ready; read -r _; git diff --exit-code && cat ../x.pb.go", "--workspace", w.Dir)
+	running.Await("ready")
+	w.Sh("cp file new; mv new file").OK()
+	running.Send("")
+	running.Wait().OK().Prints("generated")
+}
+
+func TestAnotherSessionsLinkInASharedHomeIsNoStrayWrite(t *testing.T) {
+	w := world(t)
+	a, b := w.In(w.Mkdir("~/src/a")), w.In(w.Mkdir("~/src/b"))
+	running := a.StartContain("echo ready; read -r _", "--home", "shared")
+	running.Await("ready")
+	b.Contain("true", "--home", "shared").OK().Omits("warning")
+	running.Send("")
+	running.Wait().OK().Omits("warning")
+	a.Contain("ln -s /usr ~/src/c", "--home", "shared").OK().Says("~/src/c is at ")
+}

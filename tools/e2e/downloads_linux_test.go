@@ -29,10 +29,10 @@ func TestRegistryGroupsOnlyDownload(t *testing.T) {
 			flags := append(w.StandIn(http.HandlerFunc(echoMethod), host), "--sites", group)
 			const all = "served GET\nserved PUT\nserved POST\nserved DELETE"
 			try := "for method in GET PUT POST DELETE; do curl -sf -X $method -H 'Authorization: its own' https://" + host + "/api/v1/new || :; done"
-			w.Contain(try, flags...).OK().PrintsOnly("served GET").Says(host+" (downloads)", onlyDownloads)
+			w.Contain(try, flags...).OK().PrintsOnly("served GET").Says(host+" (downloads)", onlyDownloads, "add --sites "+host)
 			w.Contain(try, append(flags, "--sites", host)...).OK().PrintsOnly(all).Omits("decrypts requests to " + host)
 			w.Contain(try, append(flags, "--secrets", "TOKEN@"+host)...).OK().PrintsOnly(all)
-			w.Contain(try, append(flags, "--sites", host, "--layer", writeLayer(w, `network: {sites: ["`+group+`"]}`))...).OK().PrintsOnly("served GET")
+			w.Contain(try, append(flags, "--sites", host, "--layer", writeLayer(w, `network: {sites: ["`+group+`"]}`))...).OK().PrintsOnly("served GET").Omits("add --sites")
 		})
 	}
 }

@@ -88,6 +88,18 @@ func TestModelProviderFetchesOnlyFromTheSites(t *testing.T) {
 	w.Run(modelPolicy(w, `{"tools":[]}`), postModel("messages", image)).OK().Prints("permission_error").Omits("twin heard")
 }
 
+func TestModelRefusalsAreEachNamed(t *testing.T) {
+	w := withProvider(world(t), new(provider))
+	connect := func(host string) string {
+		return postModel("messages", `"mcp_servers":[{"type":"url","name":"s","url":"https://`+host+`/"}]`)
+	}
+	r := w.Contain(connect("a.test")+connect("b.test")+connect("a.test")+postModel("messages", `"tools":[{"type":"web_fetch_20250910","name":"web_fetch"}]`), "--model", "m")
+	r.OK().Says("would connect to a.test", "would connect to b.test", "add --sites b.test", "provider_tools: [web_fetch]")
+	if n := strings.Count(r.Stderr, "sharness-ai: refused"); n != 3 {
+		t.Errorf("%d lines for 3 distinct refusals: %s", n, r)
+	}
+}
+
 func TestModelProviderToolsNeedTheirRowAndTheLayers(t *testing.T) {
 	w, call := world(t), postModel("messages", `"tools":[{"type":"web_fetch_20250910","name":"web_fetch"}]`)
 	w.Contain(call, "--model", "twin").OK().Says("model.provider_tools: [web_fetch]").Omits("twin heard")

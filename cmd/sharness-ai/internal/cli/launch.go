@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/discover"
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
@@ -65,6 +66,7 @@ func (f *launchFlags) launch(l launcher.Launch) error {
 	}
 	l.Expected, l.BestEffort = hashes, f.bestEffort
 	l.Clipboard, l.NoUndo, l.UnguardedGit = f.clipboard, f.noUndo, f.unguardedGit
+	l.Lifted = discover.JudgeLifted(l.Chain, l.Host, f.readOnlyTop)
 	l.Identities = f.loader.issued
 	l.Tell = func(message string) { say.Aside(os.Stderr, message) }
 	if !f.quiet {

@@ -66,9 +66,13 @@ func layerRefusals(w io.Writer, c chain.Chain, refused []audit.Entry) []audit.En
 		if !isSite || err != nil {
 			return false
 		}
-		names := c.Forbidders(site.Row(), nil)
+		row := site.Row()
+		if strings.Contains(e.Reason, "only downloads") { // a layer may allow the site, and no more than that
+			row.Where = &policy.Where{Methods: []string{"PUT"}}
+		}
+		names := c.Forbidders(row, nil)
 		if names != nil && told < mostListed {
-			say.Line(w, "refused %s; the layer %s does not allow it", e.Resource, say.List(names, mostListed))
+			say.Line(w, "refused %s; the layer %s does not allow it", refusedThing(e), say.List(names, mostListed))
 			told++
 		}
 		return names != nil

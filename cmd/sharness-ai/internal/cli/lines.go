@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/discover"
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
@@ -39,6 +40,7 @@ func (f *launchFlags) opening(w io.Writer, l launcher.Launch, r *launcher.Report
 		remindHeld(w, l.Host, r.Workspace)
 		if f.readOnlyTop != "" {
 			say.Line(w, "note: git is read-only, since the workspace is only a part of its worktree; to commit, add --workspace %s", say.Word(f.readOnlyTop))
+			ignoredLines(w, l.Chain, r, f.readOnlyTop)
 		}
 		for _, note := range r.Notes {
 			say.Line(w, "note: %s", note)
@@ -49,6 +51,18 @@ func (f *launchFlags) opening(w io.Writer, l launcher.Launch, r *launcher.Report
 	}
 	for _, warning := range r.Warnings {
 		say.Line(w, "warning: %s", warning)
+	}
+}
+
+// ignoredLines says what follows from hiding what git ignores above the workspace.
+func ignoredLines(w io.Writer, c chain.Chain, r *launcher.Report, top string) {
+	if discover.Ignored(c) == nil {
+		return
+	}
+	say.Line(w, "note: what git ignores in the rest of the worktree is hidden, generated source too; to show a path, add --read PATH, or for all --read %s", say.Word(top))
+	if r.Mode == launcher.ModeBare {
+		say.Line(w, "note: without namespaces, a file that you add or replace in a folder above a hidden path is unreadable until the next launch, "+
+			"and git inside takes it for modified; to avoid that, add --workspace %s", say.Word(top))
 	}
 }
 
@@ -186,6 +200,9 @@ func (f *launchFlags) closing(w io.Writer, l launcher.Launch, r launcher.Result)
 		f.workLine(w, r.Work)
 	}
 	strayLines(w, r.Strays)
+	if r.Shown != nil {
+		say.Line(w, "note: the app could read these ignored paths once they were replaced outside: %s", say.List(r.Shown, mostListed))
+	}
 	// Git never runs the samples that it puts in a new repository.
 	if changed := slices.DeleteFunc(r.Changed, func(path string) bool { return strings.HasSuffix(path, ".sample") }); len(changed) > 0 {
 		say.Line(w, "warning: read these before your own tools run them, since they changed: %s", say.List(changed, 4*mostListed))
@@ -197,9 +214,9 @@ func refusals(w io.Writer, refused []audit.Entry, byFlags bool) {
 		flag, value, _ := strings.Cut(e.Hint, " ")
 		switch key, isNetFlag := strings.CutPrefix(flag, "--"); {
 		case isNetFlag && byFlags:
-			say.Line(w, "refused %s; to allow it, add %s %s", e.Resource, flag, say.Word(value))
+			say.Line(w, "refused %s; to allow it, add %s %s", refusedThing(e), flag, say.Word(value))
 		case isNetFlag:
-			say.Line(w, "refused %s; to allow it, add %s to the policy's %s", e.Resource, value, key)
+			say.Line(w, "refused %s; to allow it, add %s to the policy's %s", refusedThing(e), value, key)
 		case e.Row != "":
 			say.Line(w, "refused %s: %s (row: %s)", e.Resource, e.Reason, e.Row)
 		default:
@@ -209,6 +226,14 @@ func refusals(w io.Writer, refused []audit.Entry, byFlags bool) {
 	if len(refused) > mostListed {
 		say.Line(w, "`sharness-ai log` has the other refusals")
 	}
+}
+
+// refusedThing leaves out the reason for an unlisted site, whose name says it all.
+func refusedThing(e audit.Entry) string {
+	if policy.Within(e.Role, "net") && strings.HasSuffix(e.Row, "default deny") {
+		return e.Resource
+	}
+	return e.Resource + ": " + e.Reason
 }
 
 // doorOf returns the chain's first door of a vocabulary.

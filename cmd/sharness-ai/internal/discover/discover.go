@@ -112,7 +112,7 @@ func Complete(intent *policy.Intent, host launcher.Host, program string, args ..
 	if err != nil {
 		return nil, err
 	}
-	f.add("ignored files above the workspace", ignored)
+	f.add(ignoredNotes, ignored)
 	model, err := f.model()
 	if err != nil {
 		return nil, err

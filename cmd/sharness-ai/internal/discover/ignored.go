@@ -16,6 +16,9 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
+// ignoredNotes marks the fragment of [finder.ignoredAbove].
+const ignoredNotes = "ignored files above the workspace"
+
 // maxIgnored bounds the paths above the workspace that are hidden.
 const maxIgnored = 2000
 
@@ -44,10 +47,12 @@ func (f *finder) ignoredAbove() (g policy.Grants, err error) {
 		}
 	}
 	for _, p := range s.found {
-		g.Files.Hide = append(g.Files.Hide, printable(policy.QuotePattern(f.symbolic(p))))
+		g.Files.Hide = append(g.Files.Hide, f.hidePattern(p))
 	}
 	return g, nil
 }
+
+func (f *finder) hidePattern(p string) string { return printable(policy.QuotePattern(f.symbolic(p))) }
 
 // printable puts a wildcard for each character that a document cannot hold.
 func printable(pattern string) string {
@@ -103,14 +108,17 @@ func (s *ignoredSearch) search(dir string, tree worktree, rules ignoreRules) {
 }
 
 func (s *ignoredSearch) isRemade(name string) bool {
-	return !strings.HasPrefix(name, ".env") && slices.ContainsFunc(s.remade, func(pattern string) bool {
+	return !strings.HasPrefix(name, ".env") && matchesAny(s.remade, name)
+}
+
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		matched, _ := path.Match(pattern, name) // the patterns are well-formed
 		return matched
 	})
 }
 
 // isCompiled reports whether a file is a program that a build has left, under whatever name.
-// The next build replaces it, which would stop a session that hides it.
 func isCompiled(p string, entry fs.DirEntry) bool {
 	const magic = "\x7fELF"
 	info, err := entry.Info()

@@ -17,6 +17,7 @@ type Kind string
 const (
 	Secret          Kind = "secret"
 	SecretName      Kind = "secret-name"
+	SecretPattern   Kind = "secret-pattern"
 	SecretVariable  Kind = "secret-variable"
 	Broad           Kind = "broad"
 	Trusted         Kind = "trusted"

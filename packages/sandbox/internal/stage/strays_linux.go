@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -82,12 +83,23 @@ func (f *strayFinder) entries(dir string) (paths []string) {
 	defer folder.Close()
 	names, _ := folder.Readdirnames(-1) // what could be read is enough
 	for _, name := range names {
-		if p := dir + "/" + name; !f.own[p] && name != beneath.SealName {
+		if p := dir + "/" + name; !f.own[p] && name != beneath.SealName && !f.leadsToRealHome(p) {
 			paths = append(paths, p)
 		}
 	}
 	slices.Sort(paths)
 	return paths
+}
+
+// leadsToRealHome reports whether p, in a private home without namespaces, is a link to the
+// same name in the real one. Each session that shares the home makes such links for its grants.
+func (f *strayFinder) leadsToRealHome(p string) bool {
+	if f.spec.Bare == nil {
+		return false
+	}
+	name, inHome := strings.CutPrefix(p, f.spec.Bare.Home+"/")
+	target, err := os.Readlink(p)
+	return inHome && err == nil && target == path.Join(f.spec.Home, name)
 }
 
 // changed reports whether a file at p or beneath it is new, changed or moved. Folders do not
