@@ -2,6 +2,7 @@ package standin
 
 import (
 	"encoding/binary"
+	"iter"
 	"net/http"
 	"slices"
 
@@ -12,7 +13,8 @@ import (
 const (
 	// maxRedacted bounds one request, where each secret found costs as in a table.
 	maxRedacted = maxKept / 2
-	// minKnown is the length from which a value is looked for by itself. A shorter one is met by chance.
+	// minKnown is the length from which a value is looked for by itself. A shorter one is met by chance,
+	// unless it [secrets.LooksChosen].
 	minKnown = 16
 	// maxCompared bounds the bytes that one request compares with known values, where each place costs overhead too.
 	maxCompared = 1 << 30
@@ -64,11 +66,13 @@ func (r *Redactor) Redact(text []byte) ([]byte, error) {
 		r.tried++
 		return r.tried <= maxTried
 	}
-	for v := range secrets.Values(text, mayTry) {
-		if !add(v) {
-			return nil, errTooMany
+	for _, values := range []iter.Seq[secrets.Value]{secrets.Values(text, mayTry), secrets.URLPasswords(text)} {
+		for v := range values {
+			if !add(v) {
+				return nil, errTooMany
+			}
+			r.learn(string(text[v.Begin:v.End]))
 		}
-		r.learn(string(text[v.Begin:v.End]))
 	}
 	if r.tried > maxTried {
 		return nil, errTooManyStarts
@@ -121,7 +125,7 @@ func bit(key uint64) (word, mask uint64) {
 }
 
 func (r *Redactor) learn(value string) {
-	if len(value) < minKnown {
+	if len(value) < minKnown && !secrets.LooksChosen([]byte(value)) {
 		return
 	}
 	r.known[value] = true
@@ -141,7 +145,7 @@ func (r *Redactor) findKnown(text []byte, detected []secrets.Value, add func(sec
 	for _, v := range detected {
 		ends[v.End] = v.End - v.Begin
 	}
-	for end := minKnown; end <= len(text); end++ {
+	for end := 8; end <= len(text); end++ {
 		key := binary.LittleEndian.Uint64(text[end-8:])
 		if word, mask := bit(key); r.maybe[word]&mask == 0 {
 			continue
