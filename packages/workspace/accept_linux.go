@@ -54,7 +54,7 @@ func (p *Past) differs(folder string, now tree.Node) bool {
 // merge adds held settings to their file as it is now. Anything else is taken as the run last left it.
 func (p *Past) merge(versions []Held, now tree.Node) (to tree.Node, merged bool, err error) {
 	last := versions[len(versions)-1]
-	if last.Settings == nil || !now.IsFile() || len(versions) == 1 && now.Same(last.Left) {
+	if last.Settings == nil || !last.Trimmed && (!now.IsFile() || len(versions) == 1 && now.Same(last.Left)) {
 		return last.Node, false, nil
 	}
 	text, err := tree.Read(p.keeper.objects(), last.Path, now, MaxCopied)
@@ -68,8 +68,8 @@ func (p *Past) merge(versions []Held, now tree.Node) (to tree.Node, merged bool,
 	if err != nil {
 		return to, false, err
 	}
-	to.Stat = now.Stat
-	return to, true, p.keeper.objects().Put(&to, []byte(edited))
+	to.Stat = last.Node.Stat
+	return to, now.IsFile(), p.keeper.objects().Put(&to, []byte(edited))
 }
 
 // Accept makes some of [Past.HeldChanges] real, of which none is a conflict. From then on they are changes of the run, which undo puts back too.

@@ -106,8 +106,8 @@ func (r *Run) finish(now tree.Snapshot) (err error) {
 	r.Changed, r.Ended = k.count(before, now), time.Now()
 	r.Held = slices.DeleteFunc(r.Held, func(h Held) bool { return r.isOrphan(h, now) })
 	for i, h := range r.Held {
-		if h.isDisarmed() { // it has been removed since
-			r.Held[i].Left = tree.Node{}
+		if h.Disarmed { // it has been removed since
+			r.Held[i].Left, r.Held[i].Disarmed = tree.Node{}, false
 		}
 	}
 	return nil

@@ -50,7 +50,7 @@ func (r *Run) prepare(f autorun.Finding, now tree.Snapshot) (h Held, err error) 
 	if !now.At(f.Path).Still(r.opener.Stat(f.Path)) { // then what was judged may not be what was saved
 		return h, tree.ErrChanged
 	}
-	if earlier := r.lastHeld(f.Path); earlier.isDisarmed() && h.Node.IsFile() {
+	if earlier := r.lastHeld(f.Path); earlier.Disarmed && h.Node.IsFile() {
 		h.Node.Mode |= earlier.Node.Mode & executable
 	}
 	h.Left, err = r.replacement(f, h.Node)
@@ -58,12 +58,6 @@ func (r *Run) prepare(f autorun.Finding, now tree.Snapshot) (h Held, err error) 
 }
 
 const executable = 0o111
-
-// isDisarmed reports whether a new hook was left where it is, but not executable. Its
-// installer can then go on writing it, or remove it, until the run ends.
-func (h Held) isDisarmed() bool {
-	return h.Left.IsFile() && h.Left.Digest == h.Node.Digest && h.Left.Mode == h.Node.Mode&^executable
-}
 
 func (r *Run) lastHeld(file string) Held {
 	for _, h := range slices.Backward(r.Held) {

@@ -35,7 +35,7 @@ func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", 
 func (w *watcher) publish(held []Held) error {
 	byRepository := map[string][]Held{}
 	for _, h := range held {
-		isGone := w.now.At(h.Repository).Inode != h.RepositoryInode || h.isDisarmed() && !w.now.At(h.Path).Exists()
+		isGone := w.now.At(h.Repository).Inode != h.RepositoryInode || h.Disarmed && !w.now.At(h.Path).Exists()
 		if h.Repository != "" && !isGone && !strings.Contains(h.Repository, "\n") {
 			byRepository[h.Repository] = append(byRepository[h.Repository], h)
 		}

@@ -22,15 +22,15 @@ func dotGits(s tree.Snapshot) map[uint64]string {
 // withMovedRepositories gives a checkpoint the old content of each repository under the name
 // that it has now, so that its own settings and hooks do not count as new.
 func withMovedRepositories(before, now tree.Snapshot) tree.Snapshot {
-	was := dotGits(before)
+	was, moved := dotGits(before), before
 	for inode, folder := range dotGits(now) {
 		old, known := was[inode]
 		// The inode of a folder that was removed is soon given out again, but hardly along with another.
 		if known && old != folder && before.At(old+"/objects").Inode == now.At(folder+"/objects").Inode {
-			before = before.With(folder, before.At(old))
+			moved = moved.With(folder, before.At(old))
 		}
 	}
-	return before
+	return moved
 }
 
 // followRepositories gives each held change its path in a repository that has been renamed.

@@ -13,38 +13,72 @@ import (
 var ofMainWorktree = []string{"HEAD", "index", "logs/HEAD", "ORIG_HEAD", "FETCH_HEAD", "COMMIT_EDITMSG", "MERGE_HEAD", "MERGE_MSG", "AUTO_MERGE", "rebase-merge", "rebase-apply", "sequencer"}
 
 // spareOtherWorktrees takes git's state for the worktrees beyond the roots out of the paths to undo, if
-// git has been used there. Their files are not undone, so that would leave them half put back. What is missing still comes back.
-func (p *Past) spareOtherWorktrees(now tree.Snapshot, changed map[string]bool) (spared []string) {
-	t, own := p.keeper.presentTree(now), map[string]bool{}
-	for folder := range autorun.LayoutOf(now).GitFolders {
-		worktree, common, state := path.Dir(folder), folder, []string{folder}
+// git has been used there. Their files are not undone, so that would leave them half put back. What is
+// missing still comes back. It also returns the reftables, in which one branch cannot be spared alone.
+func (p *Past) spareOtherWorktrees(now tree.Snapshot, changed map[string]bool) (spared []string, reftables map[string]bool) {
+	t, layout, theirs := p.keeper.presentTree(now), autorun.LayoutOf(now), map[string]bool{}
+	own, reftables := p.ownBranches(t, layout), map[string]bool{}
+	for folder := range layout.GitFolders {
+		worktree, common, state := path.Dir(folder), folder, ofMainWorktree
 		if now.At(folder + "/gitdir").IsFile() {
-			worktree, common = path.Dir(p.keeper.worktreeFile(now, folder)), path.Dir(path.Dir(folder))
-		} else {
-			state = nil
-			for _, name := range ofMainWorktree {
-				state = append(state, folder+"/"+name)
-			}
+			worktree, common, state = path.Dir(p.keeper.worktreeFile(now, folder)), path.Dir(path.Dir(folder)), []string{"."}
 		}
 		pointsTo, _ := t.GitFoldersOf(worktree)
 		if p.Covers(worktree) || pointsTo != folder || !p.wasUsed(now, folder) {
 			continue
 		}
-		if branch, ok := strings.CutPrefix(strings.TrimSpace(t.Text(folder+"/HEAD")), "ref: "); ok {
-			state = append(state, path.Join(common, branch), path.Join(common, "logs", branch))
+		for _, name := range state {
+			theirs[path.Join(folder, name)] = true
 		}
-		for _, at := range state {
-			own[at] = true
+		// The app can write that HEAD too, so it must name one branch, and not this run's own.
+		if branch := branchOf(t, folder); branch != "" && !own[common+"/"+branch] && !now.At(common+"/"+branch).IsDir() {
+			theirs[common+"/"+branch], theirs[common+"/logs/"+branch] = true, now.At(common+"/logs/"+branch).IsFile()
+			p.keepPacked(t, common, branch, changed)
 		}
-		spared = append(spared, worktree)
+		spared, reftables[common+"/reftable"] = append(spared, worktree), true
 	}
 	for file := range changed {
-		if len(own) > 0 && within(file, own) && now.At(file).Exists() {
+		if len(theirs) > 0 && within(file, theirs) && now.At(file).Exists() {
 			changed[file] = false
 		}
 	}
 	slices.Sort(spared)
-	return spared
+	return spared, reftables
+}
+
+func branchOf(t autorun.Tree, gitFolder string) string {
+	branch := strings.TrimPrefix(strings.TrimSpace(t.Text(gitFolder+"/HEAD")), "ref: ")
+	if !strings.HasPrefix(branch, "refs/heads/") || path.Clean(branch) != branch {
+		return ""
+	}
+	return branch
+}
+
+// ownBranches returns the files of the branches that the roots' worktrees are on, or were.
+func (p *Past) ownBranches(now autorun.Tree, layout autorun.Layout) map[string]bool {
+	branches := map[string]bool{}
+	for _, worktree := range layout.Worktrees {
+		for _, t := range []autorun.Tree{now, p.keeper.treeOf(p.before)} {
+			own, common := t.GitFoldersOf(worktree)
+			branch := common + "/" + branchOf(t, own)
+			branches[branch] = branches[branch] || p.Covers(worktree)
+		}
+	}
+	return branches
+}
+
+// keepPacked has the undo write a branch that is now only in packed-refs as a file of its own, which wins over the old packed-refs.
+func (p *Past) keepPacked(t autorun.Tree, common, branch string, changed map[string]bool) {
+	file, packed := common+"/"+branch, t.At(common+"/packed-refs")
+	if t.At(file).Exists() || !changed[common+"/packed-refs"] {
+		return
+	}
+	for line := range strings.Lines(t.Text(common + "/packed-refs")) {
+		object, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if name == branch && p.keeper.objects().Put(&packed, []byte(object+"\n")) == nil {
+			p.before, p.after, changed[file] = p.before.With(file, packed), p.after.With(file, tree.Node{}), true
+		}
+	}
 }
 
 // wasUsed reports whether a worktree has staged, committed or switched since the checkpoint.

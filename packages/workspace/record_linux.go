@@ -65,6 +65,11 @@ type Held struct {
 	Why string `json:"why"`
 	// Settings are what is held, in a file of git's settings. The rest of it stayed.
 	Settings []gitconfig.Setting `json:"settings,omitzero"`
+	// Trimmed says that Node has settings which are no longer held.
+	Trimmed bool `json:"trimmed,omitzero"`
+	// Disarmed says that it is a new hook which stays until the run ends, but is not executable.
+	// Its installer can then go on writing it, or remove it.
+	Disarmed bool `json:"disarmed,omitzero"`
 	// Repository is the git folder that it belongs to, if any.
 	Repository      string `json:"repository,omitzero"`
 	RepositoryInode uint64 `json:"repository_inode,omitzero"`

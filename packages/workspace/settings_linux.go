@@ -46,7 +46,8 @@ func (r *Run) dropSuperseded(now tree.Snapshot) {
 	var kept []Held
 	for _, h := range r.Held {
 		if h.Settings != nil {
-			h.Settings = slices.DeleteFunc(slices.Clone(h.Settings), r.keeper.superseded(h, now.At(h.Path)))
+			left := slices.DeleteFunc(slices.Clone(h.Settings), r.keeper.superseded(h, now.At(h.Path)))
+			h.Settings, h.Trimmed = left, h.Trimmed || len(left) < len(h.Settings)
 		}
 		if h.Settings == nil || len(h.Settings) > 0 {
 			kept = append(kept, h)

@@ -48,6 +48,7 @@ func (k Keeper) Trust(path string, content []byte) error {
 	if !n.IsFile() || !slices.ContainsFunc(running, func(r *Record) bool { return r.Covers(path) }) {
 		return nil
 	}
+	n.Inode, n.Ctime = 0, 0 // an app may have written it since, so only its content counts
 	if err := k.objects().Put(&n, content); err != nil {
 		return err
 	}

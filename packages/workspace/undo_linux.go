@@ -50,10 +50,15 @@ func (p *Past) Undo(name string, wanted func(tree.Change) bool, othersToo bool) 
 		u.Cancel()
 		return nil, fmt.Errorf("nothing was undone, since undo first needs a checkpoint of its own: %w", err)
 	}
+	target := *p // sparing may add to what is put back
+	var reftables map[string]bool
 	if !othersToo {
-		u.Spared = p.spareOtherWorktrees(u.now, changed)
+		u.Spared, reftables = target.spareOtherWorktrees(u.now, changed)
 	}
-	u.plan(p, changed)
+	u.plan(&target, changed)
+	for i, c := range u.Steps {
+		u.Steps[i].Conflict = c.Conflict || len(reftables) > 0 && within(c.Path, reftables)
+	}
 	return u, nil
 }
 

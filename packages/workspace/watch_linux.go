@@ -97,7 +97,7 @@ func (w *watcher) look() error {
 	var due []Held
 	for _, f := range found {
 		earlier := r.lastHeld(f.Path)
-		if !f.Urgent && (!earlier.isDisarmed() || r.isRewrite(autorun.Finding{Path: f.Path, Old: earlier.Left}, w.now.At(f.Path))) {
+		if !f.Urgent && (!earlier.Disarmed || r.isRewrite(autorun.Finding{Path: f.Path, Old: earlier.Left}, w.now.At(f.Path))) {
 			continue
 		}
 		since[f.Path] = time.Now()
@@ -106,7 +106,7 @@ func (w *watcher) look() error {
 		}
 		h, err := r.prepare(f, w.now)
 		if f.IsHook && h.Node.IsFile() && !f.Old.Exists() {
-			h.Left = h.Node
+			h.Left, h.Disarmed = h.Node, true
 			h.Left.Mode &^= executable
 		}
 		if waited := time.Since(since[f.Path]); waited > giveUp {

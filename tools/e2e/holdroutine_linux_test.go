@@ -156,12 +156,17 @@ func TestAHookCanBeWrittenInStepsAndRemoved(t *testing.T) {
 	w.Lacks(hook)
 	w.Sharness("accept", "--yes").OK()
 	w.Sh(commitHere).OK().Says("second-step")
+	w.Sh("chmod -x " + hook).OK()
+	w.Contain("chmod +x " + hook + awaitHeld("test -x "+hook) + ":").OK().Says(held)
+	w.Sharness("accept", "--yes").OK()
+	w.Sh("test -x " + hook).OK()
 }
 
 func TestARenamedRepositoryKeepsItsSettings(t *testing.T) {
 	w := world(t)
 	w.Sh("git init -q sub; git -C sub config alias.mine status; printf '#!/bin/sh\n' >sub/.git/hooks/pre-commit; chmod +x sub/.git/hooks/pre-commit").OK()
-	w.Contain("mv sub other; sleep .3; mv other moved").OK().Omits(held)
+	w.Sh("git init -q next").OK()
+	w.Contain("mv sub other; sleep .3; mv other moved; mv next sub").OK().Omits(held)
 	w.Contain("git init -q new; git -C new config alias.new status"+awaitHeld("grep -q alias new/.git/config")+"mv new last").OK().Says(held, "last/.git/config")
 	w.Sharness("accept", "--yes").OK()
 	w.Sh("git -C moved mine; test -x moved/.git/hooks/pre-commit; git -C last new").OK()
@@ -179,6 +184,10 @@ func TestTheLastWriteOfASettingWins(t *testing.T) {
 	w := repository(t)
 	w.Contain("git config core.fsmonitor ./evil" + awaitHeld("grep -q evil .git/config") + "git config core.fsmonitor false" +
 		awaitHeld("git config core.fsmonitor | grep -q evil") + "git config commit.gpgSign true").OK().Omits(held)
+	w.Contain(`printf '[core]\nfsmonitor = ./evil\npager = less\n' >>.git/config` + awaitHeld("grep -q evil .git/config") + "git config core.fsmonitor off" +
+		awaitHeld("git config core.fsmonitor | grep -q evil") + "git config core.fsmonitor false").OK().Says("(core.pager=less)")
+	w.Sharness("accept", "--yes").OK()
+	w.Sh("git config core.fsmonitor; git config core.pager").OK().PrintsOnly("false\nless")
 	w.Contain("git config core.editor nano").OK().Says(held)
 	w.Contain("true").OK().Says("are still held")
 	w.Sh("git config core.editor vim").OK()
@@ -190,5 +199,6 @@ func TestMovingOrCloningRaisesNoQuestion(t *testing.T) {
 	w := repository(t)
 	w.Sh("mkdir -p a/.vscode node_modules/x; echo dotenv >a/.envrc; echo {} >a/.vscode/tasks.json; touch package.json; git add -A; git commit -qm a; echo S=1 >a/.env").OK()
 	w.Contain("git clone -q . clone; mv a b; echo planted >node_modules/x/.envrc; echo {} >sub/tasks.json").OK().Omits(held)
-	w.Contain("mv node_modules/x/.envrc .; mv sub .vscode").OK().Says(held, "  .envrc", ".vscode/tasks.json")
+	w.Contain("mv node_modules/x/.envrc .; mv sub .vscode").OK().Says(held, "  .envrc", "  .vscode/tasks.json")
+	w.Contain("rm -r .vscode; mv b/.envrc b/.vscode .").OK().Says(held, "  .envrc", "  .vscode/tasks.json")
 }

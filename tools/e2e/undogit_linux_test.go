@@ -191,7 +191,7 @@ func TestUndoSparesTheWorkOfOtherWorktrees(t *testing.T) {
 			w, beside := w.In(own), w.In(other)
 			app := w.StartContain(commit + "; echo ready; read end")
 			app.Await("ready")
-			beside.Sh("echo mine >mine; git add mine; git commit -qm beside; git worktree add -q ~/added").OK()
+			beside.Sh("echo mine >mine; git add mine; git commit -qm beside; git worktree add -q ~/added; git pack-refs --all; git -C ~/added commit -q --amend --no-edit --date=2001-01-01").OK()
 			app.Send("end")
 			app.Wait().OK()
 			session := lastChanges(t, w).Session
@@ -202,6 +202,18 @@ func TestUndoSparesTheWorkOfOtherWorktrees(t *testing.T) {
 			w.In("~/added").Sh(state).OK().PrintsOnly("beside\nfirst")
 			undo(w, session, "--overwrite").OK()
 			beside.Sh("git log --format=%s").OK().PrintsOnly("first")
+		})
+	}
+}
+
+func TestAnotherWorktreesHeadSparesNothingElse(t *testing.T) {
+	for _, head := range []string{"..", "refs/heads/main", "refs/heads"} {
+		t.Run(head, func(t *testing.T) {
+			w := repository(t)
+			w.Sh("git worktree add -q ~/linked").OK()
+			w.Contain(commit + "; echo 'ref: " + head + "' >.git/worktrees/linked/HEAD").OK()
+			undo(w).OK().Says("stay as they are")
+			w.Sh("git log --format=%s; cat file").OK().PrintsOnly("first\none")
 		})
 	}
 }

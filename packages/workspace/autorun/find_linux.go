@@ -84,7 +84,7 @@ func find(before, after Tree, changes []tree.Change, host Host, onlyGit bool) (f
 		if !c.To.Exists() || c.To.IsDir() {
 			continue
 		}
-		if f, ok := j.find(c); ok && (f.Repository != "" || !j.onlyMoved(gone[c.To.Inode], c)) {
+		if f, ok := j.find(c); ok && (f.Repository != "" || !j.onlyMoved(gone[c.To.Inode], c, f.Why)) {
 			found = append(found, f)
 		}
 	}
@@ -105,14 +105,22 @@ func (j *judge) find(c tree.Change) (Finding, bool) {
 	return Finding{Path: c.Path, Why: whyPolicy, Old: c.From}, !j.onlyGit && j.isPolicy(c)
 }
 
-// onlyMoved reports whether a file is one that the person's tools obeyed already, under the same name in another folder.
-func (j *judge) onlyMoved(from, to tree.Change) bool {
-	if from.From.Mode != to.To.Mode || from.From.Size != to.To.Size || path.Base(from.Path) != path.Base(to.Path) || j.wasRemade().Folder(from.Path) != "" {
+// onlyMoved reports whether a file that the person's tools obeyed already has come along with a project's
+// folder. One that is moved alone, or in a tool's own folder, may have been dormant among some test data.
+func (j *judge) onlyMoved(from, to tree.Change, why string) bool {
+	if to.From.Exists() || from.From.Mode != to.To.Mode || from.From.Size != to.To.Size || strings.EqualFold(path.Base(to.Path), ".git") {
+		return false
+	}
+	was, is := from.Path, to.Path
+	for path.Base(was) == path.Base(is) && j.before.At(path.Dir(was)).Inode == j.after.At(path.Dir(is)).Inode && j.after.Covers(path.Dir(is)) {
+		was, is = path.Dir(was), path.Dir(is)
+	}
+	if is == to.Path || strings.Contains(is[j.rootOf(is)+1:], "/.") || j.wasRemade().Folder(from.Path) != "" {
 		return false
 	}
 	old, errOld := j.before.read(from.Path, maxText)
 	now, errNow := j.after.read(to.Path, maxText)
-	return errOld == nil && errNow == nil && bytes.Equal(old, now) && len(j.rulesFor(from.Path, from.From)) > 0
+	return errOld == nil && errNow == nil && bytes.Equal(old, now) && slices.ContainsFunc(j.rulesFor(from.Path, from.From), func(r rule) bool { return r.why == why })
 }
 
 // isNew reports whether git did not obey a path before, so that its old content was never the person's word to git.

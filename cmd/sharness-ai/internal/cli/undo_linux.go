@@ -82,16 +82,15 @@ func (f *undoFlags) undo(p *pastRun) error {
 	if err != nil {
 		return err
 	}
+	notes := p.notesOn(u)
 	if len(u.Steps) == 0 {
 		u.Cancel()
 		fmt.Printf("nothing of %s is left to undo\n", p.Name)
-		return p.lostError(u, true)
-	}
-	notes := p.notesOn(u)
-	if err := u.Do(); err != nil {
+	} else if err := u.Do(); err != nil {
 		return &launcher.Error{Exit: exitFailed, Err: err, Hint: "nothing is lost; `sharness-ai undo " + p.Name + "` goes on from here"}
+	} else {
+		fmt.Printf("undid %s of %s; `sharness-ai undo %s` takes that back\n", countChanges(len(u.Steps)), p.Name, name)
 	}
-	fmt.Printf("undid %s of %s; `sharness-ai undo %s` takes that back\n", countChanges(len(u.Steps)), p.Name, name)
 	for _, note := range notes {
 		say.Line(os.Stderr, "note: %s", note)
 	}
