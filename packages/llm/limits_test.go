@@ -60,7 +60,7 @@ func TestTheSizeOfARequest(t *testing.T) {
 	}
 	for most, value := range map[int]func(n int) string{
 		256:     func(n int) string { return strings.Repeat("[", n-1) + "0" + strings.Repeat("]", n-1) },
-		1 << 20: func(n int) string { return "[0" + strings.Repeat(",0", n-4) + "]" },
+		300_000: func(n int) string { return "[0" + strings.Repeat(",0", n-4) + "]" },
 	} {
 		for n, want := range map[int]error{most: nil, most + 1: tree.ErrTooLarge} {
 			if _, err := api.ParseRequest(fmt.Appendf(nil, `{"model":"m","a":%s}`, value(n))); !errors.Is(err, want) {

@@ -70,7 +70,7 @@ input()
 // BenchmarkModelMemory adds up each door's peak resident memory. The mock answers
 // no request until it has all 40, so they are all under way together.
 func BenchmarkModelMemory(b *testing.B) {
-	for name, lines := range map[string]int{"1KB-turns": 13, "one-turn": 133000, "tiny-turns": 0} {
+	for name, lines := range map[string]int{"1KB-turns": 13, "one-turn": 133000, "tiny-turns": 1} {
 		b.Run(name, func(b *testing.B) {
 			var most float64
 			for b.Loop() {

@@ -70,7 +70,7 @@ func (r *Request) miscased() (found string) {
 
 // ParseRequest reads a body in any of the formats.
 func ParseRequest(body []byte) (*Request, error) {
-	root, err := tree.Parse(body)
+	root, err := tree.ParseRequest(body)
 	if errors.Is(err, tree.ErrTooLarge) {
 		return nil, err
 	} else if err != nil || root.Kind() != '{' {

@@ -14,10 +14,12 @@ import (
 const (
 	maxDepth  = 256
 	maxValues = 1 << 20
+	// maxAsked is lower, since the app chooses how many requests are read at once, and a node takes some 100 bytes.
+	maxAsked = 300_000
 )
 
 // ErrTooLarge is the error of a text that may well be JSON.
-var ErrTooLarge = errors.New("the body has more than 1,048,576 values, or 256 levels of nesting")
+var ErrTooLarge = errors.New("the body has more than 300,000 values, or for a reply 1,048,576, or 256 levels of nesting")
 
 // Node is a JSON value. A nil node is an absent one, and its methods return zero.
 type Node struct {
@@ -30,14 +32,20 @@ type Node struct {
 
 type parser struct {
 	*jsontext.Decoder
-	text   []byte
-	values int
+	text []byte
+	// left is how many more values it takes.
+	left int
 }
 
 // Parse reads one value. It refuses a repeated key, which readers take in different ways.
-func Parse(text []byte) (*Node, error) {
+func Parse(text []byte) (*Node, error) { return parse(text, maxValues) }
+
+// ParseRequest is [Parse] for what the app sends.
+func ParseRequest(text []byte) (*Node, error) { return parse(text, maxAsked) }
+
+func parse(text []byte, most int) (*Node, error) {
 	// JavaScript writes half a surrogate pair when it cuts a string.
-	p := parser{Decoder: jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true)), text: text}
+	p := parser{Decoder: jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true)), text: text, left: most}
 	n, err := p.value()
 	if err != nil {
 		return nil, err
@@ -48,7 +56,8 @@ func Parse(text []byte) (*Node, error) {
 }
 
 func (p *parser) value() (n *Node, err error) {
-	if p.values++; p.values > maxValues || p.StackDepth() > maxDepth {
+	p.left--
+	if p.left < 0 || p.StackDepth() > maxDepth {
 		return nil, ErrTooLarge
 	}
 	n = new(Node)
