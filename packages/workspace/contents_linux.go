@@ -62,6 +62,15 @@ func (r *Run) saveFiles(files []file, isNeeded func(file) bool) error {
 	if len(files) == 0 {
 		return nil
 	}
+	const small = 64 << 10 // such as settings, which are mostly written in place
+	var total int64
+	for _, f := range files {
+		total += f.node.Size
+	}
+	sure := make([]bool, len(files)) // isNeeded reads the nodes that the workers write to, so it comes first
+	for i, f := range files {
+		sure[i] = total <= MaxCheckpoint || f.node.Size <= small || isNeeded(f)
+	}
 	var done, added atomic.Int64
 	var failure atomic.Pointer[error]
 	defer r.keeper.progress(func() string {
@@ -71,9 +80,8 @@ func (r *Run) saveFiles(files []file, isNeeded func(file) bool) error {
 		if failure.Load() != nil {
 			return
 		}
-		const small = 64 << 10 // such as settings, which are mostly written in place
 		f := files[i]
-		fits := added.Load()+f.node.Size <= MaxCheckpoint || f.node.Size <= small || isNeeded(f)
+		fits := sure[i] || added.Load()+f.node.Size <= MaxCheckpoint
 		if err := r.saveFile(f, fits); err != nil {
 			failure.CompareAndSwap(nil, new(fmt.Errorf("save %q: %w", f.path, err)))
 		} else if f.node.Kept == tree.Copied {
