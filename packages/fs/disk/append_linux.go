@@ -75,12 +75,9 @@ func (d *disk) appending(p string, do func(*os.Root, *os.File, fs.FileInfo) erro
 		return err
 	}
 	defer file.Close()
-	if err := lock(file); err != nil {
+	info, err := lock(dir, named, file)
+	if err != nil {
 		return err
-	}
-	info, err := lstat(dir, named.Name())
-	if err != nil || !os.SameFile(info, named) {
-		return fsdoor.ErrChanged
 	}
 	if size, torn := wholeSize(file, info.Size()); torn {
 		if err := file.Truncate(size); err != nil {
@@ -93,16 +90,21 @@ func (d *disk) appending(p string, do func(*os.Root, *os.File, fs.FileInfo) erro
 	return do(dir, file, info)
 }
 
-// lock waits for another door. A file system without locks leaves each door to itself.
-func lock(file *os.File) error {
+// lock waits for another door, and describes the file as that left it, if it still has its name.
+// A file system without locks leaves each door to itself.
+func lock(dir *os.Root, named fs.FileInfo, file *os.File) (fs.FileInfo, error) {
 	deadline := time.Now().Add(lockWait)
 	for errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
 		if time.Now().After(deadline) {
-			return errors.New("another program keeps the file locked")
+			return nil, errors.New("another program keeps the file locked")
 		}
 		time.Sleep(time.Millisecond)
 	}
-	return nil
+	now, err := lstat(dir, named.Name())
+	if err != nil || !os.SameFile(now, named) {
+		return nil, fsdoor.ErrChanged
+	}
+	return now, nil
 }
 
 // wholeSize returns a file's size without an append that is unfinished. One that

@@ -93,12 +93,9 @@ func (r *request) ifUnchanged(p string, change func() error) error {
 		return asChange(err)
 	}
 	defer file.Close()
-	if err := lock(file); err != nil {
+	now, err := lock(dir, named, file)
+	if err != nil {
 		return err
-	}
-	now, err := lstat(dir, named.Name())
-	if err != nil || !os.SameFile(now, named) {
-		return fsdoor.ErrChanged
 	}
 	is := versionOf(now.Sys().(*syscall.Stat_t))
 	is.size, _ = wholeSize(file, is.size)
