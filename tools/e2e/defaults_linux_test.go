@@ -54,7 +54,10 @@ func TestDefaultsHideOtherProcesses(t *testing.T) {
 	other := w.Start("sh", "-c", "echo ready; read line")
 	other.Await("ready")
 	// The one that is looked at starts beside the launcher, so that both are in one user namespace.
-	look := `sleep 1000 >/dev/null 2>&1 & trap "kill $!" EXIT; %s cat /proc/$!/environ`
+	// Its environ reads as empty during execve, so wait until it sleeps under its own name.
+	look := `sleep 1000 >/dev/null 2>&1 & trap "kill $!" EXIT
+		until grep -q '(sleep) S' /proc/$!/stat; do sleep 0.01; done
+		%s cat /proc/$!/environ`
 	w.With("MARK=" + canary).Sh(fmt.Sprintf(look, "sharness-ai contain --")).Fails().Omits(canary)
 	w.With("MARK=" + canary).Sh(fmt.Sprintf(look, "")).OK().Prints(canary)
 
