@@ -29,20 +29,20 @@ require (
 	github.com/go-json-experiment/json v1.27.2
 	github.com/google/jsonschema-go v0.4.4
 	github.com/modelcontextprotocol/go-sdk v1.8.0
+	github.com/sharness-ai/sharness-go/packages/chain v0.0.0
 	github.com/sharness-ai/sharness-go/packages/door v0.0.0
 	github.com/sharness-ai/sharness-go/packages/fs/s3 v0.0.0
-	github.com/sharness-ai/sharness-go/packages/launcher v0.0.0
 	go.yaml.in/yaml/v4 v4.0.0 // indirect
 	golang.org/x/sys v0.51.0
 	golang.org/x/text v0.44.0 // indirect
 )
 
 replace (
+	github.com/sharness-ai/sharness-go/packages/chain => ../packages/chain
 	github.com/sharness-ai/sharness-go/packages/door => ../packages/door
 	github.com/sharness-ai/sharness-go/packages/fs => ../packages/fs
 	github.com/sharness-ai/sharness-go/packages/fs/s3 => ../packages/fs/s3
 	github.com/sharness-ai/sharness-go/packages/fs/s3/twin => ../packages/fs/s3/twin
-	github.com/sharness-ai/sharness-go/packages/launcher => ../packages/launcher
 	github.com/sharness-ai/sharness-go/packages/level/l2 => ../packages/level/l2
 	github.com/sharness-ai/sharness-go/packages/level/l3 => ../packages/level/l3
 	github.com/sharness-ai/sharness-go/packages/level/l4 => ../packages/level/l4
@@ -50,6 +50,4 @@ replace (
 	github.com/sharness-ai/sharness-go/packages/net => ../packages/net
 	github.com/sharness-ai/sharness-go/packages/net/direct => ../packages/net/direct
 	github.com/sharness-ai/sharness-go/packages/policy => ../packages/policy
-	github.com/sharness-ai/sharness-go/packages/sandbox => ../packages/sandbox
-	github.com/sharness-ai/sharness-go/packages/workspace => ../packages/workspace
 )

@@ -37,6 +37,7 @@ require (
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/landlock-lsm/go-landlock v0.11.2 // indirect
 	github.com/sharness-ai/sharness-go/packages/bash v0.0.0
+	github.com/sharness-ai/sharness-go/packages/chain v0.0.0
 	github.com/sharness-ai/sharness-go/packages/db/sqlite v0.0.0
 	github.com/sharness-ai/sharness-go/packages/db/sqlite/twin v0.0.0
 	github.com/sharness-ai/sharness-go/packages/fs v0.0.0 // indirect
@@ -62,6 +63,7 @@ require (
 
 replace (
 	github.com/sharness-ai/sharness-go/packages/bash => ../../packages/bash
+	github.com/sharness-ai/sharness-go/packages/chain => ../../packages/chain
 	github.com/sharness-ai/sharness-go/packages/db => ../../packages/db
 	github.com/sharness-ai/sharness-go/packages/db/sqlite => ../../packages/db/sqlite
 	github.com/sharness-ai/sharness-go/packages/db/sqlite/twin => ../../packages/db/sqlite/twin

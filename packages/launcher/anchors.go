@@ -1,7 +1,7 @@
 package launcher
 
 import (
-	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
+	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
-	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
 	"github.com/sharness-ai/sharness-go/packages/launcher/internal/companions"
 	"github.com/sharness-ai/sharness-go/packages/launcher/internal/trust"
 	"github.com/sharness-ai/sharness-go/packages/policy"

@@ -4,10 +4,7 @@ go 1.26.0
 
 require (
 	github.com/sharness-ai/sharness-go/packages/door v0.0.0
-	github.com/sharness-ai/sharness-go/packages/level/l2 v0.0.0
 	github.com/sharness-ai/sharness-go/packages/level/l3 v0.0.0
-	github.com/sharness-ai/sharness-go/packages/level/l4 v0.0.0
-	github.com/sharness-ai/sharness-go/packages/level/l5 v0.0.0
 	github.com/sharness-ai/sharness-go/packages/policy v0.0.0
 	github.com/sharness-ai/sharness-go/packages/sandbox v0.0.0
 	golang.org/x/sys v0.51.0
@@ -15,23 +12,27 @@ require (
 
 require (
 	github.com/google/jsonschema-go v0.4.4 // indirect
+	github.com/sharness-ai/sharness-go/packages/level/l2 v0.0.0 // indirect
+	github.com/sharness-ai/sharness-go/packages/level/l4 v0.0.0 // indirect
+	github.com/sharness-ai/sharness-go/packages/level/l5 v0.0.0 // indirect
 	github.com/spf13/pflag v1.1.0 // indirect
 )
 
 require (
 	github.com/agnivade/levenshtein v1.2.2 // indirect
 	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
-	github.com/go-json-experiment/json v1.27.2
+	github.com/go-json-experiment/json v1.27.2 // indirect
 	github.com/landlock-lsm/go-landlock v0.11.2 // indirect
+	github.com/sharness-ai/sharness-go/packages/chain v0.0.0
 	github.com/sharness-ai/sharness-go/packages/workspace v0.0.0
 	github.com/spiffe/go-spiffe/v2 v2.9.0 // indirect
 	go.yaml.in/yaml/v4 v4.0.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
 	kernel.org/pub/linux/libs/security/libcap/psx v1.2.78 // indirect
-	pgregory.net/rapid v1.3.0
 )
 
 replace (
+	github.com/sharness-ai/sharness-go/packages/chain => ../chain
 	github.com/sharness-ai/sharness-go/packages/door => ../door
 	github.com/sharness-ai/sharness-go/packages/level/l2 => ../level/l2
 	github.com/sharness-ai/sharness-go/packages/level/l3 => ../level/l3

@@ -1,6 +1,6 @@
 package launcher
 
-import "github.com/sharness-ai/sharness-go/packages/launcher/chain"
+import "github.com/sharness-ai/sharness-go/packages/chain"
 
 // Mode is the set of mechanisms that a launch uses.
 type Mode string

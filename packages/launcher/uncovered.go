@@ -3,7 +3,7 @@ package launcher
 import (
 	"strings"
 
-	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
+	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 

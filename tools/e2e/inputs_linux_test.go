@@ -78,7 +78,7 @@ func TestASavedChainIsNotSwappedForOneWithoutItsLayer(t *testing.T) {
 
 func TestASavedChainDoesNotGoBackToAnEarlierRelease(t *testing.T) {
 	w := world(t).With("GH_TOKEN=" + canary)
-	old := w.Write("old.json", w.Read(rig.Checkout("packages/launcher/chain/testdata/0001-coding-agent.json")))
+	old := w.Write("old.json", w.Read(rig.Checkout("packages/chain/testdata/0001-coding-agent.json")))
 	top := decode[savedChain](t, w.Read(old)).Levels[0]
 	saved := w.Write("~/conf/saved.json", w.Sharness("explain", "--format", "json", w.Write("~/p.json", string(top.Document))).OK().Stdout)
 	w.Run(saved, "true", "--best-effort").OK()

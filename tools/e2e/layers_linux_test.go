@@ -76,6 +76,6 @@ func TestADeviceRowWritesNothingThatALayerForbids(t *testing.T) {
 
 func TestTheChainOfAnEarlierReleaseRuns(t *testing.T) {
 	w := world(t).With("GH_TOKEN=" + canary)
-	stored := w.Write("~/saved.json", w.Read(rig.Checkout("packages/launcher/chain/testdata/0001-coding-agent.json")))
+	stored := w.Write("~/saved.json", w.Read(rig.Checkout("packages/chain/testdata/0001-coding-agent.json")))
 	w.Run(stored, "echo started", "--best-effort").OK().PrintsOnly("started").Says("layer org")
 }

@@ -77,7 +77,7 @@ func quoted(t *testing.T, message string) string {
 func TestEveryWayToInstall(t *testing.T) {
 	p := copyCheckout(t)
 	// Whatever this checkout has kept, the newest set is now not today's data.
-	succeeds(t, tree{"packages/launcher/chain/releases/9998.json": []byte(`{"pbp":1,"stock":{}}`)}.write(p.dir))
+	succeeds(t, tree{"packages/chain/releases/9998.json": []byte(`{"pbp":1,"stock":{}}`)}.write(p.dir))
 	p.commitAll()
 	_, err := sh(p.dir, "make release VERSION="+version)
 	refuses(t, err, "differs from the kept set 9998")
@@ -196,7 +196,7 @@ func (p published) oneDoor(t *testing.T) {
 	for name := range strings.FieldsSeq(must[string](t)(sh(filepath.Join(bin, "../pkg/mod/cache/download"), "find * -name '*.zip'"))) {
 		fetched = append(fetched, path.Dir(path.Dir(name)))
 	}
-	foreign := regexp.MustCompile(`sharness-go/(cmd|packages/(net|db|llm|bash|kms|launcher|level|sandbox|fs/s3))|aws|sqlite|pgx|modelcontextprotocol|cobra|mvdan|x/net$`)
+	foreign := regexp.MustCompile(`sharness-go/(cmd|packages/(net|db|llm|bash|kms|launcher|chain|level|sandbox|fs/s3))|aws|sqlite|pgx|modelcontextprotocol|cobra|mvdan|x/net$`)
 	if all := slices.Concat(linked, fetched); !slices.Contains(fetched, modulePrefix+"packages/door") || slices.ContainsFunc(all, foreign.MatchString) {
 		t.Errorf("it links %v, and fetched %v", linked, fetched)
 	}

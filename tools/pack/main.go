@@ -15,7 +15,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
+	"github.com/sharness-ai/sharness-go/packages/chain"
 )
 
 var errUsage = errors.New("usage: pack dist [-version V] [-arch LIST] | release -version V")

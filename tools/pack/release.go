@@ -69,7 +69,7 @@ func checkKept(unkept func() (string, []string, error)) error {
 		return err
 	}
 	return fmt.Errorf("the built-in data differs from the kept set %s in %s, so a later release could not open the chains that this one saves\n"+
-		"hint: run `go test ./packages/launcher/chain -run EveryRelease -release %04d` and commit what it writes", newest, strings.Join(files, ", "), number+1)
+		"hint: run `go test ./packages/chain -run EveryRelease -release %04d` and commit what it writes", newest, strings.Join(files, ", "), number+1)
 }
 
 // commit writes the sources as a commit. It has a fixed author and its parent's

@@ -37,7 +37,7 @@ func (m *module) role() string {
 // door is "fs" for the fs door, its targets and their twins, and otherwise empty.
 func (m *module) door() string {
 	first, _, _ := strings.Cut(m.role(), "/")
-	if slices.Contains([]string{"policy", "door", "sandbox", "launcher", "level", "workspace"}, first) {
+	if slices.Contains([]string{"policy", "door", "sandbox", "launcher", "level", "workspace", "chain", "standard"}, first) {
 		return ""
 	}
 	return first

@@ -14,6 +14,7 @@ require (
 	github.com/agnivade/levenshtein v1.2.2 // indirect
 	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
 	github.com/landlock-lsm/go-landlock v0.11.2 // indirect
+	github.com/sharness-ai/sharness-go/packages/chain v0.0.0
 	github.com/sharness-ai/sharness-go/packages/door v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/level/l2 v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/level/l3 v0.0.0 // indirect
@@ -27,6 +28,7 @@ require (
 )
 
 replace (
+	github.com/sharness-ai/sharness-go/packages/chain => ../../chain
 	github.com/sharness-ai/sharness-go/packages/door => ../../door
 	github.com/sharness-ai/sharness-go/packages/launcher => ../../launcher
 	github.com/sharness-ai/sharness-go/packages/level/l2 => ../l2

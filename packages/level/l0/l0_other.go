@@ -7,8 +7,8 @@ import (
 	"io"
 	"runtime"
 
+	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
-	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
 )
 
 var errNeedsLinux = errors.New("containing a command needs Linux, and this is " + runtime.GOOS)

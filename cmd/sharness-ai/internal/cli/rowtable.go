@@ -5,8 +5,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
-	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
 )
 
 // writeRows gives every row a line with its mechanism. What that does not cover

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
-	"github.com/sharness-ai/sharness-go/packages/launcher/chain"
+	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-const vectorsFile = "../../../vectors/chains.json"
+const vectorsFile = "../../vectors/chains.json"
 
 var update = flag.Bool("update", false, "rewrite the hashes in vectors/chains.json")
 
