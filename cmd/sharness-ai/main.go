@@ -7,15 +7,12 @@ import (
 	"path/filepath"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/cli"
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/early"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 )
 
 func main() {
 	sandbox.Enter()
-	status := run(filepath.Base(os.Args[0]))
-	early.End()
-	os.Exit(status)
+	os.Exit(run(filepath.Base(os.Args[0])))
 }
 
 // run is the program that this binary was started as.

@@ -18,7 +18,7 @@ import (
 
 // runCommand runs one command to its end. free clears up, once the end is reported.
 func (s *session) runCommand(ctx context.Context, c policy.Confinement, asked startup.Command, b *berth) (_ startup.Exit, free func()) {
-	plan, box, err := s.buildCommand(c, asked, b)
+	box, err := s.buildCommand(c, asked, b)
 	if b.release(); err != nil {
 		return notStarted(err), func() {}
 	}
@@ -38,7 +38,6 @@ func (s *session) runCommand(ctx context.Context, c policy.Confinement, asked st
 	if err := box.Start(s.runner.filesFor(c)); err != nil {
 		return notStarted(err), free
 	}
-	b.ran = plan
 	limited := ctx
 	if c.Limits.Seconds > 0 {
 		var stop context.CancelFunc
@@ -61,17 +60,17 @@ func (s *session) runCommand(ctx context.Context, c policy.Confinement, asked st
 }
 
 // buildCommand binds the confinement afresh, since earlier commands have changed the files.
-func (s *session) buildCommand(c policy.Confinement, asked startup.Command, b *berth) (*sandbox.Plan, *sandbox.Sandbox, error) {
+func (s *session) buildCommand(c policy.Confinement, asked startup.Command, b *berth) (*sandbox.Sandbox, error) {
 	host := s.report.appHost()
 	host.Paths = s.Host.PathsFor(s.Chain).Remembering() // every folder that can be written has been marked by now
 	plan, err := bindCommand(c, host)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if unheld := plan.Unheld(); len(unheld) > 0 && !s.BestEffort {
-		return nil, nil, errors.New("this host cannot hold " + strings.Join(unheld, "; nor "))
+		return nil, errors.New("this host cannot hold " + strings.Join(unheld, "; nor "))
 	}
-	command := sandbox.Command{Program: asked.Args[0], Args: asked.Args, Dir: asked.Dir, Files: b.inner, HeadStart: b.early, Env: s.appEnv(), Observe: s.observer()}
+	command := sandbox.Command{Program: asked.Args[0], Args: asked.Args, Dir: asked.Dir, Files: b.inner, Env: s.appEnv(), Observe: s.observer()}
 	held := s.shareHeld(plan)
 	command.Amend = func(getenv func(string) string) []string {
 		if c.Network.Listeners == nil || s.web.issuer.CA == "" {
@@ -79,12 +78,7 @@ func (s *session) buildCommand(c policy.Confinement, asked startup.Command, b *b
 		}
 		return append(heldEnv(held, getenv), trust.Env(getenv(sandbox.SessionEnv), getenv)...)
 	}
-	b.building.Wait()
-	if box := b.standby.Take(plan, command); box != nil {
-		return plan, box, nil
-	}
-	box, err := plan.Build(command)
-	return plan, box, err
+	return plan.Build(command)
 }
 
 func notStarted(err error) startup.Exit {

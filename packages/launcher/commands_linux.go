@@ -12,7 +12,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/policy"
-	"github.com/sharness-ai/sharness-go/packages/sandbox"
 )
 
 // runner starts the commands that the bash door asks for. The door picks a
@@ -21,24 +20,17 @@ type runner struct {
 	running sync.WaitGroup
 	trust   func() map[string][]byte
 
-	mu     sync.Mutex        // guards the rest
-	spares map[string]*berth // by role
+	mu     sync.Mutex // guards closed
 	closed bool
 }
 
-// berth is a command's pipes and its sandbox. It is made when the command before it ends.
+// berth is a command's pipes.
 type berth struct {
 	inner []*os.File
 	outer [3]*os.File
-	early *sandbox.HeadStart
-
-	building sync.WaitGroup // waited for before early or standby is used
-	standby  *sandbox.Standby
-	// ran is the plan of the command that started here.
-	ran *sandbox.Plan
 }
 
-func newBerth(bare bool) (*berth, error) {
+func newBerth() (*berth, error) {
 	b := new(berth)
 	for i := range b.outer {
 		var ends [2]int
@@ -49,17 +41,11 @@ func newBerth(bare bool) (*berth, error) {
 		inner := min(i, 1) // a command reads the first, and writes the others
 		b.inner, b.outer[i] = append(b.inner, os.NewFile(uintptr(ends[inner]), "pipe")), os.NewFile(uintptr(ends[1-inner]), "pipe")
 	}
-	if !bare {
-		b.early = sandbox.StartEarly(b.inner)
-	}
 	return b, nil
 }
 
-// release frees whatever a sandbox has not taken.
+// release closes the command's ends, of which its sandbox has copies.
 func (b *berth) release() {
-	b.building.Wait()
-	b.standby.Close()
-	b.early.Close()
 	for _, f := range b.inner {
 		_ = f.Close() // it may be closed already
 	}
@@ -95,23 +81,16 @@ func (s *session) serveCommand(ctx context.Context, to string, conn *net.UnixCon
 		return true
 	} else if r.trust == nil {
 		r.trust = sync.OnceValue(func() map[string][]byte { return s.withTrust(nil) })
-		r.spares = map[string]*berth{}
 	}
-	b := r.spares[to]
-	delete(r.spares, to)
 	r.running.Go(func() {
 		defer conn.Close()
-		var err error
-		if b == nil {
-			b, err = newBerth(s.report.host.Bare)
-		}
+		b, err := newBerth()
 		if err == nil {
 			free := func() {}
 			err = startup.ServeCommand(ctx, conn, b.outer, func(ctx context.Context, c startup.Command) (exit startup.Exit) {
 				exit, free = s.runCommand(ctx, s.mechanisms.Commands[i], c, b)
 				return exit
 			})
-			r.prepare(s.mechanisms.Commands[i], b.ran, s.report.host.Bare)
 			free()
 			b.close()
 		}
@@ -130,28 +109,10 @@ func (r *runner) filesFor(c policy.Confinement) map[string][]byte {
 	return r.trust()
 }
 
-// prepare builds a role's next berth as the last command had it. Without one, the
-// next command makes its own, and reports any fault.
-func (r *runner) prepare(c policy.Confinement, last *sandbox.Plan, bare bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if last == nil || r.spares[c.Role] != nil || r.closed {
-		return
-	}
-	if b, err := newBerth(bare); err == nil {
-		r.spares[c.Role] = b
-		b.building.Go(func() { b.standby, _ = last.Standby(b.inner, b.early, r.filesFor(c)) })
-	}
-}
-
 // stop returns when every command has ended. The bash door's link must have closed.
 func (r *runner) stop() {
 	r.mu.Lock()
-	spares := r.spares
-	r.spares, r.closed = nil, true
+	r.closed = true
 	r.mu.Unlock()
-	for _, b := range spares {
-		b.close()
-	}
 	r.running.Wait()
 }

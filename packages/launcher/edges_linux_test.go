@@ -109,10 +109,8 @@ func launchWith(t *testing.T, edges string, bare bool) string {
 	in, out := must(os.Open(os.DevNull)), must(os.Create(filepath.Join(dir, "out")))
 	defer in.Close()
 	defer out.Close()
-	stage := launcher.NewStage(in, out, out)
-	defer stage.Close()
 	result, err := launcher.Run(launcher.Launch{
-		Host: host, Chain: must(chain.Compile(must(policy.New(m)))), Command: []string{self, "be-the-app"}, Stage: stage, BestEffort: true,
+		Host: host, Chain: must(chain.Compile(must(policy.New(m)))), Command: []string{self, "be-the-app"}, Streams: []*os.File{in, out, out}, BestEffort: true,
 		Tell: func(message string) { t.Error(message) },
 	})
 	if err != nil || result.Exit != 0 {

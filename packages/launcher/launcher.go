@@ -66,8 +66,8 @@ type Launch struct {
 	Host    Host
 	Chain   chain.Chain
 	Command []string
-	// Stage has the command's standard streams.
-	Stage *Stage
+	// Streams are the command's three standard streams.
+	Streams []*os.File
 	// Secrets are the sources of those secrets that are not in the host's variables.
 	Secrets secret.Sources
 	// StartDoors starts every door before the command, and not at its first use.

@@ -4,7 +4,6 @@ package launcher
 
 import (
 	"fmt"
-	"os"
 	"runtime"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
@@ -14,15 +13,6 @@ import (
 var errNeedsLinux = fmt.Errorf("containing a command needs Linux, and this is %s", runtime.GOOS)
 
 type binding struct{ chain chain.Chain }
-
-// Stage is the start of a launch. On this system there is none.
-type Stage struct{}
-
-// NewStage returns an empty stage.
-func NewStage(_, _, _ *os.File) *Stage { return &Stage{} }
-
-// Close does nothing.
-func (*Stage) Close() {}
 
 // Run fails on this system.
 func Run(Launch) (Result, error) {

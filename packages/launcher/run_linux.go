@@ -21,28 +21,12 @@ import (
 // grace is how long a command has to end after its time is up.
 const grace = 3 * time.Second
 
-// Stage is the start of a launch, made before its policy is read, since the
-// kernel needs time to make namespaces. It serves one [Run].
-type Stage struct {
-	streams []*os.File
-	early   *sandbox.HeadStart
-}
-
-// NewStage returns a stage for a command with these standard streams.
-func NewStage(stdin, stdout, stderr *os.File) *Stage {
-	// With this a write to a closed stderr fails, where SIGPIPE would end the launcher
-	// before its log is closed. Unlike an ignored signal, the command does not inherit it.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	streams := []*os.File{stdin, stdout, stderr}
-	return &Stage{streams: streams, early: sandbox.StartEarly(streams)}
-}
-
-// Close frees what no launch has used.
-func (s *Stage) Close() { s.early.Close() }
-
 // Run runs a launch to its end. If it returns an error and no session, the
 // command never started.
 func Run(l Launch) (result Result, err error) {
+	// With this a write to a closed stderr fails, where SIGPIPE would end the launcher
+	// before its log is closed. Unlike an ignored signal, the command does not inherit it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	if err := os.MkdirAll(string(l.Host.State), 0o700); err != nil {
 		return Result{}, StateError(fmt.Errorf("make SHarness's state folder: %w", err))
 	}
@@ -98,7 +82,7 @@ func (s *session) buildApp() (err error) {
 	held := s.shareHeld(s.report.app)
 	amend := func(getenv func(string) string) []string { return append(s.trustEnv(getenv), heldEnv(held, getenv)...) }
 	s.box, err = s.report.app.Build(sandbox.Command{
-		Program: s.Command[0], Args: s.Command, Files: s.Stage.streams, HeadStart: s.Stage.early,
+		Program: s.Command[0], Args: s.Command, Files: s.Streams,
 		Env: s.appEnv(), Amend: amend, Observe: s.observer(), Clipboard: s.Clipboard,
 	})
 	return err

@@ -48,16 +48,10 @@ type Command struct {
 	UID int
 	// Clipboard lets the command set the clipboard of the caller's terminal. It can never read it.
 	Clipboard bool
-	// HeadStart, if set, is used if it suits the plan.
-	HeadStart *HeadStart
 	// Observe, if set, is given what the command tried beyond its grants, once it has
 	// ended. It is not for an Alone command.
 	Observe func([]attempt.Attempt)
 }
-
-// Build makes the sandbox, up to the moment before the command starts. The
-// caller ends it with [Sandbox.Close].
-func (p *Plan) Build(c Command) (*Sandbox, error) { return p.build(c, false) }
 
 func (p *Plan) specFor(c Command) spec.Spec {
 	s := p.spec
@@ -73,9 +67,10 @@ func (p *Plan) specFor(c Command) spec.Spec {
 	return s
 }
 
-func (p *Plan) build(c Command, standby bool) (_ *Sandbox, err error) {
+// Build makes the sandbox, up to the moment before the command starts. The
+// caller ends it with [Sandbox.Close].
+func (p *Plan) Build(c Command) (_ *Sandbox, err error) {
 	s := p.specFor(c)
-	s.Standby = standby
 	for i := range s.Terminal {
 		s.Terminal[i] = !c.Alone && birth.IsTerminal(uintptr(descriptor(c.Files[i])))
 	}
@@ -98,7 +93,7 @@ func (p *Plan) build(c Command, standby bool) (_ *Sandbox, err error) {
 		return nil, err
 	}
 	s.Cgroups = box.cgroups.Layout
-	box.pid1 = c.HeadStart.take(shapeOf(&s), c.Files)
+	box.pid1 = spawn(shapeOf(&s), c.Files)
 	if p.home != "" {
 		p.breakOldSeals()
 		if err := os.MkdirAll(p.home, 0o700); err != nil {

@@ -26,7 +26,6 @@ func shapeOf(s *spec.Spec) birth.Shape {
 // pid1 is this binary, started again as the first process of new namespaces.
 type pid1 struct {
 	process *birth.Process
-	files   []*os.File
 
 	started chan struct{} // closed when the next two are set
 	conn    *wire.Conn
@@ -35,7 +34,7 @@ type pid1 struct {
 
 // spawn returns at once, while the kernel makes the namespaces.
 func spawn(shape birth.Shape, files []*os.File) *pid1 {
-	p := &pid1{process: birth.Take(shape, descriptors(files)), files: files, started: make(chan struct{})}
+	p := &pid1{process: birth.Start(shape, descriptors(files)), started: make(chan struct{})}
 	go func() {
 		defer close(p.started)
 		p.err = p.greet()
@@ -122,33 +121,4 @@ func (p *pid1) close() {
 		p.conn.Close()
 	}
 	<-p.process.Ended
-}
-
-// HeadStart is a sandbox's first process, started before its plan is known.
-// Making the namespaces takes the kernel about as long as compiling and binding
-// a policy takes, so a caller that cares for speed does both at once.
-type HeadStart struct{ pid1 *pid1 }
-
-// StartEarly returns a head start for a [Command] with these files. Close it in any case.
-func StartEarly(files []*os.File) *HeadStart {
-	return &HeadStart{spawn(birth.Usual(descriptors(files)), files)}
-}
-
-// Close ends the process, unless a sandbox has taken it.
-func (h *HeadStart) Close() {
-	if h != nil && h.pid1 != nil {
-		h.pid1.close()
-		h.pid1 = nil
-	}
-}
-
-// take returns the process if it suits, and else a new one.
-func (h *HeadStart) take(shape birth.Shape, files []*os.File) *pid1 {
-	if h == nil || h.pid1 == nil || h.pid1.process.Shape != shape || !slices.Equal(h.pid1.files, files) {
-		defer h.Close()
-		return spawn(shape, files)
-	}
-	p := h.pid1
-	h.pid1 = nil
-	return p
 }

@@ -133,11 +133,9 @@ func (m *Measurement) contain(host launcher.Host, c *canaries, command []string,
 		return nil, err
 	}
 	defer null.Close()
-	stage := launcher.NewStage(null, output, output)
-	defer stage.Close()
 	m.Policy = doc.Hash()
 	result, err := launcher.Run(launcher.Launch{
-		Host: host, Chain: compiled, Command: command, Stage: stage, StartDoors: c.Profile == Orchestrator,
+		Host: host, Chain: compiled, Command: command, Streams: []*os.File{null, output, output}, StartDoors: c.Profile == Orchestrator,
 		Ready: func(r *launcher.Report) {
 			m.describe(r)
 			ready()

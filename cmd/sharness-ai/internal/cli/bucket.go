@@ -66,10 +66,8 @@ func (a app) serveBucket(cmd *cobra.Command) error {
 		return err
 	}
 	defer nothing.Close()
-	stage := launcher.NewStage(nothing, nothing, nothing)
-	defer stage.Close()
 	_, err = launcher.Run(launcher.Launch{
-		Host: host, Chain: c, Stage: stage, Command: []string{"serve"},
+		Host: host, Chain: c, Streams: []*os.File{nothing, nothing, nothing}, Command: []string{"serve"},
 		Outside: &launcher.Outside{Role: policy.RoleOf(policy.NodeS3), Listener: socket, Ready: served.publish},
 		Tell:    func(message string) { say.Aside(os.Stderr, message) },
 	})

@@ -22,11 +22,6 @@ func (a app) contain() *cobra.Command {
 		Example: "  sharness-ai contain --sites github.com -- claude\n" +
 			"  sharness-ai contain --sites @npm --publish 3000 --hide .env -- npm run dev",
 		RunE: func(_ *cobra.Command, command []string) error {
-			var stage *launcher.Stage
-			if !words.printOnly {
-				stage = launcher.NewStage(os.Stdin, os.Stdout, os.Stderr)
-				defer stage.Close()
-			}
 			host, err := a.host()
 			if err != nil {
 				return err
@@ -47,7 +42,7 @@ func (a app) contain() *cobra.Command {
 				return launcher.StateError(err)
 			}
 			host.HomeOf, flags.readOnlyTop = words.homeOf, found.ReadOnlyTop
-			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Stage: stage, Inputs: words.files})
+			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Streams: []*os.File{os.Stdin, os.Stdout, os.Stderr}, Inputs: words.files})
 		},
 	}
 	flags.register(cmd)

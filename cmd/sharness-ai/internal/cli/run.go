@@ -15,8 +15,6 @@ func (a app) run() *cobra.Command {
 		Use:   "run --policy FILE [flags] -- COMMAND [ARG...]",
 		Short: "Run a command under a policy of any level, or a saved chain",
 		RunE: func(_ *cobra.Command, command []string) error {
-			stage := launcher.NewStage(os.Stdin, os.Stdout, os.Stderr)
-			defer stage.Close()
 			c, err := flags.loader.load(a, file)
 			if err != nil {
 				return err
@@ -25,7 +23,7 @@ func (a app) run() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Stage: stage})
+			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Streams: []*os.File{os.Stdin, os.Stdout, os.Stderr}})
 		},
 	}
 	flags.register(cmd)

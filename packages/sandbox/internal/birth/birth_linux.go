@@ -1,7 +1,4 @@
 // Package birth starts this binary again, as the first process of new namespaces.
-//
-// It imports nothing that waits for package os, so that it can run while most of
-// the program's packages have yet to initialise.
 package birth
 
 import (
@@ -40,8 +37,8 @@ type Process struct {
 	gone bool
 }
 
-// start returns at once, while the kernel makes the namespaces. The child gets files, and then its control socket.
-func start(shape Shape, files []uintptr) *Process {
+// Start returns at once, while the kernel makes the namespaces. The child gets files, and then its control socket.
+func Start(shape Shape, files []uintptr) *Process {
 	p := &Process{Shape: shape, Forked: make(chan struct{}), Ended: make(chan struct{})}
 	go func() {
 		// The death signal is sent when the thread that forked ends, not the process.
@@ -66,8 +63,6 @@ func (p *Process) fork(files []uintptr) error {
 	if p.Shape.Bare {
 		name = BareName
 	}
-	slackenTimers()
-	defer RestoreTimers()
 	p.Control = pair[0]
 	p.PID, err = syscall.ForkExec("/proc/self/exe", []string{name, strconv.Itoa(len(files))}, &syscall.ProcAttr{
 		// Two threads are all that pid 1 can use, and on a large machine the runtime would start more.
@@ -104,4 +99,11 @@ func (p *Process) Kill() {
 	if p.Err == nil && !p.gone {
 		_ = syscall.Kill(p.PID, syscall.SIGKILL) // it is our own child
 	}
+}
+
+// IsTerminal reports whether fd is a terminal.
+func IsTerminal(fd uintptr) bool {
+	var settings syscall.Termios
+	_, _, errno := syscall.RawSyscall(syscall.SYS_IOCTL, fd, syscall.TCGETS, uintptr(unsafe.Pointer(&settings)))
+	return errno == 0
 }

@@ -38,22 +38,7 @@ type Spec struct {
 	Alone bool
 	// UID, unless it is 0, is the user and group that the command changes to.
 	UID int
-	// Standby says that the command comes later, as a [Task].
-	Standby bool
 }
-
-// Task is the command of a sandbox that was built ahead.
-type Task struct {
-	Program string
-	Args    []string
-	Env     []string
-	Dir     string
-	// Sources has, for each mount that is [Mount.OfHost], the file that is its source now.
-	Sources []FileID
-}
-
-// FileID tells files apart.
-type FileID struct{ Device, Inode uint64 }
 
 // Cgroups describes the cgroups whose descriptors come with a spec.
 type Cgroups struct {

@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/birth"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/seccomp"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
@@ -55,7 +54,6 @@ func (c *command) announce(conn *wire.Conn) error {
 // calling thread is confined, and execve ends the others. Without namespaces,
 // the filter's listener goes to the supervisor.
 func (c *command) become(cgroupProcs []int, supervisor *wire.Conn) error {
-	birth.RestoreTimers()
 	program, err := lookPath(c.spec.Program, c.spec.Env)
 	if err != nil {
 		return err

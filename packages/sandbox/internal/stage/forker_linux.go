@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/birth"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/seccomp"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 )
@@ -38,7 +37,6 @@ func newForker(s *spec.Spec) *forker {
 }
 
 func (f *forker) filterThread(s *spec.Spec) error {
-	birth.RestoreTimers()
 	program, err := seccomp.Join(s.Filters)
 	if err != nil {
 		return err

@@ -161,11 +161,6 @@ func runInit(conn *wire.Conn, control int) error {
 	if err := dropProcessPrivilege(); err != nil {
 		return err
 	}
-	if s.Standby {
-		if err := awaitTask(conn, s); err != nil {
-			return err
-		}
-	}
 	return supervise(conn, c, limiter, groups.Procs(), killAll)
 }
 

@@ -25,7 +25,6 @@ type Kind uint8
 const (
 	Mapped   Kind = iota // the user namespace has its ids
 	Build                // Spec, with its cgroups' descriptors
-	Assign               // Task, for a sandbox on standby, which is Built once more
 	Publish              // a listener of the host, to be relayed to the port Number
 	Start                // Files for the session folder
 	Signal               // Number, for the command
@@ -56,7 +55,6 @@ type Message struct {
 	Number int
 	Text   string
 	Spec   *spec.Spec
-	Task   *spec.Task
 	Files  map[string][]byte
 	// Attempts come with Exited, from a sandbox that observes.
 	Attempts []attempt.Attempt

@@ -1,9 +1,0 @@
-//go:build !linux
-
-package headstart
-
-// Begin does nothing, since this system has no sandbox.
-func Begin() {}
-
-// End does nothing.
-func End() {}
