@@ -50,9 +50,9 @@ func (a *asker) obtain(ctx context.Context, subject string, table *rules.Table, 
 	return grant, &refusal{status: http.StatusForbidden, reason: grant.Resource() + " was not approved", row: approved.Row(), hint: grant.Host.Hint(grant.Port, op)}
 }
 
-// obtain settles whether the site in hand is allowed.
-func (v *visit) obtain(op policy.Op) (no *refusal) {
-	v.grant, no = v.asker.obtain(v.ctx, v.subject, v.table, v.grant, op)
+// obtain settles whether the current site is allowed.
+func (c *clientConn) obtain(op policy.Op) (no *refusal) {
+	c.grant, no = c.asker.obtain(c.ctx, c.subject, c.table, c.grant, op)
 	return no
 }
 

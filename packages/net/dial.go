@@ -24,7 +24,7 @@ func reach(ctx context.Context, target Target, grant rules.Grant) (net.Conn, rul
 	defer cancel()
 	failed := func(err error) *refusal { return unreachable(grant, err) }
 	if gateway, ok := gatewayFor(target, grant); ok {
-		authority, grant, no := vet(ctx, target, grant)
+		authority, grant, no := checkForGateway(ctx, target, grant)
 		if no != nil {
 			return nil, grant, no
 		}

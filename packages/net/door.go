@@ -64,8 +64,8 @@ func Opening(name string, mode policy.Mode, emits []byte, open func(*door.Setup)
 				Routes: map[policy.Op]door.Handler{"check": g.check, "fetch": g.fetch, "send": g.send},
 				Faces: map[policy.Face]door.Face{
 					policy.FaceDNS:   g.serveDNS,
-					policy.FaceSites: g.face((*visit).site),
-					policy.FaceProxy: g.face((*visit).proxy),
+					policy.FaceSites: g.face((*clientConn).site),
+					policy.FaceProxy: g.face((*clientConn).proxy),
 				},
 			}, nil
 		},
@@ -90,7 +90,7 @@ func newGate(setup door.Setup, target Target) (*gate, error) {
 		return nil, err
 	}
 	g := &gate{
-		tables: tables, sides: newSides(tables, setup.Web.Learning), target: target, audit: setup.Audit, asker: newAsker(setup.Ask),
+		tables: tables, views: newViews(tables, setup.Web.Learning), target: target, audit: setup.Audit, asker: newAsker(setup.Ask),
 		open: make(slots, maxConnections), read: make(slots, maxRead), requests: make(slots, maxRead), wide: make(slots, maxWide),
 		issuer: issuer.New(setup.Web.Issuer), roots: sync.OnceValue(func() *x509.CertPool { return TrustStore(setup) }),
 		standIns: setup.StandIns, secret: setup.Secret, sent: map[string]*scrub.Set{},

@@ -15,7 +15,6 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/relay"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -104,7 +103,7 @@ func (g *gate) requestFor(ctx context.Context, r *door.Request, f fetchHead, bod
 		return nil, nil, malformed
 	}
 	host, port, ok := rules.ParseAuthority(request.URL.Host)
-	c := &call{op: policy.OpTLS, target: relay.OriginForm(f.URL)}
+	c := &call{op: policy.OpTLS, target: originForm(f.URL)}
 	switch {
 	case ok && request.URL.Scheme == "https":
 		port = cmp.Or(port, 443)

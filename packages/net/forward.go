@@ -8,14 +8,13 @@ import (
 	"sync"
 
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/relay"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // forwarder serves the requests of one inspected connection.
 type forwarder struct {
-	*side
+	*subjectView
 	*upstream
 	site  rules.Grant
 	op    policy.Op
@@ -28,7 +27,7 @@ func (f *forwarder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header()["Date"], w.Header()["Content-Type"] = nil, nil // net/http would invent them
 	c := &call{grant: f.site, op: f.op, target: r.RequestURI}
 	if r.URL.IsAbs() {
-		c.target = relay.OriginForm(r.RequestURI)
+		c.target = originForm(r.RequestURI)
 	}
 	answered := false
 	refuse := func(w http.ResponseWriter, _ *http.Request, err error) {
@@ -93,7 +92,7 @@ func (f *forwarder) address(c *call, r *http.Request) *refusal {
 	case !c.grant.Host.Answers(r.Host):
 		return misnamed(c.grant, "Host", r.Host)
 	case r.URL.Opaque != "" || r.URL.User != nil || !strings.HasPrefix(c.target, "/") && c.target != "*":
-		return &refusal{status: http.StatusBadRequest, reason: relay.ErrMalformed.Error(), row: c.grant.Row()}
+		return &refusal{status: http.StatusBadRequest, reason: errMalformed.Error(), row: c.grant.Row()}
 	}
 	return nil
 }

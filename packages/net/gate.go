@@ -35,8 +35,8 @@ type gate struct {
 	sending sending
 
 	tables rules.Tables
-	// sides has the rows of the plain faces, by subject.
-	sides  map[string]*side
+	// views has the rows of the plain faces, by subject.
+	views  map[string]*subjectView
 	target Target
 	audit  func(audit.Entry)
 	asker  *asker
@@ -56,26 +56,26 @@ type gate struct {
 	simulator   Simulator           // the target, if it is one
 }
 
-// face serves each connection of a socket as a visit.
-func (g *gate) face(serve func(*visit)) door.Face {
+// face serves each connection of a socket as a clientConn.
+func (g *gate) face(serve func(*clientConn)) door.Face {
 	return func(ctx context.Context, socket door.Socket) error {
-		from, err := g.sideOf(socket)
+		from, err := g.viewOf(socket)
 		if err != nil {
 			return err
 		}
-		var visits sync.WaitGroup
+		var conns sync.WaitGroup
 		start := func(conn net.Conn) {
-			v := &visit{gate: g, side: from, ctx: ctx, local: conn.LocalAddr(), client: &stream.Conn{Conn: conn}}
+			c := &clientConn{gate: g, subjectView: from, ctx: ctx, local: conn.LocalAddr(), client: &stream.Conn{Conn: conn}}
 			if redirected, ok := conn.(startup.Redirected); ok {
-				v.client.Conn = redirected.Conn // splicing and half-close need the connection itself
+				c.client.Conn = redirected.Conn // splicing and half-close need the connection itself
 			}
 			if !g.open.take() {
-				v.refuse(g.open.refusal("connections"))
+				c.refuse(g.open.refusal("connections"))
 				return
 			}
-			visits.Go(func() {
+			conns.Go(func() {
 				defer g.open.free()
-				v.run(serve)
+				c.run(serve)
 			})
 		}
 		switch {
@@ -88,7 +88,7 @@ func (g *gate) face(serve func(*visit)) door.Face {
 				return err
 			}
 		}
-		visits.Wait()
+		conns.Wait()
 		return nil
 	}
 }
@@ -109,13 +109,13 @@ func accept(listener net.Listener, start func(net.Conn)) error {
 }
 
 func (g *gate) serveDNS(ctx context.Context, socket door.Socket) error {
-	from, err := g.sideOf(socket)
+	from, err := g.viewOf(socket)
 	if err != nil {
 		return err
 	}
 	server := stubdns.Server{Book: from.book, Refused: func(name string, forAddress bool) { g.refusedName(from.subject, name, forAddress) }}
 	if socket.Packets == nil {
-		return g.face(func(v *visit) { server.ServeStream(v.client.Conn) })(ctx, socket)
+		return g.face(func(c *clientConn) { server.ServeStream(c.client.Conn) })(ctx, socket)
 	}
 	if err := server.ServePackets(socket.Packets); ctx.Err() == nil {
 		return err

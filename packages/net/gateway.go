@@ -13,8 +13,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
 )
 
-// glanceTimeout is short, since behind a proxy outside names often do not resolve.
-const glanceTimeout = 2 * time.Second
+// localLookupTimeout is short, since behind a proxy outside names often do not resolve.
+const localLookupTimeout = 2 * time.Second
 
 // gatewayFor returns the target as a gateway, if it carries the site.
 func gatewayFor(target Target, grant rules.Grant) (Gateway, bool) {
@@ -29,11 +29,11 @@ func gatewayFor(target Target, grant rules.Grant) (Gateway, bool) {
 	return gateway, gateway.Carries(grant.Host.String(), address, grant.Port)
 }
 
-// vet makes the address checks that are left when a proxy dials, and returns what
+// checkForGateway makes the address checks that are left when a proxy dials, and returns what
 // to ask it for. An address that the policy gives is checked and sent. A name that
 // only a wildcard allows is refused if this host resolves it to any address that
 // the rows do not reach; the proxy may still resolve it otherwise.
-func vet(ctx context.Context, target Target, grant rules.Grant) (authority string, _ rules.Grant, _ *refusal) {
+func checkForGateway(ctx context.Context, target Target, grant rules.Grant) (authority string, _ rules.Grant, _ *refusal) {
 	if given := grant.Addresses(); given != nil {
 		kept, no := reachable(grant, given)
 		if no != nil {
@@ -42,7 +42,7 @@ func vet(ctx context.Context, target Target, grant rules.Grant) (authority strin
 		return netip.AddrPortFrom(kept[0], grant.Port).String(), grant.At(kept[0]), nil
 	}
 	if grant.Reach() == netclass.Public {
-		ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+		ctx, cancel := context.WithTimeout(ctx, localLookupTimeout)
 		defer cancel()
 		seen, _ := target.Resolve(ctx, grant.Host.String()) // only the proxy need know the name
 		for _, addr := range seen {
@@ -59,7 +59,7 @@ func (g *gate) signForProxy(r *http.Request, grant rules.Grant) error {
 	if r.Method == http.MethodTrace {
 		return &refusal{status: http.StatusForbidden, reason: "a proxy would answer TRACE with its own credentials", row: grant.Row()}
 	}
-	if _, _, no := vet(r.Context(), g.target, grant); no != nil {
+	if _, _, no := checkForGateway(r.Context(), g.target, grant); no != nil {
 		return no
 	}
 	r.Host = strings.TrimSuffix(grant.Resource(), ":80") // the proxy dials the port that it is told

@@ -6,79 +6,79 @@ import (
 	"net/http"
 	"os"
 
-	"github.com/sharness-ai/sharness-go/packages/net/internal/relay"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // carryHTTP checks every request of a connection, up to an upgrade. Through the
 // proxy face, each names its own site.
-func (v *visit) carryHTTP(proxy bool) {
+func (c *clientConn) carryHTTP(proxy bool) {
 	for {
-		r, err := relay.ReadRequest(v.client, proxy)
+		r, err := readRequest(c.client, proxy)
 		if err != nil {
-			v.endHTTP(err)
+			c.endHTTP(err)
 			return
 		}
 		if proxy && r.Method == http.MethodConnect {
-			v.connect(r)
+			c.connect(r)
 			return
 		}
 		var no *refusal
 		if proxy {
-			if no = v.route(r); no == nil && v.inspects(v.grant, policy.OpHTTP) {
-				v.inspect(r.Raw, true)
+			if no = c.route(r); no == nil && c.inspects(c.grant, policy.OpHTTP) {
+				c.client.Unread(r.received)
+				c.inspect(true)
 				return
 			}
 		}
 		if no == nil {
-			no = v.checkHost(r)
+			no = c.checkHost(r)
 		}
 		if no == nil {
-			no = v.admit(policy.OpHTTP)
+			no = c.admit(policy.OpHTTP)
 		}
 		if no != nil {
-			v.refuse(no)
+			c.refuse(no)
 			return
 		}
-		if switched, err := v.link.Send(r); err != nil {
-			if errors.Is(err, relay.ErrMalformed) { // the server has the head, so the answer is its to give
-				v.record(v.malformed(err))
+		if switched, err := c.link.send(r); err != nil {
+			if errors.Is(err, errMalformed) { // the server has the head, so the answer is its to give
+				c.record(c.malformed(err))
 			}
-			v.link.Finish(err)
+			c.link.finish(err)
 			return
 		} else if switched {
-			v.link.Tunnel()
+			c.link.tunnel()
 			return
 		}
 	}
 }
 
-func (v *visit) checkHost(r *relay.Request) *refusal {
-	switch host := v.grant.Host; {
+func (c *clientConn) checkHost(r *plainRequest) *refusal {
+	switch host := c.grant.Host; {
 	case r.Method == http.MethodConnect:
-		return &refusal{status: http.StatusForbidden, reason: "a site cannot be used as a proxy", row: v.grant.Row()}
-	case r.Authority != "" && !host.Answers(r.Authority):
-		return misnamed(v.grant, "URL's host", r.Authority)
-	case !host.Answers(r.Host):
-		return misnamed(v.grant, "Host", r.Host)
+		return &refusal{status: http.StatusForbidden, reason: "a site cannot be used as a proxy", row: c.grant.Row()}
+	case r.URL.Host != "" && !host.Answers(r.URL.Host):
+		return misnamed(c.grant, "URL's host", r.URL.Host)
+	case !host.Answers(r.hostField):
+		return misnamed(c.grant, "Host", r.hostField)
 	}
 	return nil
 }
 
-func (v *visit) malformed(err error) *refusal {
-	return &refusal{status: http.StatusBadRequest, reason: err.Error(), row: v.grant.Row()}
+func (c *clientConn) malformed(err error) *refusal {
+	return &refusal{status: http.StatusBadRequest, reason: err.Error(), row: c.grant.Row()}
 }
 
-func (v *visit) endHTTP(err error) {
+func (c *clientConn) endHTTP(err error) {
 	switch {
-	case errors.Is(err, relay.ErrMalformed):
-		v.refuse(v.malformed(err))
-	case v.link == nil, errors.Is(err, stream.ErrTooLong), errors.Is(err, os.ErrDeadlineExceeded):
-		v.refuse(v.unreadable("the request's head", err))
+	case errors.Is(err, errMalformed):
+		c.refuse(c.malformed(err))
+	case c.link == nil, errors.Is(err, stream.ErrTooLong), errors.Is(err, os.ErrDeadlineExceeded):
+		c.refuse(c.unreadable("the request's head", err))
 	case errors.Is(err, io.EOF):
-		v.link.Finish(nil)
+		c.link.finish(nil)
 	default:
-		v.link.Finish(err)
+		c.link.finish(err)
 	}
 }

@@ -31,32 +31,32 @@ func (g *gate) forwards(grant rules.Grant) bool {
 }
 
 // opensEarly reports whether the site can be given bytes that the door has not read.
-func (v *visit) opensEarly() bool {
-	return v.grant.Speaking(policy.OpTCP).Allowed() && v.simulator == nil && !v.grant.Limited()
+func (c *clientConn) opensEarly() bool {
+	return c.grant.Speaking(policy.OpTCP).Allowed() && c.simulator == nil && !c.grant.Limited()
 }
 
-// inspect serves the rest of the connection as the site would. again is what the
-// door has read of it already. For a proxy's client, each request names its site.
-func (v *visit) inspect(again []byte, proxy bool) {
-	if !v.leave() {
+// inspect serves the rest of the connection as the site would. For a proxy's
+// client, each request names its site.
+func (c *clientConn) inspect(proxy bool) {
+	if !c.leave() {
 		return
 	}
-	if !v.read.take() {
-		v.refuse(v.read.refusal("connections whose requests the door reads"))
+	if !c.read.take() {
+		c.refuse(c.read.refusal("connections whose requests the door reads"))
 		return
 	}
-	defer v.read.free()
-	raw := v.client.Handover(again)
+	defer c.read.free()
+	raw := c.client.Handover()
 	var conn net.Conn = raw
-	if v.speaks == policy.OpTLS {
+	if c.protocol == policy.OpTLS {
 		var no *refusal
-		if conn, no = v.handshake(raw); no != nil {
-			v.record(no)
+		if conn, no = c.handshake(raw); no != nil {
+			c.record(no)
 			return
 		}
 	}
-	ctx, cancel := context.WithCancel(v.ctx)
-	f := &forwarder{side: v.side, upstream: v.newUpstream(ctx), site: v.table.Approved(v.table.Lookup(v.grant.Host, v.grant.Port)), op: v.speaks, proxy: proxy}
+	ctx, cancel := context.WithCancel(c.ctx)
+	f := &forwarder{subjectView: c.subjectView, upstream: c.newUpstream(ctx), site: c.table.Approved(c.table.Lookup(c.grant.Host, c.grant.Port)), op: c.protocol, proxy: proxy}
 	var busy sync.RWMutex // read-locked by each request
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -67,7 +67,7 @@ func (v *visit) inspect(again []byte, proxy bool) {
 			f.ServeHTTP(w, r)
 		}),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
-		ReadHeaderTimeout: stream.Patience, MaxHeaderBytes: stream.MaxPeek,
+		ReadHeaderTimeout: stream.HeaderTimeout, MaxHeaderBytes: stream.MaxPeek,
 		HTTP2:                        &http.HTTP2Config{MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerStream: narrowWindow, MaxReadFrameSize: frameSize},
 		DisableGeneralOptionsHandler: true,
 		ErrorLog:                     silent(),
@@ -77,20 +77,20 @@ func (v *visit) inspect(again []byte, proxy bool) {
 	busy.Lock() // for good, once every request has its audit line
 }
 
-func (v *visit) handshake(raw net.Conn) (net.Conn, *refusal) {
-	cert, err := v.issuer.For(v.grant.Host)
+func (c *clientConn) handshake(raw net.Conn) (net.Conn, *refusal) {
+	cert, err := c.issuer.For(c.grant.Host)
 	if err != nil {
-		return nil, &refusal{status: http.StatusInternalServerError, reason: "the door has no certificate for the site: " + err.Error(), row: v.grant.Row()}
+		return nil, &refusal{status: http.StatusInternalServerError, reason: "the door has no certificate for the site: " + err.Error(), row: c.grant.Row()}
 	}
 	conn := tls.Server(raw, &tls.Config{Certificates: []tls.Certificate{*cert}, NextProtos: []string{"h2", "http/1.1"}, SessionTicketsDisabled: true})
-	ctx, cancel := context.WithTimeout(v.ctx, stream.Patience)
+	ctx, cancel := context.WithTimeout(c.ctx, stream.HeaderTimeout)
 	defer cancel()
 	if err := conn.HandshakeContext(ctx); err != nil {
 		reason := "the TLS handshake with the door failed: a row needs the door to read this site's requests, so the program must speak HTTP and trust $SSL_CERT_FILE"
 		if alert, ok := errors.AsType[*net.OpError](err); ok { // other errors may quote the client
 			reason += " (" + alert.Err.Error() + ")"
 		}
-		return nil, &refusal{status: http.StatusBadRequest, reason: reason, row: v.grant.Row()}
+		return nil, &refusal{status: http.StatusBadRequest, reason: reason, row: c.grant.Row()}
 	}
 	return conn, nil
 }

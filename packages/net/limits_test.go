@@ -69,7 +69,7 @@ func (*rig) Dial(context.Context, netip.AddrPort) (net.Conn, error) {
 func (r *rig) connect(text string) (conn net.Conn, answer <-chan string) {
 	conn, theirs := net.Pipe()
 	heard := make(chan string, 1)
-	go func() { _ = r.face((*visit).proxy)(r.ctx, door.Socket{Conn: theirs}) }()
+	go func() { _ = r.face((*clientConn).proxy)(r.ctx, door.Socket{Conn: theirs}) }()
 	go func() {
 		all, _ := io.ReadAll(conn)
 		heard <- string(all)
@@ -91,7 +91,7 @@ func (r *rig) expect(statuses ...int) {
 
 func connectTo(host string) string { return "CONNECT " + host + ":1 HTTP/1.1\r\n\r\n" }
 
-func TestPatience(t *testing.T) {
+func TestHeaderTimeout(t *testing.T) {
 	for _, tt := range []struct {
 		name, sent string
 		want       []int

@@ -57,7 +57,7 @@ func (g *gate) send(ctx context.Context, r *door.Request) (door.Reply, error) {
 
 // pass sends a body on as it comes, and keeps none of it.
 func (g *gate) pass(ctx context.Context, r *door.Request, head fetchHead, from io.Reader, length int64) (door.Reply, error) {
-	body, status := newPassing(ctx, from), 0
+	body, status := newStreamedBody(ctx, from), 0
 	defer func() { body.finish(status) }()
 	c, request, err := g.requestFor(ctx, r, head, nil)
 	if err != nil {

@@ -13,119 +13,119 @@ import (
 )
 
 // site serves a connection whose local address says which site was meant.
-func (v *visit) site() {
-	local, err := netip.ParseAddrPort(v.local.String())
+func (c *clientConn) site() {
+	local, err := netip.ParseAddrPort(c.local.String())
 	if err != nil {
-		v.refuse(&refusal{status: http.StatusForbidden, reason: "the connection has no IP address", row: defaultDeny})
+		c.refuse(&refusal{status: http.StatusForbidden, reason: "the connection has no IP address", row: defaultDeny})
 		return
 	}
-	host, named := v.book.Name(local.Addr().Unmap())
+	host, named := c.book.Name(local.Addr().Unmap())
 	if !named {
 		host = rules.HostAt(local.Addr())
 	}
-	v.grant = v.table.Lookup(host, local.Port())
+	c.grant = c.table.Lookup(host, local.Port())
 	switch {
-	case !named && !v.grant.Exact() && host.IsLocalhost():
-		v.grant = rules.Grant{Host: rules.Localhost(), Port: local.Port()}
-		v.refuse(noRow(v.grant, ""))
-	case !named && !v.grant.Exact():
-		v.refuse(noRow(v.grant, ""))
+	case !named && !c.grant.Exact() && host.IsLocalhost():
+		c.grant = rules.Grant{Host: rules.Localhost(), Port: local.Port()}
+		c.refuse(noRow(c.grant, ""))
+	case !named && !c.grant.Exact():
+		c.refuse(noRow(c.grant, ""))
 	default:
-		if no := v.obtain(""); no != nil {
-			v.refuse(no)
+		if no := c.obtain(""); no != nil {
+			c.refuse(no)
 			return
 		}
-		v.carry()
+		c.carry()
 	}
 }
 
 // carry serves a stream to an allowed site, whichever face it came by.
-func (v *visit) carry() {
-	site := v.grant // admitting narrows it
-	no := v.admitEarly()
+func (c *clientConn) carry() {
+	site := c.grant // admitting narrows it
+	no := c.admitEarly()
 	if no == nil {
-		no = v.listen()
+		no = c.detectProtocol()
 	}
-	if no == nil && v.speaks == policy.OpTLS {
-		no = v.checkHello()
+	if no == nil && c.protocol == policy.OpTLS {
+		no = c.checkHello()
 	}
-	if no == nil && v.inspects(site, v.speaks) {
-		v.inspect(nil, false)
+	if no == nil && c.inspects(site, c.protocol) {
+		c.inspect(false)
 		return
 	}
-	if no == nil && v.speaks == policy.OpHTTP {
-		v.carryHTTP(false)
+	if no == nil && c.protocol == policy.OpHTTP {
+		c.carryHTTP(false)
 		return
 	}
-	if no == nil && v.speaks == policy.OpTCP && v.grant.Limited() {
-		no = &refusal{status: http.StatusForbidden, reason: "a row limits this site's requests, so it takes only HTTP", row: v.grant.Row()}
+	if no == nil && c.protocol == policy.OpTCP && c.grant.Limited() {
+		no = &refusal{status: http.StatusForbidden, reason: "a row limits this site's requests, so it takes only HTTP", row: c.grant.Row()}
 	}
 	if no == nil {
-		no = v.admit(v.speaks)
+		no = c.admit(c.protocol)
 	}
 	if no != nil {
-		v.refuse(no)
+		c.refuse(no)
 		return
 	}
-	v.link.Tunnel()
+	c.link.tunnel()
 }
 
 // admitEarly opens the way before the client has spoken if any protocol is
 // allowed, since in some the server speaks first.
-func (v *visit) admitEarly() *refusal {
-	if !v.opensEarly() {
+func (c *clientConn) admitEarly() *refusal {
+	if !c.opensEarly() {
 		return nil
 	}
 	// The address may be one that only a stricter row reaches.
-	if no := v.dial(); no != nil || !v.grant.Speaking(policy.OpTCP).Allowed() {
+	if no := c.dial(); no != nil || !c.grant.Speaking(policy.OpTCP).Allowed() {
 		return no
 	}
-	return v.admit(policy.OpTCP)
+	return c.admit(policy.OpTCP)
 }
 
-// listen learns the client's protocol. If the way is open it holds back nothing
+// detectProtocol learns the client's protocol. If the way is open it holds back nothing
 // while it is unsure, so no protocol stalls.
-func (v *visit) listen() *refusal {
-	if v.link == nil {
-		v.client.Hurry()
-		defer v.client.Relax()
+func (c *clientConn) detectProtocol() *refusal {
+	if c.link == nil {
+		c.client.SetHeaderDeadline()
+		defer c.client.ClearDeadline()
 	}
 	var held []byte
 	for {
 		var err error
-		if held, err = v.client.Peek(len(held)); err == nil {
-			if v.speaks = sniff.Protocol(held); v.speaks != "" {
+		if held, err = c.client.Peek(len(held)); err == nil {
+			if c.protocol = sniff.Protocol(held); c.protocol != "" {
 				return nil
 			}
-			if v.link != nil {
-				err = v.link.Leak(held)
+			if c.link != nil {
+				err = c.link.sendEarly(held)
 			}
 		}
-		if err != nil && v.link != nil {
-			v.speaks = policy.OpTCP
+		if err != nil && c.link != nil {
+			c.protocol = policy.OpTCP
 			return nil
 		} else if err != nil {
-			return v.unreadable("the client's first message", err)
+			return c.unreadable("the client's first message", err)
 		}
 	}
 }
 
-func (v *visit) checkHello() *refusal {
-	name, err := sniff.ServerName(v.client)
+func (c *clientConn) checkHello() *refusal {
+	name, err := sniff.ServerName(c.client)
 	if err != nil {
-		return v.unreadable("the TLS hello", err)
+		return c.unreadable("the TLS hello", err)
 	}
-	if !v.grant.Host.Answers(name) {
-		return misnamed(v.grant, "SNI", name)
+	if !c.grant.Host.Answers(name) {
+		return misnamed(c.grant, "SNI", name)
 	}
 	return nil
 }
 
-func (v *visit) unreadable(what string, err error) *refusal {
-	no := &refusal{status: http.StatusBadRequest, reason: what + " is malformed or cut short", row: v.grant.Row()}
+func (c *clientConn) unreadable(what string, err error) *refusal {
+	no := &refusal{status: http.StatusBadRequest, reason: what + " is malformed or cut short", row: c.grant.Row()}
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		no.status, no.reason = http.StatusRequestTimeout, what+" took more than "+stream.Patience.String()
+		no.status, no.reason = http.StatusRequestTimeout, what+" took more than "+stream.HeaderTimeout.String()
 	case errors.Is(err, stream.ErrTooLong):
 		no.status, no.reason = http.StatusRequestHeaderFieldsTooLarge, what+" is "+stream.ErrTooLong.Error()
 	}

@@ -29,10 +29,10 @@ type upstream struct {
 	mu sync.Mutex
 	// transports keeps a connection to a private address from serving a request
 	// that only a wildcard allows.
-	transports map[way]*http.Transport
+	transports map[transportKey]*http.Transport
 }
 
-type way struct {
+type transportKey struct {
 	reach     netclass.Class
 	forwarded bool
 	window    int
@@ -41,7 +41,7 @@ type way struct {
 type grantKey struct{}
 
 func (g *gate) newUpstream(ctx context.Context) *upstream {
-	return &upstream{gate: g, ctx: ctx, transports: map[way]*http.Transport{}}
+	return &upstream{gate: g, ctx: ctx, transports: map[transportKey]*http.Transport{}}
 }
 
 // url returns a URL that net/http sends exactly as the client wrote it.
@@ -78,8 +78,8 @@ func (u *upstream) exchange(c *call, r *http.Request) (*http.Response, error) {
 
 // roundTrip cleans the reply if it could echo a secret.
 func (u *upstream) roundTrip(c *call, r *http.Request, window int) (*http.Response, error) {
-	w := way{c.grant.Reach(), c.op == policy.OpHTTP && u.forwards(c.grant), window}
-	if w.forwarded {
+	key := transportKey{c.grant.Reach(), c.op == policy.OpHTTP && u.forwards(c.grant), window}
+	if key.forwarded {
 		if err := u.signForProxy(r, c.grant); err != nil {
 			return nil, err
 		}
@@ -93,11 +93,11 @@ func (u *upstream) roundTrip(c *call, r *http.Request, window int) (*http.Respon
 			return nil
 		}})
 	}
-	response, err := u.transport(w, c.op).RoundTrip(r.WithContext(ctx))
+	response, err := u.transport(key, c.op).RoundTrip(r.WithContext(ctx))
 	if err != nil {
 		return nil, err
 	}
-	if w.forwarded {
+	if key.forwarded {
 		err = u.screenProxy(response)
 	}
 	if err == nil && sent != nil {
@@ -110,34 +110,34 @@ func (u *upstream) roundTrip(c *call, r *http.Request, window int) (*http.Respon
 	return response, nil
 }
 
-func (u *upstream) transport(w way, op policy.Op) *http.Transport {
+func (u *upstream) transport(key transportKey, op policy.Op) *http.Transport {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if t := u.transports[w]; t != nil {
+	if t := u.transports[key]; t != nil {
 		return t
 	}
 	t := &http.Transport{
-		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return u.dial(ctx, w) },
+		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return u.dial(ctx, key) },
 		ForceAttemptHTTP2: true, DisableCompression: true, MaxIdleConns: maxStreams, MaxIdleConnsPerHost: maxStreams,
 		TLSHandshakeTimeout: dialTimeout, IdleConnTimeout: idleTimeout, ExpectContinueTimeout: time.Second,
-		HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: w.window, MaxReadFrameSize: frameSize},
+		HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: key.window, MaxReadFrameSize: frameSize},
 	}
 	if op == policy.OpTLS {
 		t.TLSClientConfig = &tls.Config{RootCAs: u.roots()}
 	}
-	if w.forwarded {
+	if key.forwarded {
 		t.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: "gateway.invalid"}) // dial knows where it is
 	}
-	u.transports[w] = t
+	u.transports[key] = t
 	return t
 }
 
-func (u *upstream) dial(ctx context.Context, w way) (conn net.Conn, err error) {
+func (u *upstream) dial(ctx context.Context, key transportKey) (conn net.Conn, err error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	defer context.AfterFunc(u.ctx, cancel)()
 	var no *refusal
-	if w.forwarded {
+	if key.forwarded {
 		conn, err = u.target.(Gateway).Forwarder(ctx)
 	} else if conn, _, no = reach(ctx, u.target, ctx.Value(grantKey{}).(rules.Grant)); no != nil {
 		err = no

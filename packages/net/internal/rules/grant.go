@@ -16,8 +16,8 @@ type Grant struct {
 	Port  uint16
 	pins  []netip.Addr
 	rules []rule
-	// riders bear on a request whichever row allows it.
-	riders []rule
+	// constraints bear on a request whichever row allows it.
+	constraints []rule
 }
 
 // Allowed reports whether any row is left.
@@ -36,8 +36,8 @@ func (g Grant) Row() string {
 
 // Speaking keeps the rows that allow a protocol.
 func (g Grant) Speaking(op policy.Op) Grant {
-	if len(g.riders) > 0 {
-		g.riders = slices.DeleteFunc(slices.Clone(g.riders), func(r rule) bool { return !r.speaks(op) })
+	if len(g.constraints) > 0 {
+		g.constraints = slices.DeleteFunc(slices.Clone(g.constraints), func(r rule) bool { return !r.speaks(op) })
 	}
 	return g.keep(func(r rule) bool { return r.speaks(op) })
 }

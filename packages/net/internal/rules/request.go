@@ -25,17 +25,17 @@ func (r rule) conditional() bool { return r.site.Path != "" || r.methods != nil 
 
 // Inspected reports whether a row needs the door to read each request.
 func (g Grant) Inspected() bool {
-	return len(g.riders) > 0 || slices.ContainsFunc(g.rules, rule.conditional)
+	return len(g.constraints) > 0 || slices.ContainsFunc(g.rules, rule.conditional)
 }
 
 // Limited reports whether a size or a count bears on the site. No tunnel could hold those.
 func (g Grant) Limited() bool {
-	return slices.ContainsFunc(g.riders, func(r rule) bool { return r.limits != nil })
+	return slices.ContainsFunc(g.constraints, func(r rule) bool { return r.limits != nil })
 }
 
 // Bound names the secrets that are bound to any part of the site.
 func (g Grant) Bound() (names []string) {
-	for _, r := range g.riders {
+	for _, r := range g.constraints {
 		if r.secret != "" && !slices.Contains(names, r.secret) {
 			names = append(names, r.secret)
 		}
@@ -45,7 +45,7 @@ func (g Grant) Bound() (names []string) {
 
 // PathRow names a row of the site that has a path, if there is one.
 func (g Grant) PathRow() string {
-	for _, r := range slices.Concat(g.rules, g.riders) {
+	for _, r := range slices.Concat(g.rules, g.constraints) {
 		if r.site.Path != "" {
 			return r.row
 		}
@@ -79,7 +79,7 @@ func (g Grant) Pinned() bool { return g.pins != nil }
 
 // Secrets names those that a request may carry.
 func (g Grant) Secrets(q Request) (names []string) {
-	for _, r := range g.riders {
+	for _, r := range g.constraints {
 		if r.secret != "" && r.covers(q) && !slices.Contains(names, r.secret) {
 			names = append(names, r.secret)
 		}
@@ -90,7 +90,7 @@ func (g Grant) Secrets(q Request) (names []string) {
 // Limits returns those of every row that covers one of a request's readings.
 // They all hold.
 func (g Grant) Limits(readings []Request) (all Limits) {
-	for _, r := range g.riders {
+	for _, r := range g.constraints {
 		if r.limits != nil && slices.ContainsFunc(readings, r.covers) {
 			all = append(all, r.limits)
 		}

@@ -17,10 +17,10 @@ import (
 // Table is one role's rows. A lookup costs one map access per label of the name.
 type Table struct {
 	sites map[pattern][]rule
-	// riders are the rows that bind a secret or set a limit. They grant nothing.
-	riders map[pattern][]rule
-	hosts  map[string]bool // every pattern's host, on any port
-	pins   map[Host][]netip.Addr
+	// constraints are the rows that bind a secret or set a limit. They grant nothing.
+	constraints map[pattern][]rule
+	hosts       map[string]bool // every pattern's host, on any port
+	pins        map[Host][]netip.Addr
 	// asks are the rows that leave it to the person. Port 0 stands for every port.
 	asks     map[pattern][]rule
 	askHosts map[string]bool
@@ -52,7 +52,7 @@ func Compile(rows []policy.Row) (Tables, error) {
 	for _, row := range rows {
 		role := cmp.Or(row.Subject, policy.RoleApp)
 		if all[role] == nil {
-			all[role] = &Table{sites: map[pattern][]rule{}, riders: map[pattern][]rule{}, hosts: map[string]bool{}, pins: map[Host][]netip.Addr{}}
+			all[role] = &Table{sites: map[pattern][]rule{}, constraints: map[pattern][]rule{}, hosts: map[string]bool{}, pins: map[Host][]netip.Addr{}}
 		}
 		add := all[role].addSite
 		switch row.Op {
@@ -88,7 +88,7 @@ func (t *Table) addSite(row policy.Row) error {
 	}
 	at := pattern{site.Host, site.Port}
 	if r.secret != "" || r.limits != nil {
-		t.riders[at] = append(t.riders[at], r)
+		t.constraints[at] = append(t.constraints[at], r)
 	}
 	if r.secret == "" && !slices.ContainsFunc(t.sites[at], func(old rule) bool { return old.row == r.row }) {
 		t.sites[at], t.hosts[site.Host] = append(t.sites[at], r), true
@@ -169,11 +169,11 @@ func (t *Table) Lookup(h Host, port uint16) Grant {
 	g := Grant{Host: h, Port: port, pins: t.pins[h]}
 	for host := range h.patterns {
 		g.rules = append(g.rules, t.sites[pattern{host, port}]...)
-		g.riders = append(g.riders, t.riders[pattern{host, port}]...)
+		g.constraints = append(g.constraints, t.constraints[pattern{host, port}]...)
 	}
 	for _, text := range loopback {
 		if h.IsLocalhost() && text != h.text {
-			g.riders = append(g.riders, t.riders[pattern{text, port}]...)
+			g.constraints = append(g.constraints, t.constraints[pattern{text, port}]...)
 		}
 	}
 	return g

@@ -14,8 +14,8 @@ const AccessDenied = "\x15\x03\x03\x00\x02\x02\x31"
 // ServerName returns the SNI of the ClientHello that conn starts with, or "" if
 // it has none. The hello stays unread.
 func ServerName(conn *stream.Conn) (string, error) {
-	conn.Hurry()
-	defer conn.Relax()
+	conn.SetHeaderDeadline()
+	defer conn.ClearDeadline()
 	var hello *tls.ClientHelloInfo
 	err := tls.Server(&peeker{Conn: conn, from: conn}, &tls.Config{
 		GetConfigForClient: func(info *tls.ClientHelloInfo) (*tls.Config, error) {

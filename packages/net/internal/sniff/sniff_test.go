@@ -63,7 +63,7 @@ func FuzzFirstBytes(f *testing.F) {
 		}
 		conn := sending(data)
 		_, _ = ServerName(conn)
-		if rest, _ := io.ReadAll(io.MultiReader(bytes.NewReader(conn.Held()), conn)); !bytes.Equal(rest, data) {
+		if rest, _ := io.ReadAll(conn); !bytes.Equal(rest, data) {
 			t.Error("looking at the hello changed the stream")
 		}
 	})

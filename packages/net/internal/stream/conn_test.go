@@ -50,7 +50,7 @@ func TestReadTellsFailuresFromTheEnd(t *testing.T) {
 	if _, err := far.Peek(0); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("past the deadline: %v", err)
 	}
-	far.Relax()
+	far.ClearDeadline()
 	near.Reset()
 	if _, err := far.Peek(0); err == nil || errors.Is(err, io.EOF) {
 		t.Errorf("after a reset: %v", err)

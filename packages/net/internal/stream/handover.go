@@ -2,36 +2,22 @@ package stream
 
 import (
 	"net"
-	"slices"
 	"sync"
 )
 
-// Handover is a connection for a reader that knows nothing of peeking.
+// Handover is a connection as an [http.Server] needs it.
 type Handover struct {
-	net.Conn
-	unread []byte
+	*Conn
 	once   sync.Once
 	closed chan struct{}
 }
 
-// Handover returns a connection that reads again, then what is held, then the rest.
-func (c *Conn) Handover(again []byte) *Handover {
-	defer c.Release()
-	return &Handover{Conn: c.Conn, unread: slices.Concat(again, c.Held()), closed: make(chan struct{})}
-}
-
-func (h *Handover) Read(p []byte) (int, error) {
-	if len(h.unread) == 0 {
-		return h.Conn.Read(p)
-	}
-	n := copy(p, h.unread)
-	h.unread = h.unread[n:]
-	return n, nil
-}
+// Handover returns the connection for a server of its own.
+func (c *Conn) Handover() *Handover { return &Handover{Conn: c, closed: make(chan struct{})} }
 
 // CloseWrite lets net/http end with an answer that no reset overtakes.
 func (h *Handover) CloseWrite() error {
-	(&Conn{Conn: h.Conn}).CloseWrite()
+	h.Conn.CloseWrite()
 	return nil
 }
 

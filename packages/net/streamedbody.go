@@ -7,10 +7,10 @@ import (
 	"sync"
 )
 
-// passing is a caller's body that goes to the site as it comes. net/http's transport
+// streamedBody is a caller's body that goes to the site as it comes. net/http's transport
 // reads it from a goroutine of its own, and may go on after the site has answered,
 // but nothing may read the caller's body once the handler has returned.
-type passing struct {
+type streamedBody struct {
 	ctx context.Context
 	// over is closed when the transport has read it all, or has given up.
 	over chan struct{}
@@ -20,47 +20,47 @@ type passing struct {
 	from io.Reader
 }
 
-func newPassing(ctx context.Context, from io.Reader) *passing {
-	return &passing{ctx: ctx, from: from, over: make(chan struct{})}
+func newStreamedBody(ctx context.Context, from io.Reader) *streamedBody {
+	return &streamedBody{ctx: ctx, from: from, over: make(chan struct{})}
 }
 
-func (p *passing) Read(b []byte) (n int, err error) {
-	p.mu.Lock()
-	from := p.from
+func (s *streamedBody) Read(b []byte) (n int, err error) {
+	s.mu.Lock()
+	from := s.from
 	if from != nil {
 		n, err = from.Read(b)
 	}
-	p.mu.Unlock()
+	s.mu.Unlock()
 	if from == nil { // an error now would make the transport drop the site's answer
-		<-p.ctx.Done()
-		return 0, p.ctx.Err()
+		<-s.ctx.Done()
+		return 0, s.ctx.Err()
 	} else if err != nil {
-		_ = p.Close()
+		_ = s.Close()
 	}
 	return n, err
 }
 
-func (p *passing) Close() error {
-	p.end.Do(func() { close(p.over) })
+func (s *streamedBody) Close() error {
+	s.end.Do(func() { close(s.over) })
 	return nil
 }
 
 // finish takes the rest of the body, given the site's status or 0. A site that has
 // accepted gets it, and one that has refused has no use for it.
-func (p *passing) finish(status int) {
+func (s *streamedBody) finish(status int) {
 	if status >= http.StatusOK && status < http.StatusMultipleChoices {
 		select {
-		case <-p.over:
-		case <-p.ctx.Done():
+		case <-s.over:
+		case <-s.ctx.Done():
 		}
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	_, _ = io.Copy(io.Discard, p.from) // the caller may read no answer before it has sent all
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, _ = io.Copy(io.Discard, s.from) // the caller may read no answer before it has sent all
 	select {
-	case <-p.over:
-		p.from = http.NoBody
+	case <-s.over:
+		s.from = http.NoBody
 	default:
-		p.from = nil
+		s.from = nil
 	}
 }

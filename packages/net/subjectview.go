@@ -10,25 +10,25 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// side is one subject's view of the plain faces: the app's, or its commands'.
-type side struct {
+// subjectView is one subject's view of the plain faces: the app's, or its commands'.
+type subjectView struct {
 	subject string
 	table   *rules.Table
 	book    *stubdns.Book
 }
 
-func newSides(tables rules.Tables, learning bool) map[string]*side {
-	sides := map[string]*side{}
+func newViews(tables rules.Tables, learning bool) map[string]*subjectView {
+	views := map[string]*subjectView{}
 	for _, subject := range []string{policy.RoleApp, policy.RoleBash} {
 		table := tables.For(subject)
-		sides[subject] = &side{subject, table, stubdns.NewBook(table)}
-		sides[subject].book.Open = learning
+		views[subject] = &subjectView{subject, table, stubdns.NewBook(table)}
+		views[subject].book.Open = learning
 	}
-	return sides
+	return views
 }
 
-func (g *gate) sideOf(socket door.Socket) (*side, error) {
-	if s := g.sides[cmp.Or(socket.Subject, policy.RoleApp)]; s != nil {
+func (g *gate) viewOf(socket door.Socket) (*subjectView, error) {
+	if s := g.views[cmp.Or(socket.Subject, policy.RoleApp)]; s != nil {
 		return s, nil
 	}
 	return nil, fmt.Errorf("it has no plain faces for %s", socket.Subject)
