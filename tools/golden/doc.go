@@ -11,6 +11,10 @@
 //
 // The flag -update rewrites the transcripts, for a change that is meant.
 //
+// Each archive in testdata/stored is a home that an earlier program left, and the script
+// beside it opens all that is in it.
+//
 // What holds a row depends on the machine. So the scripts named host-* are compared in
 // full on the kind of machine in testdata/want/HOST, and elsewhere must only run to their end.
+// There, a chain is compared by its hashes alone.
 package golden

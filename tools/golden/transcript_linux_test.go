@@ -26,22 +26,23 @@ func TestTranscripts(t *testing.T) {
 	if *update {
 		write(t, "testdata/want/HOST", host(t))
 	}
-	sameHost := read(t, "testdata/want/HOST") == host(t)
 	scripts, _ := filepath.Glob("testdata/scripts/*.sh") // the pattern is well formed
 	for _, script := range scripts {
 		name := strings.TrimSuffix(filepath.Base(script), ".sh")
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			got := transcript(t, newWorld(t), read(t, script))
+			got := transcript(t, newWorld(t), read(t, "testdata/fixtures.sh")+read(t, script))
 			if *full != "" {
 				write(t, filepath.Join(*full, name+".txt"), got)
 			}
-			if sameHost || !strings.HasPrefix(name, "host-") {
+			if sameHost(t) || !strings.HasPrefix(name, "host-") {
 				compare(t, "testdata/want/"+name+".txt", digest(got))
 			}
 		})
 	}
 }
+
+func sameHost(t *testing.T) bool { return read(t, "testdata/want/HOST") == host(t) }
 
 // host describes what the host-* transcripts depend on, without asking the program.
 func host(t *testing.T) string {
@@ -78,8 +79,10 @@ func transcript(t *testing.T, w *rig.World, script string) string {
 }
 
 var (
-	folded    = regexp.MustCompile(`(?s)<<<\n.*?>>>\n`)
-	levelHash = regexp.MustCompile(`"level": (\d),\n *"hash": "sha256:(.{16})`)
+	folded = regexp.MustCompile(`(?s)<<<\n.*?>>>\n`)
+	// chainDigest matches the one digest that covers level 0, which is the host's.
+	chainDigest = regexp.MustCompile(`digest \w+( \d:)`)
+	levelHash   = regexp.MustCompile(`"level": (\d),\n *"hash": "sha256:(.{16})`)
 )
 
 // digest replaces each folded output with its SHA-256 and, for a chain, the start of each level's hash.
@@ -97,7 +100,8 @@ func compare(t *testing.T, file, got string) {
 	if *update {
 		write(t, file, got)
 	}
-	if got == read(t, file) {
+	want := read(t, file)
+	if got == want || !sameHost(t) && chainDigest.ReplaceAllString(got, "$1") == chainDigest.ReplaceAllString(want, "$1") {
 		return
 	}
 	diff := exec.Command("diff", "-u", file, "-")

@@ -47,6 +47,10 @@ const (
 	withSettings Host = "with-settings"
 	// bareWithSettings is both that and NoUserNamespaces.
 	bareWithSettings Host = "bare-with-settings"
+	// withTmp has the folder that $TMP_FOLDER names as its /tmp.
+	withTmp Host = "with-tmp"
+	// bareWithTmp is both that and NoUserNamespaces.
+	bareWithTmp Host = "bare-with-tmp"
 	// SmallDisk has a tmpfs of 1 MiB, which only the one command sees, at the folder that $DISK names.
 	SmallDisk Host = "small-disk"
 )
@@ -68,6 +72,8 @@ var hosts = map[Host]struct {
 	bareWithAccount:  {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, func() error { return errors.Join(mountPasswd(), denyUserNamespaces()) }},
 	withSettings:     {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, mountSettings},
 	bareWithSettings: {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, func() error { return errors.Join(mountSettings(), denyUserNamespaces()) }},
+	withTmp:          {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, mountTmp},
+	bareWithTmp:      {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, func() error { return errors.Join(mountTmp(), denyUserNamespaces()) }},
 	NoLandlock:       {unix.CLONE_NEWUSER, removeLandlock},
 	loopbackOnly:     {unix.CLONE_NEWNET, raiseLoopback},
 }
@@ -89,6 +95,17 @@ func (w *World) WithSystemSettings(dir string) *World {
 		return w.On(bareWithSettings).With("SETTINGS=" + dir)
 	}
 	return w.On(withSettings).With("SETTINGS=" + dir)
+}
+
+func mountTmp() error { return unix.Mount(os.Getenv("TMP_FOLDER"), "/tmp", "", unix.MS_BIND, "") }
+
+// WithTmp returns the same world on a machine that has dir as its /tmp, for files that must be at one path in every run.
+func (w *World) WithTmp(dir string) *World {
+	w.t.Helper()
+	if w.Host == NoUserNamespaces {
+		return w.On(bareWithTmp).With("TMP_FOLDER=" + dir)
+	}
+	return w.On(withTmp).With("TMP_FOLDER=" + dir)
 }
 
 func wrapperPath() string { return filepath.Join(os.Getenv(suiteVariable), wrapperName) }
