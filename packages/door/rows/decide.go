@@ -126,12 +126,12 @@ func (m Match) check(f *Facts) (costs []cost, _ error) {
 				return nil, r.verdict(err)
 			}
 		}
-		for _, q := range r.quotas {
-			amount, err := q.amount(m.effect, f)
+		for _, l := range r.limits {
+			amount, err := l.amount(m.effect, f)
 			if err != nil {
 				return nil, r.verdict(err)
 			}
-			costs = append(costs, cost{rule: r, quota: q, amount: amount})
+			costs = append(costs, cost{rule: r, limit: l, amount: amount})
 		}
 	}
 	return costs, nil

@@ -20,7 +20,7 @@ type rule struct {
 	// and changes that is the changes, so that "*" does not ration reading.
 	judged     Effect
 	conditions []condition
-	quotas     []*quota
+	limits     []*limit
 }
 
 // condition is a predicate that looks at a request's facts.
@@ -115,10 +115,10 @@ func (r *rule) compile() error {
 		r.conditions = append(r.conditions, between(*w.Range))
 	}
 	if w.Count != nil {
-		r.quotas = append(r.quotas, newCount(*w.Count))
+		r.limits = append(r.limits, newCount(*w.Count))
 	}
 	if w.Total != nil {
-		r.quotas = append(r.quotas, newTotal(*w.Total))
+		r.limits = append(r.limits, newTotal(*w.Total))
 	}
 	return nil
 }

@@ -2,54 +2,31 @@ package rules
 
 import (
 	"context"
+	"math/big"
 	"sync"
 	"time"
 
+	"github.com/sharness-ai/sharness-go/packages/door/quota"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// slicesPerSpan bounds a quota's memory. Charges within one slice of its span expire together.
-const slicesPerSpan = 1024
-
-// quota is a row's calls or tokens, over a sliding span or the whole session.
-type quota struct {
-	row            policy.Row
-	max            int64
-	span           time.Duration
-	used, reserved int64
-	charges        []charge
+// budget is a row's calls or tokens.
+type budget struct {
+	row           policy.Row
+	max, reserved int64
+	window        *quota.Window
 }
 
-type charge struct {
-	first, last time.Time
-	amount      int64
-}
-
-func (q *quota) expire(now time.Time) {
-	for q.span > 0 && len(q.charges) > 0 && now.Sub(q.charges[0].last) >= q.span {
-		q.used, q.charges = q.used-q.charges[0].amount, q.charges[1:]
-	}
-}
-
-func (q *quota) spend(now time.Time, amount int64) {
-	if n := len(q.charges); n == 0 || q.span > 0 && now.Sub(q.charges[n-1].first) >= q.span/slicesPerSpan {
-		q.charges = append(q.charges, charge{first: now})
-	}
-	c := &q.charges[len(q.charges)-1]
-	c.last, c.amount, q.used = now, c.amount+amount, q.used+amount
-}
-
-// ledger makes a call's charges to several quotas one step.
+// ledger makes a call's charges to several budgets one step.
 type ledger struct {
-	mu     sync.Mutex
-	quotas []*quota
+	mu      sync.Mutex
+	budgets []*budget
 	// settled is closed, and replaced, whenever a call has ended.
 	settled chan struct{}
 }
 
 func (l *ledger) add(row policy.Row) {
-	const century = 100 * 365 * 24 * 3600 // more would overflow a Duration
 	var most, seconds int64
 	switch row.Op {
 	case policy.OpCalls:
@@ -59,7 +36,7 @@ func (l *ledger) add(row policy.Row) {
 	default:
 		return
 	}
-	l.quotas = append(l.quotas, &quota{row: row, max: most, span: time.Duration(min(seconds, century)) * time.Second})
+	l.budgets = append(l.budgets, &budget{row: row, max: most, window: quota.NewWindow(seconds)})
 	l.settled = make(chan struct{})
 }
 
@@ -84,40 +61,40 @@ func (s *Set) Admit(ctx context.Context, lane string, most int64) (settle func(t
 func (l *ledger) try(lane string, most int64) (settle func(int64), wait <-chan struct{}, _ error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	now, shares := time.Now(), map[*quota]int64{}
-	for _, q := range l.quotas {
-		if !policy.Within(lane, q.row.Resource) {
+	now, shares := time.Now(), map[*budget]int64{}
+	for _, b := range l.budgets {
+		if !policy.Within(lane, b.row.Resource) {
 			continue
 		}
-		if q.expire(now); q.used >= q.max {
-			return nil, nil, wire.Deny(q.row.String(), "the budget is spent: %d of %d %s", q.used, q.max, q.row.Op)
-		} else if q.used+q.reserved >= q.max {
+		if used := b.window.Used(now).Num().Int64(); used >= b.max {
+			return nil, nil, wire.Deny(b.row.String(), "the budget is spent: %d of %d %s", used, b.max, b.row.Op)
+		} else if used+b.reserved >= b.max {
 			wait = l.settled
 		}
-		if shares[q] = q.max; most > 0 {
-			shares[q] = min(most, q.max)
+		if shares[b] = b.max; most > 0 {
+			shares[b] = min(most, b.max)
 		}
 	}
 	if wait != nil {
 		return nil, wait, nil
 	}
-	for q, share := range shares {
-		if q.row.Op == policy.OpTokens {
-			q.reserved += share
+	for b, share := range shares {
+		if b.row.Op == policy.OpTokens {
+			b.reserved += share
 		} else {
-			q.spend(now, 1)
-			delete(shares, q)
+			b.window.Charge(now, big.NewRat(1, 1))
+			delete(shares, b)
 		}
 	}
 	return func(tokens int64) { l.settle(shares, tokens) }, nil, nil
 }
 
-func (l *ledger) settle(shares map[*quota]int64, tokens int64) {
+func (l *ledger) settle(shares map[*budget]int64, tokens int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for q, share := range shares {
-		q.reserved -= share
-		q.spend(time.Now(), tokens)
+	for b, share := range shares {
+		b.reserved -= share
+		b.window.Charge(time.Now(), big.NewRat(tokens, 1))
 	}
 	if len(shares) > 0 {
 		close(l.settled)

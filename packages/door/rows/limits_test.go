@@ -45,19 +45,6 @@ func TestTheSpanSlides(t *testing.T) {
 	})
 }
 
-func TestAQuotasMemoryIsBounded(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		set := where(t, "*", `"count":{"max":1000000,"seconds":10}`, nil)
-		for range 20_000 {
-			(&request{op: "write"}).try(t, set)
-			time.Sleep(time.Millisecond)
-		}
-		if n := len(set.rules[0].quotas[0].charges); n > slicesPerSpan+2 {
-			t.Errorf("%d charges are kept", n)
-		}
-	})
-}
-
 func TestAFailedRequestCostsNothing(t *testing.T) {
 	set, r, broken := where(t, "*", `"count":{"max":1}`, nil), &request{op: "write"}, errors.New("broken")
 	m, _ := set.Admit("app", "write", "/d/f")
