@@ -7,6 +7,7 @@ package bash
 
 import (
 	_ "embed"
+	"errors"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -25,7 +26,10 @@ const opStdin policy.Op = "stdin"
 
 // Door returns the node.
 func Door() door.Door {
-	return door.Door{Name: "sharness.bash", Mode: policy.Live, Accepts: accepts, Emits: emits, Vectors: vectors, Open: open}
+	return door.Door{
+		Name: "sharness.bash", Mode: policy.Live, Accepts: accepts, Emits: emits, Vectors: vectors, Open: open,
+		LocalOnly: errors.New("the bash door runs commands in a launch's own sandboxes, so it cannot serve other machines"),
+	}
 }
 
 // Main is the node's whole program. It does not return.

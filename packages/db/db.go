@@ -45,7 +45,7 @@ func Main() {
 // open takes the target's own rows out of the setup.
 func Door(name string, mode policy.Mode, emits []byte, open func(*door.Setup) (Target, error)) door.Door {
 	return door.Door{
-		Name: name, Mode: mode, Accepts: accepts, Emits: emits, Vectors: vectors,
+		Name: name, Mode: mode, Accepts: accepts, Emits: emits, Vectors: vectors, HasTables: true,
 		Open: func(setup door.Setup) (door.Service, error) {
 			target, err := open(&setup)
 			if err != nil {

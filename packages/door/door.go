@@ -23,7 +23,7 @@ type (
 
 // Door is a node: a door with its target, or a level.
 type Door struct {
-	// Name is the target's, such as "sharness.fs.disk".
+	// Name is the target's, such as "sharness.echo.plain".
 	Name string
 	Mode policy.Mode
 	// Accepts and Emits are the text of ACCEPTS.json and EMITS.json.
@@ -41,12 +41,26 @@ type Door struct {
 	Confine func(folders ...string) error
 	// Flags are those that serve takes beside the usual ones.
 	Flags []Flag
+	// HasTables lets rows with conditions about tables reach Open.
+	HasTables bool
+
+	// The rest is about serving other machines, with --config.
+
+	// LocalOnly, if set, is why the node cannot.
+	LocalOnly error
+	// HoldsSecrets makes secrets a required part of that file. Any other node refuses them.
+	HoldsSecrets bool
+	// Unbound is for a compiler, which is asked before there is a manifest.
+	Unbound bool
 }
 
 // Setup is what a node is opened with.
 type Setup struct {
 	// Root is the folder that resources are rooted at, if there is one.
 	Root string
+	// Private are the paths of a node that serves alone: its keys, log and approval socket,
+	// and its next policy. A door that serves Root's files must keep callers from them.
+	Private []string
 	// Masked is set if Root is a file in a folder that an app can reach. It has the
 	// inode, by path, of each file there that the app is kept from.
 	Masked map[string]uint64
@@ -124,8 +138,8 @@ func (d Door) role() string { return policy.RoleOf(d.Name) }
 
 func (d Door) vocabulary() string { return policy.Door{Name: d.Name}.Vocabulary() }
 
-// ExecName returns the name of a node's program: "sharness-ai-fs-disk" for
-// "sharness.fs.disk".
+// ExecName returns the name of a node's program: "sharness-ai-echo-plain" for
+// "sharness.echo.plain".
 func ExecName(node string) string {
 	return "sharness-ai-" + strings.ReplaceAll(policy.RoleOf(node), "/", "-")
 }

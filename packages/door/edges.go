@@ -17,12 +17,12 @@ func (h host) connect(setup *Setup) error {
 		}
 		setup.Edges[policy.Door{Name: role}.Vocabulary()] = client
 	}
-	if h.station != nil {
-		if err := h.station.provide(setup, h.config.Role); err != nil {
+	if h.remoteServer != nil {
+		if err := h.remoteServer.provide(setup, h.config.Role); err != nil {
 			return err
 		}
 	}
-	if edge := setup.Edges[policy.RoleKMS]; edge != nil {
+	if edge := setup.Edges[keys.Vocabulary]; edge != nil {
 		setup.KMS = keys.NewClient(edge, h.config.Role, setup.Manifest)
 		setup.Secret = setup.KMS.Unwrap
 	}

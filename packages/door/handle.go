@@ -29,7 +29,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Subject: strings.TrimPrefix(r.TLS.PeerCertificates[0].URIs[0].Path, "/"),
 		Op:      policy.Op(r.Method), Resource: r.URL.Path, Length: r.ContentLength,
 	}
-	in := &body{from: r.Body, meter: pace.New(patience, control.SetReadDeadline)}
+	in := &body{from: r.Body, meter: pace.New(stallTimeout, control.SetReadDeadline)}
 	if r.ContentLength == 0 {
 		in.err = io.EOF
 	}
@@ -67,7 +67,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		// net/http reads on a little, to keep the connection. That must not wait for long.
 		_ = control.SetReadDeadline(time.Now().Add(drainWait))
 	}
-	send(w, reply, pace.New(patience*3, control.SetWriteDeadline))
+	send(w, reply, pace.New(stallTimeout*3, control.SetWriteDeadline))
 }
 
 func (s *server) dispatch(r *http.Request, req *Request, in *body) (Reply, error) {

@@ -17,12 +17,11 @@ import (
 // host is what a node runs under: a launcher, or its own serve command.
 type host struct {
 	config startup.Config
-	// station is set for a node that serves other machines.
-	station *station
-	// extra are rows that the host adds to the policy's, to guard its own files.
-	extra []policy.Row
-	audit func(audit.Entry) error
-	ask   func(context.Context, approval.Question) bool
+	// remoteServer is set for a node that serves other machines.
+	remoteServer *remoteServer
+	private      []string // see [Setup.Private]
+	audit        func(audit.Entry) error
+	ask          func(context.Context, approval.Question) bool
 	// dialer is needed only if the configuration has calls.
 	dialer func(role string) wire.Dialer
 	start  func(context.Context, string, startup.Command) (*startup.Process, error)
@@ -44,7 +43,7 @@ func (d Door) open(ctx context.Context, h host) (*server, error) {
 			return nil, fmt.Errorf("%s takes no rows, and was given %q", d.Name, row)
 		} else if row.Op != policy.OpAny && !slices.Contains(contract.Ops, row.Op) {
 			return nil, fmt.Errorf("%s cannot hold the row %q: its ops are * and %v", d.Name, row, contract.Ops)
-		} else if row.Where.AboutTables() && d.vocabulary() != "db" {
+		} else if row.Where.AboutTables() && !d.HasTables {
 			return nil, fmt.Errorf("%s cannot hold the row %q: only the db door has tables", d.Name, row)
 		}
 	}
@@ -53,7 +52,7 @@ func (d Door) open(ctx context.Context, h host) (*server, error) {
 		return nil, err
 	}
 	s.ctx, s.stop = context.WithCancelCause(ctx)
-	setup := Setup{Root: h.config.Root, Policy: h.config.Policy, Ask: h.ask, Audit: func(e audit.Entry) { _ = s.record(e) }}
+	setup := Setup{Root: h.config.Root, Private: h.private, Policy: h.config.Policy, Ask: h.ask, Audit: func(e audit.Entry) { _ = s.record(e) }}
 	setup.Web, setup.Model = h.config.Web, h.config.Model
 	setup.Hidden, setup.InPlace = h.config.Hidden, h.config.InPlace
 	setup.Masked, setup.Imposed = h.config.Masked, h.config.Imposed
@@ -65,7 +64,6 @@ func (d Door) open(ctx context.Context, h host) (*server, error) {
 		s.stop(err)
 		return nil, err
 	}
-	setup.Policy.Rows = slices.Concat(h.extra, setup.Policy.Rows)
 	service, err := d.Open(setup)
 	if err == nil {
 		err = service.covers(contract)
@@ -97,8 +95,8 @@ func (s Service) covers(c *contract.Contract) error {
 
 // secure gives the server its identity: the session's, or an outside issuer's.
 func (h host) secure(s *server) error {
-	if h.station != nil {
-		s.guard, s.tls = &h.station.guard, h.station.guard.TLS()
+	if h.remoteServer != nil {
+		s.guard, s.tls = &h.remoteServer.guard, h.remoteServer.guard.TLS()
 		return nil
 	}
 	id, err := h.config.Identity.Parse()

@@ -48,13 +48,13 @@ func (c command) serve(ctx context.Context, args []string) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	if f.config != "" {
-		return c.serveStation(ctx, f)
+		return c.serveRemote(ctx, f)
 	}
 	return c.serveAlone(ctx, f)
 }
 
 // TargetName returns a target's full name, given it or the part after the
-// vocabulary: "sharness.fs.disk" for "fs" and "disk".
+// vocabulary: "sharness.echo.plain" for "echo" and "plain".
 func TargetName(vocabulary, target string) string {
 	return "sharness." + vocabulary + "." + strings.TrimPrefix(strings.TrimPrefix(target, "sharness."), vocabulary+".")
 }

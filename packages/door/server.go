@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	// patience is how long a peer may stall a handshake, a header or a body.
-	patience       = 5 * time.Second
+	// stallTimeout is how long a peer may stall a handshake, a header or a body.
+	stallTimeout   = 5 * time.Second
 	drainWait      = 250 * time.Millisecond
 	idleTimeout    = 2 * time.Minute
 	stopWait       = 1500 * time.Millisecond
@@ -58,7 +58,7 @@ func (s *server) newHTTPServer() *http.Server {
 		Handler:                      s,
 		BaseContext:                  func(net.Listener) context.Context { return s.ctx },
 		ConnState:                    s.track,
-		ReadHeaderTimeout:            patience,
+		ReadHeaderTimeout:            stallTimeout,
 		IdleTimeout:                  idleTimeout,
 		MaxHeaderBytes:               maxHeaderBytes,
 		DisableGeneralOptionsHandler: true,

@@ -1,6 +1,7 @@
 package door
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,10 +24,10 @@ type session struct {
 	// fresh is a folder made for this run, which is removed if the node never serves.
 	fresh, served bool
 	log           *audit.Log
-	desk          *approval.Desk
+	approvals     *approval.Queue
 }
 
-func (d Door) openSession(f serveFlags, rows policy.DoorPolicy, hash policy.Hash, st *station, notify func(approval.Question)) (_ *session, err error) {
+func (d Door) openSession(f serveFlags, rows policy.DoorPolicy, hash policy.Hash, rs *remoteServer, notify func(approval.Question)) (_ *session, err error) {
 	name := audit.NewSession()
 	s := &session{vocabulary: d.vocabulary(), fresh: f.session == ""}
 	state, _ := audit.StateDir() // without one, the session goes to a temporary folder
@@ -43,12 +44,12 @@ func (d Door) openSession(f serveFlags, rows policy.DoorPolicy, hash policy.Hash
 		if s.config.Root, err = realPath(f.root); err != nil {
 			return nil, fmt.Errorf("the root: %w", err)
 		}
-		s.extra = hide(s.config.Root, s.dir, state, f.policy)
+		s.private = realPaths(s.dir, state, f.policy)
 	}
-	if s.station = st; st != nil {
+	if s.remoteServer = rs; rs != nil {
 		s.config.Session = name
 		if f.root != "" {
-			s.extra = append(s.extra, hide(s.config.Root, f.config, st.Identity)...)
+			s.private = append(s.private, realPaths(f.config, rs.Identity)...)
 		}
 	} else if s.config.Identity, s.config.Session, err = s.identify(name); err != nil {
 		return nil, err
@@ -60,12 +61,12 @@ func (d Door) openSession(f serveFlags, rows policy.DoorPolicy, hash policy.Hash
 	if s.log, err = audit.Create(filepath.Join(s.dir, audit.FileName), header); err != nil {
 		return nil, err
 	}
-	if s.desk, err = approval.Open(s.dir, notify); err != nil {
+	if s.approvals, err = approval.Open(s.dir, notify); err != nil {
 		return nil, err
 	}
 	s.audit, s.ask = s.log.Append, func(ctx context.Context, q approval.Question) bool {
 		q.Role = s.config.Role
-		return s.desk.Ask(ctx, q)
+		return s.approvals.Ask(ctx, q)
 	}
 	return s, nil
 }
@@ -108,8 +109,8 @@ func (s *session) publish(url string) (wire.Endpoint, error) {
 
 func (s *session) close(cause error) error {
 	var errs []error
-	if s.desk != nil {
-		errs = append(errs, s.desk.Close())
+	if s.approvals != nil {
+		errs = append(errs, s.approvals.Close())
 	}
 	if s.log != nil {
 		status := 0
@@ -124,4 +125,37 @@ func (s *session) close(cause error) error {
 		errs = append(errs, os.RemoveAll(s.dir))
 	}
 	return errors.Join(errs...)
+}
+
+// sessionDir makes the folder of a node that serves alone: the one given, a new one
+// where `log` and `approve` look, or failing that a temporary one.
+func sessionDir(given, state, name string) (dir string, err error) {
+	if given != "" {
+		dir, err = given, os.MkdirAll(given, 0o700)
+	} else if dir = filepath.Join(state, "sessions", name); state == "" || os.MkdirAll(dir, 0o700) != nil {
+		dir, err = os.MkdirTemp("", "sharness-ai-")
+	}
+	if err != nil {
+		return "", err
+	}
+	return realPath(dir)
+}
+
+func realPath(p string) (string, error) {
+	p, err := filepath.Abs(p)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(p)
+}
+
+// realPaths leaves out an empty path, and keeps one that does not exist as it is.
+func realPaths(paths ...string) (found []string) {
+	for _, p := range paths {
+		if p != "" {
+			resolved, _ := realPath(p)
+			found = append(found, cmp.Or(resolved, p))
+		}
+	}
+	return found
 }

@@ -47,14 +47,9 @@ func DoorWith(name string, mode policy.Mode, emits []byte, settings []policy.Op,
 	return door.Door{
 		Name: name, Mode: mode, Accepts: accepts, Emits: emits, Vectors: vectors, Settings: settings,
 		Open: func(setup door.Setup) (door.Service, error) {
+			setup.Policy.Rows = slices.Concat(hide(setup.Root, setup.Private), setup.Policy.Rows)
 			rules := slices.DeleteFunc(slices.Clone(setup.Policy.Rows), func(r policy.Row) bool { return slices.Contains(settings, r.Op) })
-			set, err := rows.Compile(rules, map[policy.Op]rows.Op{
-				policy.OpRead:  {Effect: rows.Reads},
-				policy.OpWrite: {Effect: rows.Replaces},
-				opAppend:       {Effect: rows.Appends, PartOf: policy.OpWrite},
-				opDelete:       {Effect: rows.Removes, PartOf: policy.OpWrite},
-				opMkdir:        {Effect: rows.Creates, PartOf: policy.OpWrite},
-			}, setup.Ask)
+			set, err := compileRows(rules, setup.Ask)
 			if err != nil {
 				return door.Service{}, err
 			}

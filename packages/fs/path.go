@@ -2,6 +2,8 @@ package fsdoor
 
 import (
 	"net/http"
+	"path"
+	"path/filepath"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -10,6 +12,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/rows"
 	"github.com/sharness-ai/sharness-go/packages/door/secrets"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // TempPrefix starts the names that a target may use for itself. No request can
@@ -67,4 +70,14 @@ func screen(m rows.Match, size int64, secret string) error {
 		return err
 	}
 	return wire.Deny(rowSecrets, "the content holds a secret: %s", secret)
+}
+
+// hide returns rows that keep callers away from those of the node's own paths that lie beneath its root.
+func hide(root string, private []string) (rows []policy.Row) {
+	for _, p := range private {
+		if rel, err := filepath.Rel(root, p); err == nil && filepath.IsLocal(rel) {
+			rows = append(rows, policy.Row{Resource: path.Join("/", filepath.ToSlash(rel)), Op: policy.OpAny, Where: &policy.Where{Never: true}})
+		}
+	}
+	return rows
 }

@@ -96,8 +96,8 @@ func (p Plain) Mkdir(ctx context.Context, path string) (err error) {
 	return p.call(ctx, r)
 }
 
-// Foresee refuses a write, an append or a delete that no content could make pass.
-func (p Plain) Foresee(ctx context.Context, op policy.Op, path string) error {
+// Precheck refuses a write, an append or a delete that no content could make pass.
+func (p Plain) Precheck(ctx context.Context, op policy.Op, path string) error {
 	_, err := explained(func(_ context.Context, r *door.Request) (door.Reply, error) {
 		m, err := p.service.admit(r)
 		if err != nil {
@@ -109,7 +109,7 @@ func (p Plain) Foresee(ctx context.Context, op policy.Op, path string) error {
 		if err = unlessMissing(err); err != nil {
 			return door.Reply{}, err
 		}
-		return door.Reply{}, m.Foresee(facts)
+		return door.Reply{}, m.Precheck(checkWithoutBody, facts)
 	})(ctx, request(op, path))
 	return p.Refuse(op, path, err)
 }

@@ -33,7 +33,7 @@ func Main() { Door().Main() }
 
 func withClock(now func() time.Time) door.Door {
 	return door.Door{
-		Name: "sharness.kms", Mode: policy.Live, Accepts: accepts, Emits: emits, Vectors: vectors,
+		Name: "sharness.kms", Mode: policy.Live, Accepts: accepts, Emits: emits, Vectors: vectors, HoldsSecrets: true,
 		Open: func(setup door.Setup) (door.Service, error) { return open(setup, now) },
 	}
 }

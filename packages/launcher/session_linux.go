@@ -51,7 +51,7 @@ type session struct {
 	broken     chan struct{} // closed when the session is halted
 
 	mu      sync.Mutex // guards the rest
-	desk    *approval.Desk
+	desk    *approval.Queue
 	refused []audit.Entry
 	strays  []Stray
 	shown   map[string]time.Time // when each lifted mask was last judged

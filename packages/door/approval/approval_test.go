@@ -9,18 +9,18 @@ import (
 )
 
 type fixture struct {
-	*Desk
+	*Queue
 	dir   string
 	asked chan Question
 }
 
-// open makes a desk whose socket has a path too long for a sockaddr_un.
+// open makes a queue whose socket has a path too long for a sockaddr_un.
 func open(t *testing.T) fixture {
 	t.Helper()
 	f := fixture{dir: filepath.Join(t.TempDir(), strings.Repeat("d", 150)), asked: make(chan Question)}
 	err := os.Mkdir(f.dir, 0o700)
 	if err == nil {
-		f.Desk, err = Open(f.dir, func(q Question) { f.asked <- q })
+		f.Queue, err = Open(f.dir, func(q Question) { f.asked <- q })
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -81,7 +81,7 @@ func TestAFullDeskDenies(t *testing.T) {
 		t.Fatalf("%d questions wait", waiting)
 	}
 	if f.Ask(t.Context(), Question{}) || len(f.pending()) != most {
-		t.Error("the desk took one question too many")
+		t.Error("the queue took one question too many")
 	}
 }
 

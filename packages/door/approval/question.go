@@ -1,6 +1,6 @@
 // Package approval lets a request wait for the person.
 //
-// A [Desk] holds a session's open questions and listens on a Unix socket in the
+// A [Queue] holds a session's open questions and listens on a Unix socket in the
 // session's folder, which no sandbox shows. [Pending] and [Answer] are the other
 // end. Anything but an explicit yes in time is a denial.
 package approval

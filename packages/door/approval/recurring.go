@@ -6,13 +6,13 @@ import (
 )
 
 // The limits on recurring questions, which an app can raise by merely connecting.
-// They leave a desk room for the others.
+// They leave a queue room for the others.
 const (
 	maxRecurring = MaxPending / 2
 	maxPerMinute = 60
 )
 
-// recurring is what a desk keeps about those questions.
+// recurring is what a queue keeps about those questions.
 type recurring struct {
 	// standing has the answers for the session, by gist.
 	standing map[Question]bool

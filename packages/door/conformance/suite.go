@@ -15,7 +15,7 @@ import (
 // Suite is a door's vectors.
 type Suite struct {
 	PBP int `json:"pbp"`
-	// Door is the vocabulary's name, such as "sharness.fs".
+	// Door is the vocabulary's name, such as "sharness.echo".
 	Door    string   `json:"door"`
 	Vectors []Vector `json:"vectors"`
 }

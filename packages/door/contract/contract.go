@@ -24,7 +24,7 @@ const placeholder = "{path}"
 // the node further; they count in its hash and are not read.
 type Contract struct {
 	PBP int `json:"pbp"`
-	// Vocabulary is the door's name, such as "sharness.fs".
+	// Vocabulary is the door's name, such as "sharness.echo".
 	Vocabulary string `json:"vocabulary"`
 	// Ops are the operations that a row may name, besides "*".
 	Ops []policy.Op `json:"ops,omitzero"`

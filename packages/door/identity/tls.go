@@ -83,7 +83,7 @@ func (id *Identity) Server(peers ...string) *tls.Config {
 }
 
 // Client returns the settings for calling one node: the role given or one beneath
-// it, so that "fs" reaches the fs door whatever its target.
+// it, so that a vocabulary reaches its door whatever its target.
 func (id *Identity) Client(node string) *tls.Config {
 	config := id.config(func(role string) error {
 		if !policy.Within(role, node) {

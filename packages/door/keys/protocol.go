@@ -11,6 +11,9 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
+// Vocabulary names the kms among a node's edges.
+const Vocabulary = "kms"
+
 // The operations that no row names. The others are in package policy.
 const (
 	OpPublic  policy.Op = "public"

@@ -43,7 +43,7 @@ func (c Compiler[From, To]) Door() (door.Door, error) {
 	emits, emitsErr := fs.ReadFile(c.Files, "EMITS.json")
 	vectors, vectorsErr := suite(name, c.Files)
 	return door.Door{
-		Name: name, Mode: policy.Live, Accepts: accepts, Emits: emits, Vectors: vectors, Flags: c.Flags,
+		Name: name, Mode: policy.Live, Accepts: accepts, Emits: emits, Vectors: vectors, Flags: c.Flags, Unbound: true,
 		Open: func(setup door.Setup) (door.Service, error) {
 			if len(setup.Policy.Rows) > 0 {
 				return door.Service{}, errors.New("a level holds no rows")

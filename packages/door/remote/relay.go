@@ -37,14 +37,20 @@ func Print(w io.Writer) func(audit.Entry) error {
 	}
 }
 
+// PlainFace is where an app finds a door's plain face.
+type PlainFace struct {
+	Face    policy.Face
+	Address string
+}
+
 // Relay is the gateways of an app that has no launcher, as in a Pod. It makes dir
-// a session folder, shows the plain faces on loopback, and serves until ctx ends.
-// It is ready once every door has passed its check.
-func Relay(ctx context.Context, station policy.Station, dir string, log io.Writer) error {
+// a session folder, shows the plain faces, which are by vocabulary, and serves until
+// ctx ends. It is ready once every door has passed its check.
+func Relay(ctx context.Context, config policy.ServerConfig, faces map[string]PlainFace, dir string, log io.Writer) error {
 	var doors []policy.Door
 	roles := []string{policy.RoleApp}
-	for _, d := range station.Doors {
-		for _, e := range station.Edges {
+	for _, d := range config.Doors {
+		for _, e := range config.Edges {
 			if e.From == policy.RoleApp && e.To == d.Role() {
 				doors, roles = append(doors, d), append(roles, d.Role())
 				break
@@ -54,7 +60,7 @@ func Relay(ctx context.Context, station policy.Station, dir string, log io.Write
 	if doors == nil {
 		return errors.New(`the relay has nothing to do: no edge is from "app"`)
 	}
-	minted, err := identity.Mint(audit.NewSession(), station.Manifest, roles...)
+	minted, err := identity.Mint(audit.NewSession(), config.Manifest, roles...)
 	if err == nil {
 		err = minted[policy.RoleApp].WriteDir(dir)
 	}
@@ -71,10 +77,10 @@ func Relay(ctx context.Context, station policy.Station, dir string, log io.Write
 	}
 	var gateways []*Gateway
 	for _, d := range doors {
-		g, err := NewGateway(minted[d.Role()], d, roles[:1], station.Doors, station.Edges, record)
+		g, err := NewGateway(minted[d.Role()], d, roles[:1], config.Doors, config.Edges, record)
 		if err == nil {
 			defer g.Close()
-			err = g.listen(dir)
+			err = g.listen(dir, faces[d.Vocabulary()])
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", d.Name, err)
@@ -82,7 +88,7 @@ func Relay(ctx context.Context, station policy.Station, dir string, log io.Write
 		gateways = append(gateways, g)
 	}
 	var checked atomic.Bool
-	stopProbes, err := ServeProbes(station.Probes, checked.Load)
+	stopProbes, err := ServeProbes(config.Probes, checked.Load)
 	if err != nil {
 		return err
 	}
@@ -98,8 +104,8 @@ func Relay(ctx context.Context, station policy.Station, dir string, log io.Write
 	return nil
 }
 
-// listen opens the door's socket in a session folder, and its plain face.
-func (g *Gateway) listen(dir string) error {
+// listen opens the door's socket in a session folder, and its plain face if it has one.
+func (g *Gateway) listen(dir string, plain PlainFace) error {
 	path := filepath.Join(dir, g.door.Vocabulary()+".sock")
 	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == os.ModeSocket { // an earlier relay's
 		_ = os.Remove(path)
@@ -109,14 +115,11 @@ func (g *Gateway) listen(dir string) error {
 		return err
 	}
 	g.Serve(startup.Socket{Face: policy.FaceDoor, Listener: listener})
-	face, address := policy.FaceProxy, policy.ProxyAddress
-	if vocabulary := g.door.Vocabulary(); vocabulary == "llm" {
-		face, address = policy.FaceAPI, policy.ModelAddress
-	} else if vocabulary != "net" {
+	if plain.Face == "" {
 		return nil
 	}
-	if listener, err = net.Listen("tcp", address); err == nil {
-		g.Serve(startup.Socket{Face: face, Listener: listener})
+	if listener, err = net.Listen("tcp", plain.Address); err == nil {
+		g.Serve(startup.Socket{Face: plain.Face, Listener: listener})
 	}
 	return err
 }

@@ -40,6 +40,20 @@ func (m Match) Screen(size int64, secret string) error {
 	return nil
 }
 
+// Precheck holds the request's rows to one check alone, and charges nothing. It is
+// for a caller that must answer before there is a body.
+func (m Match) Precheck(check Check, f Facts) error {
+	for _, r := range m.rules {
+		if r.judged&m.effect == 0 {
+			continue
+		}
+		if err := check(r.where, m.effect, &f); err != nil {
+			return r.verdict(err)
+		}
+	}
+	return nil
+}
+
 // Decide carries out the act if every row holds, and the person agrees where one
 // asks for that.
 func (m Match) Decide(ctx context.Context, act Act) error {
@@ -121,6 +135,11 @@ func (m Match) check(f *Facts) (costs []cost, _ error) {
 		if r.judged&m.effect == 0 {
 			continue
 		}
+		if own := m.set.own.Check; own != nil {
+			if err := own(r.where, m.effect, f); err != nil {
+				return nil, r.verdict(err)
+			}
+		}
 		for _, c := range r.conditions {
 			if err := c.check(m.effect, f); err != nil {
 				return nil, r.verdict(err)
@@ -139,11 +158,11 @@ func (m Match) check(f *Facts) (costs []cost, _ error) {
 
 // verdict gives a refusal its row. Any other error passes through.
 func (r *rule) verdict(err error) error {
-	no, ok := errors.AsType[refusal](err)
+	no, ok := errors.AsType[Refusal](err)
 	if !ok {
 		return err
 	}
-	v := wire.Deny(r.name, "%s", no.reason)
-	v.Hint, v.Detail = no.hint, no.detail
+	v := wire.Deny(r.name, "%s", no.Reason)
+	v.Hint, v.Detail = no.Hint, no.Detail
 	return v
 }

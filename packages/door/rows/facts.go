@@ -45,7 +45,8 @@ func (f *Facts) sizeAfter(effect Effect) int64 {
 	return sizeOf(f.Body)
 }
 
-func load(content *io.SectionReader) ([]byte, error) {
+// Load returns content that a condition is to judge, unless it is too large.
+func Load(content *io.SectionReader) ([]byte, error) {
 	size := sizeOf(content)
 	if size > maxJudged {
 		return nil, refuse("the content has %d bytes, and this row can judge %d at most", size, maxJudged)
@@ -60,17 +61,17 @@ func load(content *io.SectionReader) ([]byte, error) {
 // records returns the JSON that a request stores: one value for a replacement, one
 // or more for an append, and none for anything else.
 func (f *Facts) records(effect Effect) ([]jsontext.Value, error) {
-	if effect&stores == 0 || f.values != nil {
+	if effect&Stores == 0 || f.values != nil {
 		return f.values, nil
 	}
-	body, err := load(f.Body)
+	body, err := Load(f.Body)
 	if err != nil {
 		return nil, err
 	}
 	values, err := schema.Split(body)
 	switch {
 	case err != nil:
-		return nil, refusal{reason: "the content is not well-formed JSON", detail: err.Error()}
+		return nil, Refusal{Reason: "the content is not well-formed JSON", Detail: err.Error()}
 	case len(values) == 0, len(values) > 1 && effect == Replaces:
 		return nil, refuse("the content must be one JSON value")
 	case effect == Appends && sizeOf(f.Old) > 0:
@@ -88,7 +89,7 @@ func (f *Facts) records(effect Effect) ([]jsontext.Value, error) {
 
 // describe tells the person what content they are asked to approve.
 func (f *Facts) describe(effect Effect) (string, error) {
-	if effect&stores == 0 {
+	if effect&Stores == 0 {
 		return "", nil
 	}
 	digest, start := sha256.New(), make([]byte, min(f.Body.Size(), 200))

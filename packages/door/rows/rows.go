@@ -29,8 +29,8 @@ const (
 	Creates // makes a resource with no content, such as a folder
 	Removes
 
-	stores  = Replaces | Appends
-	changes = stores | Creates | Removes
+	Stores  = Replaces | Appends
+	Changes = Stores | Creates | Removes
 )
 
 // Op describes one of a door's operations.
@@ -43,19 +43,38 @@ type Op struct {
 // Ask waits for the person, and reports whether they said yes in time.
 type Ask func(context.Context, approval.Question) bool
 
+// Extension is the conditions that a door holds itself.
+type Extension struct {
+	// BearsOn has their keys, each with the effects that it can bear on.
+	BearsOn map[string]Effect
+	// Validate refuses a row that the door could not hold.
+	Validate func(policy.Where) error
+	// Check is called for each row of a request, before the kit's conditions.
+	Check Check
+}
+
+// Check holds a request to one row. It returns a [Refusal], nil, or the error of a target that failed.
+type Check func(policy.Where, Effect, *Facts) error
+
 // Set is a door's rows, with their counts. It is safe for concurrent use.
 type Set struct {
 	ops    map[policy.Op]Op
 	rules  []*rule
 	ask    Ask
+	own    Extension
 	ledger ledger
 }
 
 // Compile refuses any row that could not be held, so that none is ignored.
 func Compile(rows []policy.Row, ops map[policy.Op]Op, ask Ask) (*Set, error) {
-	s := &Set{ops: ops, ask: ask}
+	return CompileWith(rows, ops, ask, Extension{})
+}
+
+// CompileWith is [Compile] for a door that has conditions of its own.
+func CompileWith(rows []policy.Row, ops map[policy.Op]Op, ask Ask, own Extension) (*Set, error) {
+	s := &Set{ops: ops, ask: ask, own: own}
 	for _, row := range rows {
-		r, err := newRule(row, ops)
+		r, err := newRule(row, ops, own)
 		if err != nil {
 			return nil, fmt.Errorf("cannot hold the row %s: %w", row, err)
 		}

@@ -53,7 +53,7 @@ func content(text string) *io.SectionReader {
 
 func (r *request) act(do func() error) Act {
 	return Act{Lock: new(sync.Mutex), Do: do, Inspect: func() (Facts, error) {
-		f := Facts{Old: content(r.old), Body: content(r.body), Exists: func(p string) (bool, error) { return p == "/there", nil }}
+		f := Facts{Old: content(r.old), Body: content(r.body)}
 		if r.body == "secret" {
 			f.Secret = "test key"
 		}
@@ -77,12 +77,7 @@ func (r *request) try(t *testing.T, set *Set) string {
 }
 
 func TestConditions(t *testing.T) {
-	const (
-		markers = `"section":{"begin":"<a>","end":"</a>"}`
-		marked  = "top\n<a>\nold\n  </a>\r\nend"
-		lines   = `"section":{"first_line":2,"last_line":3}`
-		amount  = `"range":{"field":"/order/n","min":-1,"max":9007199254740991}`
-	)
+	const amount = `"range":{"field":"/order/n","min":-1,"max":9007199254740991}`
 	for _, c := range []struct {
 		op, where string
 		request
@@ -93,29 +88,11 @@ func TestConditions(t *testing.T) {
 		{"*", `"within":["/d/f"]`, request{"write", "", ""}, ""},
 		{"*", `"within":["/d/f2"]`, request{"read", "", ""}, "outside"},
 		{"*", `"within":[]`, request{"read", "", ""}, "outside"},
-		{"write", `"append_only":true`, request{"write", missing, "x"}, ""},
-		{"write", `"append_only":true`, request{"write", "", "x"}, "append only"},
-		{"write", `"append_only":true`, request{"delete", "x", missing}, "append only"},
 		{"write", `"max_bytes":3`, request{"append", "ab", "c"}, ""},
 		{"write", `"max_bytes":3`, request{"append", "ab", "cd"}, "more than 3"},
 		{"*", `"max_bytes":0`, request{"read", "ab", "ab"}, ""},
 		{"read", `"max_bytes":1`, request{"read", "ab", "ab"}, "more than 1"},
 		{"*", `"refuse_secrets":true`, request{"read", "", "secret"}, "test key"},
-		{"*", `"after":"/there"`, request{"mkdir", missing, missing}, ""},
-		{"read", `"after":"/gone"`, request{"read", "", ""}, "must exist first"},
-		{"*", markers, request{"write", marked, "top\n<a>\nnew\nnew\n  </a>\r\nend"}, ""},
-		{"*", markers, request{"write", marked, "top\n<a>\n  </a>\r\nend"}, ""},
-		{"*", markers, request{"write", marked, "TOP\n<a>\nold\n  </a>\r\nend"}, "outside"},
-		{"*", markers, request{"write", marked, "top\n<a>\n</a>\nmine\n<a>\n  </a>\r\nend"}, "outside"},
-		{"*", markers, request{"write", marked, "top\n<a>\nx  </a>\r\nend"}, "outside"},
-		{"*", markers, request{"append", marked, "!"}, "outside"},
-		{"*", markers, request{"write", "</a>\n<a>\n", "</a>\n<a>\n"}, "exactly one"},
-		{"*", markers, request{"write", missing, marked}, "existing"},
-		{"*", markers, request{"delete", marked, missing}, "existing"},
-		{"*", lines, request{"write", "1\n2\n3\n4\n", "1\nb\nc\n4\n"}, ""},
-		{"*", lines, request{"write", "1\n2\n3\n4\n", "1\nb\n4\n"}, "outside"},
-		{"*", lines, request{"write", "1\n2\n3\n4\n", "1\na\nb\nc\n4\n"}, "outside"},
-		{"*", lines, request{"write", "1\n2\n3\n4\n", "0\n2\n3\n4\n"}, "outside"},
 		{"*", `"schema":{"type":"integer","maximum":9}`, request{"append", "1\n", "2 3"}, ""},
 		{"*", `"schema":{"type":"integer","maximum":9}`, request{"append", "1", "2"}, "whole record"},
 		{"*", `"schema":{"type":"integer","maximum":9}`, request{"write", "", "12"}, "does not fit"},
@@ -157,12 +134,10 @@ func TestARowThatCannotBeHeldIsRefused(t *testing.T) {
 		`"resource":"/","op":"rename"`:                                                      "no op",
 		`"resource":"/","op":""`:                                                            "no op",
 		`"resource":"/","op":"*","where":{"within":["~/d"]}`:                                "normalised",
-		`"resource":"/","op":"*","where":{"after":"./d"}`:                                   "normalised",
 		`"resource":"/","op":"*","where":{"address":"127.0.0.1"}`:                           "no meaning",
-		`"resource":"/","op":"append","where":{"append_only":true}`:                         "no meaning",
+		`"resource":"/","op":"*","where":{"append_only":true}`:                              "no meaning",
 		`"resource":"/","op":"read","where":{"schema":{}}`:                                  "no meaning",
 		`"resource":"/","op":"delete","where":{"max_bytes":1}`:                              "no meaning",
-		`"resource":"/","op":"*","where":{"section":{"begin":"x","end":" x"}}`:              "differ",
 		`"resource":"/","op":"*","where":{"schema":{"properties":{"n":{"maximun":1}}}}`:     "maximun",
 		`"resource":"/","op":"*","where":{"schema":{"$ref":"https://example.com/s.json"}}`:  "schema",
 		`"resource":"/","op":"*","where":{"schema":{"$schema":"https://example.com/next"}}`: "schema",
@@ -197,10 +172,10 @@ func TestAnotherRoleHasOnlyWhatItsRowsGrant(t *testing.T) {
 }
 
 func TestApproval(t *testing.T) {
-	r := request{"write", missing, "hello\x1b"}
+	r := request{"append", missing, "hello\x1b"}
 	var asked []approval.Question
 	meanwhile := func() {}
-	set := where(t, "*", `"approval":true,"approval_seconds":9,"append_only":true,"count":{"max":1}`, func(_ context.Context, q approval.Question) bool {
+	set := where(t, "*", `"approval":true,"approval_seconds":9,"max_bytes":10,"count":{"max":1}`, func(_ context.Context, q approval.Question) bool {
 		asked = append(asked, q)
 		meanwhile()
 		return len(asked) > 1
@@ -209,7 +184,7 @@ func TestApproval(t *testing.T) {
 		t.Errorf("a no: %q, %+v", got, asked)
 	}
 	meanwhile = func() { r.old = "made while the person thought" }
-	if got := r.try(t, set); !strings.Contains(got, "append only") {
+	if got := r.try(t, set); !strings.Contains(got, "more than 10") {
 		t.Errorf("a yes to a request that no longer holds: %q", got)
 	}
 	r.old, meanwhile = missing, func() {}

@@ -25,22 +25,22 @@ type rule struct {
 
 // condition is a predicate that looks at a request's facts.
 type condition interface {
-	// check returns a [refusal], nil, or the error of a target that failed.
+	// check returns a [Refusal], nil, or the error of a target that failed.
 	check(effect Effect, f *Facts) error
 }
 
-// refusal is a condition's verdict before it has its row's name.
-type refusal struct{ reason, hint, detail string }
+// Refusal is a condition's verdict before it has its row's name.
+type Refusal struct{ Reason, Hint, Detail string }
 
-func (r refusal) Error() string { return r.reason }
+func (r Refusal) Error() string { return r.Reason }
 
-func refuse(format string, args ...any) refusal { return refusal{reason: fmt.Sprintf(format, args...)} }
+func refuse(format string, args ...any) Refusal { return Refusal{Reason: fmt.Sprintf(format, args...)} }
 
 func (r *rule) isFor(subject string, op policy.Op) bool {
 	return r.subject == subject && slices.Contains(r.ops, op)
 }
 
-func newRule(row policy.Row, ops map[policy.Op]Op) (*rule, error) {
+func newRule(row policy.Row, ops map[policy.Op]Op, own Extension) (*rule, error) {
 	r := &rule{name: row.String(), subject: cmp.Or(row.Subject, policy.RoleApp), resource: row.Resource}
 	if row.Where != nil {
 		r.where = *row.Where
@@ -50,18 +50,18 @@ func newRule(row policy.Row, ops map[policy.Op]Op) (*rule, error) {
 			r.ops, r.judged = append(r.ops, name), r.judged|op.Effect
 		}
 	}
-	if r.judged&changes != 0 {
-		r.judged &= changes
+	if r.judged&Changes != 0 {
+		r.judged &= Changes
 	}
 	if r.ops == nil {
 		return nil, fmt.Errorf("the door has no op %q", row.Op)
 	}
-	for _, p := range append([]string{r.resource, cmp.Or(r.where.After, "/")}, r.where.Within...) {
+	for _, p := range append([]string{r.resource}, r.where.Within...) {
 		if !path.IsAbs(p) || path.Clean(p) != p {
 			return nil, fmt.Errorf(`%q is not a normalised path that starts with "/"`, p)
 		}
 	}
-	if err := r.checkScope(); err != nil {
+	if err := r.checkScope(own); err != nil {
 		return nil, err
 	}
 	return r, r.compile()
@@ -69,41 +69,31 @@ func newRule(row policy.Row, ops map[policy.Op]Op) (*rule, error) {
 
 // bearsOn has every condition that this package holds, with the effects that it can bear on.
 var bearsOn = map[string]Effect{
-	"never": Reads | changes, "within": Reads | changes, "after": Reads | changes, "count": Reads | changes,
-	"approval": Reads | changes, "approval_seconds": Reads | changes,
-	"max_bytes": Reads | stores, "refuse_secrets": Reads | stores, "total": Reads | stores,
-	"section": stores, "schema": stores, "range": stores, "executable": stores,
-	"append_only": Replaces | Removes,
+	"never": Reads | Changes, "within": Reads | Changes, "count": Reads | Changes,
+	"approval": Reads | Changes, "approval_seconds": Reads | Changes,
+	"max_bytes": Reads | Stores, "refuse_secrets": Reads | Stores, "total": Reads | Stores,
+	"schema": Stores, "range": Stores, "executable": Stores,
 }
 
 // checkScope refuses a condition that is unknown here, or could never bear on the row's op.
-func (r *rule) checkScope() error {
+func (r *rule) checkScope(own Extension) error {
 	w := r.where
 	for _, key := range w.Conditions() {
-		if r.judged&bearsOn[key] == 0 {
+		if r.judged&(bearsOn[key]|own.BearsOn[key]) == 0 {
 			return fmt.Errorf("%s has no meaning for this op", key)
 		}
 	}
-	if w.Total != nil && w.Total.Field != "" && r.judged&stores == 0 {
+	if w.Total != nil && w.Total.Field != "" && r.judged&Stores == 0 {
 		return errors.New("a total of a field has no meaning for this op")
 	}
-	if s := w.Section; s != nil && s.Begin != "" && marker(s.Begin) == marker(s.End) {
-		return errors.New("a section's begin and end must differ")
+	if own.Validate != nil {
+		return own.Validate(w)
 	}
 	return nil
 }
 
 func (r *rule) compile() error {
 	w := r.where
-	if w.AppendOnly {
-		r.conditions = append(r.conditions, appendOnly{})
-	}
-	if w.After != "" {
-		r.conditions = append(r.conditions, after(w.After))
-	}
-	if w.Section != nil {
-		r.conditions = append(r.conditions, section(*w.Section))
-	}
 	if w.Schema != nil {
 		compiled, err := schema.Compile(w.Schema)
 		if err != nil {

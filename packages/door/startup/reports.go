@@ -13,7 +13,7 @@ import (
 )
 
 // maxQuestions bounds what a node can make the launcher hold. It is above what a
-// desk takes, so that a node within the protocol never meets it.
+// queue takes, so that a node within the protocol never meets it.
 const maxQuestions = 4 * approval.MaxPending
 
 // read delivers the node's lines. A node that breaks the protocol could no longer

@@ -12,7 +12,7 @@ import (
 // Hello is the answer to GET /v0/hello.
 type Hello struct {
 	PBP int `json:"pbp"`
-	// Name is the node's, such as "sharness.fs.disk", and Door its vocabulary's.
+	// Name is the node's, such as "sharness.echo.plain", and Door its vocabulary's.
 	Name    string      `json:"name"`
 	Door    string      `json:"door"`
 	Accepts policy.Hash `json:"accepts"`

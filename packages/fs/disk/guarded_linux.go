@@ -93,7 +93,7 @@ func (g *guarded) Open(ctx context.Context, p string, flags int, mode uint32) (m
 	if flags&(unix.O_APPEND|unix.O_TRUNC) == unix.O_APPEND {
 		op = "append"
 	}
-	if err := g.plain.Foresee(ctx, op, p); err != nil {
+	if err := g.plain.Precheck(ctx, op, p); err != nil {
 		return nil, errno(ctx, err)
 	}
 	var name *mount.Claim
@@ -242,7 +242,7 @@ func (g *guarded) Rename(ctx context.Context, from, to string, replace bool) err
 		return unix.EXDEV
 	} else if _, err := g.Stat(to); err == nil && !replace {
 		return unix.EEXIST
-	} else if err := g.plain.Foresee(ctx, "delete", from); err != nil {
+	} else if err := g.plain.Precheck(ctx, "delete", from); err != nil {
 		return errno(ctx, err)
 	}
 	if err := g.unlessOpenOutside(ctx, from); err != nil {

@@ -75,7 +75,7 @@ func (f *fleet) isolate(role string) kube.Resource {
 
 // config returns the files that a role's process is started with.
 func (f *fleet) config(role string) (map[string]string, error) {
-	station := policy.Station{PBP: policy.Version, Manifest: f.manifest, Probes: ":" + strconv.Itoa(relayProbePort)}
+	station := policy.ServerConfig{PBP: policy.Version, Manifest: f.manifest, Probes: ":" + strconv.Itoa(relayProbePort)}
 	station.Doors, station.Edges = remote.Beyond(role, f.doors, f.edges)
 	files := map[string]string{}
 	if d, isDoor := f.own[role]; isDoor {

@@ -18,13 +18,17 @@ func relay() *cobra.Command {
 		Short: "Show doors on other machines to an app that has no launcher, as in a Pod",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			station, err := policy.ReadStation(config)
+			server, err := policy.ReadServerConfig(config)
 			if err != nil {
 				return err
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			return remote.Relay(ctx, station, session, cmd.OutOrStdout())
+			faces := map[string]remote.PlainFace{
+				"net": {Face: policy.FaceProxy, Address: policy.ProxyAddress},
+				"llm": {Face: policy.FaceAPI, Address: policy.ModelAddress},
+			}
+			return remote.Relay(ctx, server, faces, session, cmd.OutOrStdout())
 		},
 	}
 	cmd.Flags().StringVar(&config, "config", "", "the manifest's hash, doors and edges, in a JSON or YAML `FILE`")

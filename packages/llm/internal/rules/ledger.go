@@ -66,9 +66,9 @@ func (l *ledger) try(lane string, most int64) (settle func(int64), wait <-chan s
 		if !policy.Within(lane, b.row.Resource) {
 			continue
 		}
-		if used := b.window.Used(now).Num().Int64(); used >= b.max {
+		if used := b.window.Used(now).Num(); used.Cmp(big.NewInt(b.max)) >= 0 {
 			return nil, nil, wire.Deny(b.row.String(), "the budget is spent: %d of %d %s", used, b.max, b.row.Op)
-		} else if used+b.reserved >= b.max {
+		} else if used.Int64()+b.reserved >= b.max {
 			wait = l.settled
 		}
 		if shares[b] = b.max; most > 0 {

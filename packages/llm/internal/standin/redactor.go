@@ -14,7 +14,7 @@ const (
 	// maxRedacted bounds one request, where each secret found costs as in a table.
 	maxRedacted = maxKept / 2
 	// minKnown is the length from which a value is looked for by itself. A shorter one is met by chance,
-	// unless it [secrets.LooksChosen].
+	// unless it [looksChosen].
 	minKnown = 16
 	// maxCompared bounds the bytes that one request compares with known values, where each place costs overhead too.
 	maxCompared = 1 << 30
@@ -66,7 +66,7 @@ func (r *Redactor) Redact(text []byte) ([]byte, error) {
 		r.tried++
 		return r.tried <= maxTried
 	}
-	for _, values := range []iter.Seq[secrets.Value]{secrets.Values(text, mayTry), secrets.URLPasswords(text)} {
+	for _, values := range []iter.Seq[secrets.Value]{secrets.Values(text, mayTry), urlPasswords(text)} {
 		for v := range values {
 			if !add(v) {
 				return nil, errTooMany
@@ -125,7 +125,7 @@ func bit(key uint64) (word, mask uint64) {
 }
 
 func (r *Redactor) learn(value string) {
-	if len(value) < minKnown && !secrets.LooksChosen([]byte(value)) {
+	if len(value) < minKnown && !looksChosen([]byte(value)) {
 		return
 	}
 	r.known[value] = true

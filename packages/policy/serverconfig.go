@@ -6,12 +6,12 @@ import (
 	"strings"
 )
 
-// AnyManifest, as a [Station]'s manifest, serves every session that pins the node's contract and rows.
+// AnyManifest, as a [ServerConfig]'s manifest, serves every session that pins the node's contract and rows.
 const AnyManifest Hash = "any"
 
-// Station is what a launcher would tell a process that runs without one: a node
+// ServerConfig is what a launcher would tell a process that runs without one: a node
 // that serves other machines, or the relay beside an app.
-type Station struct {
+type ServerConfig struct {
 	PBP int `json:"pbp"`
 	// Manifest is the hash that calls are bound to.
 	Manifest Hash `json:"manifest"`
@@ -44,28 +44,28 @@ func (c Caller) Is(id string) bool {
 	return id == c.SPIFFEID
 }
 
-// ReadStation reads a JSON or YAML file. Errors are of type [*Error].
-func ReadStation(path string) (Station, error) {
-	var station Station
+// ReadServerConfig reads a JSON or YAML file. Errors are of type [*Error].
+func ReadServerConfig(path string) (ServerConfig, error) {
+	var config ServerConfig
 	data, err := readLimited(path, MaxBytes)
 	if err != nil {
-		return station, err
+		return config, err
 	}
 	s, err := newSource(path, data)
 	if err != nil {
-		return station, err
+		return config, err
 	}
 	canonical, err := Canonical(s.text)
 	if err == nil {
-		err = decode(canonical, &station)
+		err = decode(canonical, &config)
 	}
 	if err == nil {
-		err = validate(&station)
+		err = validate(&config)
 	}
-	return station, s.locate(err)
+	return config, s.locate(err)
 }
 
-func (s *Station) check(c *checker) {
+func (s *ServerConfig) check(c *checker) {
 	c.require(s.PBP == Version, "/pbp", "must be 1")
 	c.require(s.Manifest.Valid() || s.Manifest == AnyManifest, "/manifest", `must be "any", or the hash that "sharness-ai manifest show" prints`)
 	c.require(s.Manifest != AnyManifest || len(s.Doors)+len(s.Secrets) == 0, "/manifest", `cannot be "any" beside doors or secrets`)

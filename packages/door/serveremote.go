@@ -19,29 +19,31 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// station is what a node has that serves other machines.
-type station struct {
-	policy.Station
+// remoteServer is what a node has that serves other machines.
+type remoteServer struct {
+	policy.ServerConfig
 	guard remote.Guard
 }
 
-func (d Door) readStation(path string, rows []policy.Row) (*station, error) {
-	config, err := policy.ReadStation(path)
+func (d Door) readServerConfig(path string, rows []policy.Row) (*remoteServer, error) {
+	config, err := policy.ReadServerConfig(path)
 	switch {
 	case err != nil:
 		return nil, err
 	case config.Identity == "" || len(config.Callers) == 0:
 		return nil, fmt.Errorf("%s: a node needs an identity and callers", path)
-	case config.Secrets != nil && d.role() != policy.RoleKMS:
+	case config.Secrets != nil && !d.HoldsSecrets:
 		return nil, fmt.Errorf("%s: only the kms holds secrets; give this node an edge to one", path)
-	case d.vocabulary() == policy.RoleBash:
-		return nil, errors.New("the bash door runs commands in a launch's own sandboxes, so it cannot serve other machines")
+	case config.Secrets == nil && d.HoldsSecrets:
+		return nil, errors.New("a kms that serves other machines needs secrets in its --config")
+	case d.LocalOnly != nil:
+		return nil, d.LocalOnly
 	}
-	s := &station{Station: config, guard: remote.Guard{Self: &identity.Issued{}, Callers: config.Callers}}
+	s := &remoteServer{ServerConfig: config, guard: remote.Guard{Self: &identity.Issued{}, Callers: config.Callers}}
 	if s.guard.Self.Files, err = identity.FilesIn(config.Identity); err != nil {
 		return nil, err
 	}
-	if d.vocabulary() == "level" { // a compiler is asked before there is a manifest
+	if d.Unbound {
 		if config.Manifest != policy.AnyManifest {
 			return nil, fmt.Errorf(`%s: a compiler's manifest is "any"`, path)
 		}
@@ -56,13 +58,13 @@ func (d Door) readStation(path string, rows []policy.Row) (*station, error) {
 	return s, err
 }
 
-// serveStation serves other machines, under an outside identity.
-func (c command) serveStation(ctx context.Context, f serveFlags) (err error) {
+// serveRemote serves other machines, under an outside identity.
+func (c command) serveRemote(ctx context.Context, f serveFlags) (err error) {
 	rows, hash, err := readPolicy(f.policy)
 	if err != nil {
 		return err
 	}
-	st, err := c.readStation(f.config, rows.Rows)
+	rs, err := c.readServerConfig(f.config, rows.Rows)
 	if err != nil {
 		return err
 	}
@@ -71,12 +73,12 @@ func (c command) serveStation(ctx context.Context, f serveFlags) (err error) {
 		return err
 	}
 	defer listener.Close()
-	alone, err := c.openSession(f, rows, hash, st, c.tellQuestion(f))
+	alone, err := c.openSession(f, rows, hash, rs, c.tellQuestion(f))
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, alone.close(err)) }()
-	if st.AuditToStdout {
+	if rs.AuditToStdout {
 		alone.audit = remote.Print(c.stdout)
 	}
 	s, err := c.open(ctx, alone.host)
@@ -84,19 +86,19 @@ func (c command) serveStation(ctx context.Context, f serveFlags) (err error) {
 		return err
 	}
 	defer s.stop(nil)
-	stopProbes, err := remote.ServeProbes(st.Probes, func() bool {
-		_, err := st.guard.Self.Current()
+	stopProbes, err := remote.ServeProbes(rs.Probes, func() bool {
+		_, err := rs.guard.Self.Current()
 		return err == nil && s.ctx.Err() == nil
 	})
 	if err != nil {
 		return err
 	}
 	defer stopProbes()
-	if _, err := st.guard.Self.Current(); err != nil {
+	if _, err := rs.guard.Self.Current(); err != nil {
 		fmt.Fprintf(c.stderr, "%s: every call is refused until this is mended: %v\n", ExecName(c.Name), err)
 	}
 	if c.Confine != nil {
-		if err := c.Confine(alone.config.Root, alone.dir, filepath.Dir(st.guard.Self.Files.Cert)); err != nil {
+		if err := c.Confine(alone.config.Root, alone.dir, filepath.Dir(rs.guard.Self.Files.Cert)); err != nil {
 			return err
 		}
 	}
@@ -120,21 +122,18 @@ func (c command) tellQuestion(f serveFlags) func(approval.Question) {
 }
 
 // provide fills in what a launcher would have, and gives the node its edges.
-func (st *station) provide(setup *Setup, role string) error {
-	setup.Manifest, setup.SecretFiles, setup.StandIns = st.Manifest, st.Secrets, map[string]string{}
-	if role == policy.RoleKMS && st.Secrets == nil {
-		return errors.New("a kms that serves other machines needs secrets in its --config")
-	}
+func (rs *remoteServer) provide(setup *Setup, role string) error {
+	setup.Manifest, setup.SecretFiles, setup.StandIns = rs.Manifest, rs.Secrets, map[string]string{}
 	for _, row := range setup.Policy.Rows {
 		if row.Where != nil && row.Where.Secret != "" {
-			setup.StandIns[row.Where.Secret] = keys.SharedStandIn(st.Manifest, row.Where.Secret)
+			setup.StandIns[row.Where.Secret] = keys.SharedStandIn(rs.Manifest, row.Where.Secret)
 		}
 	}
-	for _, d := range st.Doors {
-		if !slices.ContainsFunc(st.Edges, func(e policy.Edge) bool { return e.From == role && e.To == d.Role() }) {
+	for _, d := range rs.Doors {
+		if !slices.ContainsFunc(rs.Edges, func(e policy.Edge) bool { return e.From == role && e.To == d.Role() }) {
 			continue
 		}
-		way, err := remote.Edge(st.Manifest, role, d, st.Doors, st.Edges)
+		way, err := remote.Edge(rs.Manifest, role, d, rs.Doors, rs.Edges)
 		if err != nil {
 			return fmt.Errorf("the edge to %s: %w", d.Name, err)
 		}

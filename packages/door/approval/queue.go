@@ -25,8 +25,8 @@ const (
 	callTimeout = 5 * time.Second
 )
 
-// Desk holds the questions of one session.
-type Desk struct {
+// Queue holds the questions of one session.
+type Queue struct {
 	path     string
 	listener net.Listener
 	notify   func(Question)
@@ -44,114 +44,114 @@ type waiter struct {
 	answer   chan<- bool
 }
 
-// Open starts a desk in a session's folder, which only the person may enter.
+// Open starts a queue in a session's folder, which only the person may enter.
 // notify, if not nil, is called with each new question once it can be answered.
-func Open(sessionDir string, notify func(Question)) (*Desk, error) {
+func Open(sessionDir string, notify func(Question)) (*Queue, error) {
 	path := filepath.Join(sessionDir, socketName)
 	listener, err := unixsock.Listen(path)
 	if err != nil {
 		return nil, err
 	}
-	d := &Desk{path: path, listener: listener, notify: notify, closed: make(chan struct{}), waiting: map[int64]waiter{}}
-	d.close = sync.OnceValue(func() error {
-		close(d.closed)
+	queue := &Queue{path: path, listener: listener, notify: notify, closed: make(chan struct{}), waiting: map[int64]waiter{}}
+	queue.close = sync.OnceValue(func() error {
+		close(queue.closed)
 		return errors.Join(listener.Close(), os.Remove(path))
 	})
 	if err := os.Chmod(path, 0o600); err != nil {
-		return nil, errors.Join(err, d.Close())
+		return nil, errors.Join(err, queue.Close())
 	}
-	go d.serve()
-	return d, nil
+	go queue.serve()
+	return queue, nil
 }
 
 // Close denies every open question and removes the socket.
-func (d *Desk) Close() error { return d.close() }
+func (queue *Queue) Close() error { return queue.close() }
 
 // Ask waits for the person, and reports whether they said yes in time.
-func (d *Desk) Ask(ctx context.Context, q Question) bool {
+func (queue *Queue) Ask(ctx context.Context, q Question) bool {
 	ctx, cancel := context.WithTimeout(ctx, q.Wait())
 	defer cancel()
 	answer := make(chan bool, 1)
-	q, waits := d.add(q.Clipped(), answer)
+	q, waits := queue.add(q.Clipped(), answer)
 	if !waits {
 		return <-answer
 	}
-	if d.notify != nil {
-		d.notify(q)
+	if queue.notify != nil {
+		queue.notify(q)
 	}
 	select {
 	case allow := <-answer:
 		return allow
 	case <-ctx.Done():
-	case <-d.closed:
+	case <-queue.closed:
 	}
 	// If an answer got there first, the person has been told that it counted.
-	d.settle(request{ID: q.ID})
+	queue.settle(request{ID: q.ID})
 	return <-answer
 }
 
 // add answers at once a question that is not to wait.
-func (d *Desk) add(q Question, answer chan<- bool) (_ Question, waits bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	allow, stands := d.recurring.standing[q.gist()]
-	if stands || len(d.waiting) >= MaxPending || q.Recurring && !d.recurring.admit(time.Now()) {
+func (queue *Queue) add(q Question, answer chan<- bool) (_ Question, waits bool) {
+	queue.mu.Lock()
+	defer queue.mu.Unlock()
+	allow, stands := queue.recurring.standing[q.gist()]
+	if stands || len(queue.waiting) >= MaxPending || q.Recurring && !queue.recurring.admit(time.Now()) {
 		answer <- allow
 		return q, false
 	}
-	d.lastID++
-	q.ID = d.lastID
-	d.waiting[q.ID] = waiter{q, answer}
+	queue.lastID++
+	q.ID = queue.lastID
+	queue.waiting[q.ID] = waiter{q, answer}
 	return q, true
 }
 
-func (d *Desk) settle(req request) (found bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	w, found := d.waiting[req.ID]
+func (queue *Queue) settle(req request) (found bool) {
+	queue.mu.Lock()
+	defer queue.mu.Unlock()
+	w, found := queue.waiting[req.ID]
 	if found {
-		delete(d.waiting, req.ID)
+		delete(queue.waiting, req.ID)
 		if w.question.Recurring {
-			d.recurring.settle(w.question, req)
+			queue.recurring.settle(w.question, req)
 		}
 		w.answer <- req.Allow
 	}
 	return found
 }
 
-func (d *Desk) pending() []Question {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (queue *Queue) pending() []Question {
+	queue.mu.Lock()
+	defer queue.mu.Unlock()
 	var questions []Question
-	for _, w := range d.waiting {
+	for _, w := range queue.waiting {
 		questions = append(questions, w.question)
 	}
 	slices.SortFunc(questions, func(a, b Question) int { return cmp.Compare(a.ID, b.ID) })
 	return questions
 }
 
-func (d *Desk) serve() {
+func (queue *Queue) serve() {
 	for {
-		conn, err := d.listener.Accept()
+		conn, err := queue.listener.Accept()
 		if err == nil {
-			go d.answer(conn)
+			go queue.answer(conn)
 			continue
 		}
 		select {
-		case <-d.closed:
+		case <-queue.closed:
 			return
 		case <-time.After(100 * time.Millisecond): // out of descriptors, for now
 		}
 	}
 }
 
-func (d *Desk) answer(conn net.Conn) {
+func (queue *Queue) answer(conn net.Conn) {
 	defer conn.Close()
 	_ = conn.SetDeadline(time.Now().Add(callTimeout))
 	var req request
 	if json.UnmarshalDecode(jsontext.NewDecoder(io.LimitReader(conn, 1024)), &req) != nil {
 		return
 	}
-	settled := d.settle(req)
-	_ = json.MarshalWrite(conn, reply{Settled: settled, Pending: d.pending()})
+	settled := queue.settle(req)
+	_ = json.MarshalWrite(conn, reply{Settled: settled, Pending: queue.pending()})
 }

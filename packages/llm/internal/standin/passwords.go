@@ -1,8 +1,10 @@
-package secrets
+package standin
 
 import (
 	"bytes"
 	"iter"
+
+	"github.com/sharness-ai/sharness-go/packages/door/secrets"
 )
 
 const (
@@ -11,13 +13,13 @@ const (
 	maxUserinfo = 512
 )
 
-// URLPasswords finds the password in each URL such as postgres://user:PASSWORD@host. It passes
-// over placeholders: a variable, a format's verb, and what fails [LooksChosen].
+// urlPasswords finds the password in each URL such as postgres://user:PASSWORD@host. It passes
+// over placeholders: a variable, a format's verb, and what fails [looksChosen].
 //
-// [Find] does not know this format, since tests and samples are full of it, and a door that
+// [secrets.Find] does not know this format, since tests and samples are full of it, and a door that
 // refuses would refuse those files. A stand-in for one costs nothing.
-func URLPasswords(text []byte) iter.Seq[Value] {
-	return func(yield func(Value) bool) {
+func urlPasswords(text []byte) iter.Seq[secrets.Value] {
+	return func(yield func(secrets.Value) bool) {
 		for at := 0; ; {
 			i := bytes.Index(text[at:], []byte("://"))
 			if i < 0 {
@@ -35,7 +37,7 @@ func URLPasswords(text []byte) iter.Seq[Value] {
 			}
 			password := authority[begin:end]
 			isPlaceholder := bytes.HasPrefix(password, []byte("$")) || bytes.HasPrefix(password, []byte("%")) && bytes.HasSuffix(password, []byte("%"))
-			if LooksChosen(password) && !isPlaceholder && !yield(Value{at + begin, at + end, at + begin}) {
+			if looksChosen(password) && !isPlaceholder && !yield(secrets.Value{Begin: at + begin, End: at + end, Secret: at + begin}) {
 				return
 			}
 		}
@@ -44,11 +46,12 @@ func URLPasswords(text []byte) iter.Seq[Value] {
 
 // inAuthority leaves out the brackets of templates, and what JSON or source code would escape.
 func inAuthority(c byte) bool {
-	return isAlphanumeric(c) || bytes.IndexByte([]byte("-._~%!$&*+=^:@"), c) >= 0
+	return c >= '0' && c <= '9' || isLetter(rune(c)) || bytes.IndexByte([]byte("-._~%!$&*+=^:@"), c) >= 0
 }
 
-// LooksChosen reports whether a text has 8 bytes or more, with a letter and a digit, and so is no plain word or number.
-func LooksChosen(text []byte) bool {
-	isLetter := func(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' }
+// looksChosen reports whether a text has 8 bytes or more, with a letter and a digit, and so is no plain word or number.
+func looksChosen(text []byte) bool {
 	return len(text) >= minPassword && bytes.ContainsAny(text, "0123456789") && bytes.ContainsFunc(text, isLetter)
 }
+
+func isLetter(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' }

@@ -1,0 +1,16 @@
+package rows
+
+import "github.com/sharness-ai/sharness-go/packages/door/internal/schema"
+
+// fits holds each record to a JSON Schema.
+type fits struct{ schema *schema.Schema }
+
+func (s fits) check(effect Effect, f *Facts) error {
+	records, err := f.records(effect)
+	for _, record := range records {
+		if err := s.schema.Check(record); err != nil {
+			return Refusal{Reason: "the content does not fit the row's schema", Detail: err.Error()}
+		}
+	}
+	return err
+}
