@@ -61,7 +61,7 @@ func newFleet(s *source) (*fleet, error) {
 			d.Exec, d.Root, d.Needs = "", "", nil
 			d.URL, d.SPIFFEID = fmt.Sprintf("https://%s.%s.svc:%d", meta.Name, f.namespace(), doorPort), f.spiffeID(p.Role)
 		}
-		d.Identity, d.Trust = identityFolder, identityFolder+"/ca.crt"
+		d.Identity, d.Trust = kube.IdentityFolder, kube.IdentityFolder+"/ca.crt"
 		f.doors = append(f.doors, d)
 	}
 	f.edges = slices.DeleteFunc(slices.Clone(m.Edges), func(e policy.Edge) bool { return f.omitted[e.From] != "" || f.omitted[e.To] != "" })
@@ -129,12 +129,12 @@ func (f *fleet) namespace() string { return cmp.Or(f.Namespace, "default") }
 
 // meta names the objects of a role. Another manifest is another set of objects.
 func (f *fleet) meta(role string) kube.Metadata {
-	return kube.Part(f.chain[0].ID(), string(f.manifest), policy.Door{Name: role}.Vocabulary(), f.namespace())
+	return kube.ForWorkload(f.chain[0].ID(), string(f.manifest), policy.Door{Name: role}.Vocabulary(), f.namespace())
 }
 
 // lasting names an object that outlives a change of the policy.
 func (f *fleet) lasting(part string) kube.Metadata {
-	return kube.Lasting(f.chain[0].ID(), part, f.namespace())
+	return kube.Persistent(f.chain[0].ID(), part, f.namespace())
 }
 
 func (f *fleet) spiffeID(role string) string {

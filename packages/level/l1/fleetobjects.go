@@ -24,53 +24,49 @@ const (
 	firstFacePort  = 1021
 	relayProbePort = 1023
 
-	configFolder   = "/etc/sharness"
-	identityFolder = "/run/identity"
-	secretsFolder  = "/run/kms"
-	sessionFolder  = "/.sharness"
-	dataFolder     = "/data"
+	secretsFolder = "/run/kms"
 )
 
-// objects returns the whole deployment. The app's Pod comes last, after all that holds it.
-func (f *fleet) objects(app kube.Object[kube.PodSpec]) (all []kube.Resource, _ error) {
-	roles := []string{policy.RoleApp}
-	for _, d := range f.doors {
-		if _, own := f.own[d.Role()]; own {
-			roles = append(roles, d.Role())
-		}
+// addDoors gives a deployment its doors, and its app the relay. Only the relay has the Pod's identity.
+func (f *fleet) addDoors(to *kube.Deployment) (err error) {
+	to.DoorPort, to.App.LowestPort = doorPort, firstFacePort
+	to.App.Workload, err = f.workload(policy.RoleApp, kube.Server{
+		ProbePort: relayProbePort,
+		Command:   "sharness-ai",
+		Args:      []string{"relay", "--config", kube.ConfigFolder + "/config.json", "--session", kube.SessionFolder},
+	})
+	if err != nil {
+		return err
 	}
-	var accounts []kube.Metadata
-	for _, role := range roles {
-		files, err := f.config(role)
-		if err != nil {
-			return nil, err
+	f.setRelayVariables(&to.App)
+	for _, called := range f.doors {
+		if d, own := f.own[called.Role()]; own {
+			w, err := f.workload(d.Role(), f.server(d))
+			if err != nil {
+				return err
+			}
+			to.Doors = append(to.Doors, w)
 		}
-		meta := f.meta(role)
-		accounts, all = append(accounts, meta), append(all, f.isolate(role), kube.Account(meta), kube.ConfigMap(meta, files))
 	}
 	if f.Identity != IdentitySecret {
-		all = append(all, kube.MayRequestCertificates(f.meta("identities"), accounts)...)
+		to.CertificateRole = new(f.meta("identities"))
 	}
-	for _, role := range roles[1:] {
-		all = append(all, f.workload(f.own[role])...)
-	}
-	return append(all, f.withRelay(app)), nil
+	return nil
 }
 
-// isolate mirrors a role's edges.
-func (f *fleet) isolate(role string) kube.Resource {
-	network := kube.Isolate(f.meta(role), f.outsidePorts(role))
+// workload returns a role's Pod, whose network mirrors the role's edges.
+func (f *fleet) workload(role string, server kube.Server) (w kube.Workload, err error) {
+	w = kube.Workload{Metadata: f.meta(role), OutsidePorts: f.outsidePorts(role), Server: &server}
 	for _, e := range f.edges {
 		if _, own := f.own[e.To]; own && e.To == role {
-			network.Spec.AllowFrom(f.meta(e.From), doorPort)
+			w.Callers = append(w.Callers, f.meta(e.From))
 		} else if own && e.From == role {
-			network.Spec.AllowTo(f.meta(e.To), doorPort)
+			w.Callees = append(w.Callees, f.meta(e.To))
 		}
 	}
-	if network.Spec.Egress != nil {
-		network.Spec.AllowDNS()
-	}
-	return network
+	server.Image, server.IdentityFromSecret = cmp.Or(f.DoorImage, "DOOR_IMAGE"), f.Identity == IdentitySecret
+	server.Config, err = f.config(role)
+	return w, err
 }
 
 // config returns the files that a role's process is started with.
@@ -79,7 +75,7 @@ func (f *fleet) config(role string) (map[string]string, error) {
 	station.Doors, station.Edges = remote.Beyond(role, f.doors, f.edges)
 	files := map[string]string{}
 	if d, isDoor := f.own[role]; isDoor {
-		station.Identity, station.Probes, station.AuditToStdout = identityFolder, ":"+strconv.Itoa(probePort), true
+		station.Identity, station.Probes, station.AuditToStdout = kube.IdentityFolder, ":"+strconv.Itoa(probePort), true
 		for _, e := range f.edges {
 			if e.To == role {
 				station.Callers = append(station.Callers, policy.Caller{SPIFFEID: f.spiffeID(e.From), Roles: []string{e.From}})
@@ -102,60 +98,32 @@ func (f *fleet) config(role string) (map[string]string, error) {
 	return files, err
 }
 
-// equip gives one container of a role's Pod its account, configuration, identity and session folder.
-func (f *fleet) equip(role string, pod *kube.PodSpec, c *kube.Container) {
-	name := f.meta(role).Name
-	identity := kube.FromSPIFFEDriver("identity")
-	if f.Identity == IdentitySecret {
-		identity = kube.FromSecret("identity", name)
-	}
-	pod.RunAs(name)
-	pod.Mount(c, kube.FromConfigMap("config", name), configFolder, true)
-	pod.Mount(c, identity, identityFolder, true)
-	pod.Mount(c, kube.InMemory("session"), sessionFolder, false)
-}
-
-func (f *fleet) doorImage() string { return cmp.Or(f.DoorImage, "DOOR_IMAGE") }
-
-func (f *fleet) workload(d policy.Door) (objects []kube.Resource) {
-	args := []string{
-		"serve", "--listen", ":" + strconv.Itoa(doorPort), "--session", sessionFolder,
-		"--config", configFolder + "/config.json", "--policy", configFolder + "/rows.json",
-	}
+// server returns the container that runs a door.
+func (f *fleet) server(d policy.Door) kube.Server {
+	s := kube.Server{ProbePort: probePort, Command: d.Exec, Args: []string{
+		"serve", "--listen", ":" + strconv.Itoa(doorPort), "--session", kube.SessionFolder,
+		"--config", kube.ConfigFolder + "/config.json", "--policy", kube.ConfigFolder + "/rows.json",
+	}}
 	if d.Root != "" {
-		args = append(args, "--root", rootInPod(d))
-	}
-	meta := f.meta(d.Role())
-	pod := kube.RestrictedPod(meta, kube.Server("door", f.doorImage(), probePort, d.Exec, args...), nil)
-	spec, c := &pod.Spec, &pod.Spec.Containers[0]
-	f.equip(d.Role(), spec, c)
-	if d.Root != "" {
-		claim := f.lasting(d.Vocabulary())
-		spec.Mount(c, kube.FromClaim("data", claim.Name), dataFolder, false)
-		objects = append(objects, kube.Claim(claim, "1Gi"))
+		s.Args, s.Claim = append(s.Args, "--root", rootInPod(d)), new(f.lasting(d.Vocabulary()))
 	}
 	if d.Role() == policy.RoleKMS {
-		spec.Mount(c, kube.FromSecret("secrets", f.lasting(policy.RoleKMS).Name), secretsFolder, true)
+		s.Secret, s.SecretFolder = f.lasting(policy.RoleKMS).Name, secretsFolder
 	}
-	return append(objects, kube.Service(meta, doorPort), kube.Deploy(pod))
+	return s
 }
 
 // rootInPod is the door's volume or, for a database, a file in it.
 func rootInPod(d policy.Door) string {
 	if d.Vocabulary() == "db" {
-		return path.Join(dataFolder, path.Base(d.Root))
+		return path.Join(kube.DataFolder, path.Base(d.Root))
 	}
-	return dataFolder
+	return kube.DataFolder
 }
 
-// withRelay puts the relay beside the app. Only the relay has the Pod's identity.
-func (f *fleet) withRelay(pod kube.Object[kube.PodSpec]) kube.Resource {
-	relay := kube.Server("relay", f.doorImage(), relayProbePort, "sharness-ai", "relay", "--config", configFolder+"/config.json", "--session", sessionFolder)
-	spec, app := &pod.Spec, &pod.Spec.Containers[0]
-	f.equip(policy.RoleApp, spec, &relay)
-	spec.AddSidecar(relay, firstFacePort)
-	spec.Mount(app, kube.InMemory("session"), sessionFolder, true)
-	app.Setenv(wire.SessionEnv, sessionFolder)
+// setRelayVariables points the app's programs at the relay.
+func (f *fleet) setRelayVariables(app *kube.App) {
+	app.Setenv(wire.SessionEnv, kube.SessionFolder)
 	for _, d := range f.doors {
 		if d.Vocabulary() != "net" || !slices.ContainsFunc(f.edges, func(e policy.Edge) bool { return e.From == policy.RoleApp && e.To == d.Role() }) {
 			continue
@@ -170,7 +138,6 @@ func (f *fleet) withRelay(pod kube.Object[kube.PodSpec]) kube.Resource {
 			}
 		}
 	}
-	return pod
 }
 
 // notes say what the cluster must provide, and how the doors differ from a launch's.

@@ -2,7 +2,6 @@ package l1
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -23,11 +22,13 @@ func kubernetes(s *source) (draft, error) {
 	if err != nil {
 		return draft{}, err
 	}
-	meta := kube.Name(s.chain[0].ID(), string(s.chain[0].Hash()), s.Namespace)
-	if doors.doors != nil {
-		meta = doors.meta(policy.RoleApp)
+	app := kube.App{
+		Image:    cmp.Or(s.Image, "IMAGE"),
+		Hostname: policy.Hostname,
+		MemoryMB: s.app.Limits.MemoryMB,
+		Seconds:  min(s.app.Limits.Seconds, math.MaxInt32),
 	}
-	app := kube.Container{Name: "app", Image: cmp.Or(s.Image, "IMAGE")}
+	app.Metadata, app.OutsidePorts = kube.ForPolicy(s.chain[0].ID(), string(s.chain[0].Hash()), s.Namespace), s.app.Network.ConnectTCP
 	if s.app.Workspace != "" {
 		app.WorkingDir = inPod.Expand(s.app.Workspace)
 	}
@@ -37,9 +38,6 @@ func kubernetes(s *source) (draft, error) {
 	for _, v := range s.set(inPod.Home) {
 		app.Setenv(v.name, v.value)
 	}
-	if mb := s.app.Limits.MemoryMB; mb > 0 {
-		app.Resources.Limits.Memory = fmt.Sprint(mb, "Mi")
-	}
 	var volumes []string
 	for _, m := range s.app.Mounts {
 		writes := slices.Contains(m.Access, policy.AccessWrite) && !slices.Contains(m.Access, policy.AccessDevice)
@@ -47,15 +45,14 @@ func kubernetes(s *source) (draft, error) {
 			volumes = append(volumes, at)
 		}
 	}
-	pod := kube.RestrictedPod(meta, app, volumes)
-	pod.Spec.Hostname, pod.Spec.ActiveDeadlineSeconds = policy.Hostname, min(s.app.Limits.Seconds, math.MaxInt32)
-	objects := []kube.Resource{kube.Isolate(meta, s.app.Network.ConnectTCP), pod}
+	app.Folders = slices.Sorted(slices.Values(volumes))
+	deployment := kube.Deployment{App: app}
 	if doors.doors != nil {
-		if objects, err = doors.objects(pod); err != nil {
+		if err := doors.addDoors(&deployment); err != nil {
 			return draft{}, err
 		}
 	}
-	text, err := kube.Marshal(objects...)
+	text, err := deployment.YAML()
 
 	judge := func(row chain.Row) Verdict {
 		at := inPod.Expand(row.Resource)

@@ -1,90 +1,69 @@
-// Package kube has the few fields of Kubernetes's objects that a translation
-// sets. Kubernetes's own types would cost every launch their start-up.
+// Package kube writes an app and its doors as Kubernetes objects.
+// Every container meets the restricted level of the Pod Security Standards.
 package kube
 
-import (
-	"crypto/sha256"
-	"encoding/hex"
-	"strings"
+import "slices"
 
-	"go.yaml.in/yaml/v4"
+// Where a [Server] finds its volumes.
+const (
+	ConfigFolder   = "/etc/sharness"
+	IdentityFolder = "/run/identity"
+	SessionFolder  = "/.sharness"
+	DataFolder     = "/data"
 )
 
-// Resource is any object.
-type Resource interface{ isObject() }
-
-// Object is a resource with a spec of type S.
-type Object[S PodSpec | NetworkPolicySpec | DeploymentSpec | ServiceSpec | ClaimSpec] struct {
-	APIVersion string   `yaml:"apiVersion"`
-	Kind       string   `yaml:"kind"`
-	Metadata   Metadata `yaml:"metadata"`
-	Spec       S        `yaml:"spec"`
+// Deployment is all that one policy becomes.
+type Deployment struct {
+	App   App
+	Doors []Workload
+	// DoorPort is where every door listens.
+	DoorPort int
+	// CertificateRole, if set, lets cert-manager's CSI driver ask for the workloads' certificates.
+	CertificateRole *Metadata
 }
 
-func (Object[S]) isObject() {}
-
-// Metadata names an object.
-type Metadata struct {
-	Name        string            `yaml:"name,omitempty"`
-	Namespace   text              `yaml:"namespace,omitempty"`
-	Labels      map[string]string `yaml:"labels"`
-	Annotations map[string]string `yaml:"annotations,omitempty"`
+// Workload is a Pod, whose network is closed but for what is listed here.
+type Workload struct {
+	Metadata
+	Callers, Callees []Metadata
+	// OutsidePorts are TCP ports of any address.
+	OutsidePorts []int
+	// Server is the door, or the app's relay. An app without doors has none.
+	Server *Server
 }
 
-// Name returns the metadata of a policy's objects. Whatever the id holds, the name
-// is a DNS label; the hash keeps two policies' Pods apart.
-func Name(id, hash, namespace string) Metadata {
-	meta := named(label("sharness-"+id, 49)+"-"+hash[len("sha256:"):][:12], namespace)
-	meta.Annotations = map[string]string{"sharness-policy-hash": hash}
-	return meta
+// Server is a container that has the Pod's identity, and answers /livez and /readyz.
+type Server struct {
+	Image, Command string
+	Args           []string
+	ProbePort      int
+	// Config is the files of [ConfigFolder].
+	Config map[string]string
+	// IdentityFromSecret takes the identity from a Secret of the workload's name, not from the CSI driver.
+	IdentityFromSecret bool
+	// Claim, if set, is mounted at [DataFolder].
+	Claim *Metadata
+	// Secret, if set, names a Secret that is mounted at SecretFolder.
+	Secret, SecretFolder string
 }
 
-// Part is like [Name] for one workload of a manifest.
-func Part(id, manifest, part, namespace string) Metadata {
-	meta := named(label("sharness-"+id, 29)+"-"+manifest[len("sha256:"):][:12]+"-"+label(part, 20), namespace)
-	meta.Annotations = map[string]string{"sharness-manifest-hash": manifest}
-	return meta
+// App is a container that runs once.
+type App struct {
+	Workload
+	Image, Hostname, WorkingDir string
+	Env                         []Variable
+	MemoryMB, Seconds           int64
+	// Folders are empty volumes, and all that it can write.
+	Folders []string
+	// LowestPort is the first that the relay may listen on.
+	LowestPort int
 }
 
-// Lasting is like [Part], but depends on nothing of the policy but its id.
-func Lasting(id, part, namespace string) Metadata {
-	sum := sha256.Sum256([]byte(id))
-	return named(label("sharness-"+id, 29)+"-"+hex.EncodeToString(sum[:4])+"-"+label(part, 20), namespace)
-}
+// Variable is one of the app's environment.
+type Variable struct{ Name, Value string }
 
-func named(name, namespace string) Metadata {
-	name = strings.TrimRight(name, "-")
-	return Metadata{Name: name, Namespace: text(namespace), Labels: map[string]string{"app.kubernetes.io/instance": name}}
-}
-
-func label(words string, most int) string {
-	readable := strings.Map(func(r rune) rune {
-		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
-			return r
-		}
-		return '-'
-	}, strings.ToLower(words))
-	return strings.TrimRight(readable[:min(len(readable), most)], "-")
-}
-
-// Marshal returns the objects as one YAML stream.
-func Marshal(objects ...Resource) (string, error) {
-	var text strings.Builder
-	enc := yaml.NewEncoder(&text)
-	enc.SetIndent(2)
-	for _, o := range objects {
-		if err := enc.Encode(o); err != nil {
-			return "", err
-		}
-	}
-	err := enc.Close()
-	return text.String(), err
-}
-
-// text is a string from a policy. It is always quoted, since Kubernetes reads
-// YAML 1.1, where more plain words are numbers and booleans.
-type text string
-
-func (t text) MarshalYAML() (any, error) {
-	return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: string(t)}, nil
+// Setenv sets a variable, in place of any other of that name.
+func (a *App) Setenv(name, value string) {
+	a.Env = slices.DeleteFunc(a.Env, func(v Variable) bool { return v.Name == name })
+	a.Env = append(a.Env, Variable{name, value})
 }

@@ -1,97 +1,99 @@
 package kube
 
 import (
-	"slices"
-	"strconv"
+	"fmt"
 	"strings"
+
+	"go.yaml.in/yaml/v4"
 )
 
-// PodSpec is core/v1's.
-type PodSpec struct {
-	RestartPolicy                string       `yaml:"restartPolicy"`
-	Hostname                     string       `yaml:"hostname,omitempty"`
-	ActiveDeadlineSeconds        int64        `yaml:"activeDeadlineSeconds,omitempty"`
-	AutomountServiceAccountToken bool         `yaml:"automountServiceAccountToken"`
-	EnableServiceLinks           bool         `yaml:"enableServiceLinks"`
-	ServiceAccountName           string       `yaml:"serviceAccountName,omitempty"`
-	SecurityContext              *podSecurity `yaml:"securityContext,omitempty"`
-	InitContainers               []Container  `yaml:"initContainers,omitempty"`
-	Containers                   []Container  `yaml:"containers"`
-	Volumes                      []Volume     `yaml:"volumes,omitempty"`
+const restricted = `
+runAsNonRoot: true
+runAsUser: 65532
+runAsGroup: 65532
+allowPrivilegeEscalation: false
+readOnlyRootFilesystem: true
+capabilities: {drop: [ALL]}
+seccompProfile: {type: RuntimeDefault}`
+
+// literal is an argument or a variable's value, in which the kubelet would expand "$(NAME)".
+func literal(text string) *yaml.Node { return quoted(strings.ReplaceAll(text, "$", "$$")) }
+
+func mount(name, at string, readOnly bool) *yaml.Node {
+	return fill(`{name: $, mountPath: $, readOnly: $}`, name, quoted(at), readOnly)
 }
 
-// Container is core/v1's.
-type Container struct {
-	Name          string     `yaml:"name"`
-	Image         string     `yaml:"image"`
-	RestartPolicy string     `yaml:"restartPolicy,omitempty"`
-	Command       []text     `yaml:"command,omitempty"`
-	Args          []text     `yaml:"args,omitempty"`
-	WorkingDir    string     `yaml:"workingDir,omitempty"`
-	Env           []variable `yaml:"env,omitempty"`
-	Resources     struct {
-		Requests amounts `yaml:"requests,omitempty"`
-		Limits   amounts `yaml:"limits,omitempty"`
-	} `yaml:"resources,omitempty"`
-	Startup         *probe        `yaml:"startupProbe,omitempty"`
-	Readiness       *probe        `yaml:"readinessProbe,omitempty"`
-	Liveness        *probe        `yaml:"livenessProbe,omitempty"`
-	SecurityContext security      `yaml:"securityContext"`
-	VolumeMounts    []volumeMount `yaml:"volumeMounts,omitempty"`
+// secretVolume has files that only the Pod's group can read.
+func secretVolume(name, secret string) *yaml.Node {
+	return fill(`{name: $, secret: {secretName: $, defaultMode: $}}`, name, secret, 0o440)
 }
 
-type variable struct {
-	Name  text `yaml:"name"`
-	Value text `yaml:"value"`
-}
-
-type security struct {
-	RunAsNonRoot             bool `yaml:"runAsNonRoot"`
-	RunAsUser                int  `yaml:"runAsUser"`
-	RunAsGroup               int  `yaml:"runAsGroup"`
-	AllowPrivilegeEscalation bool `yaml:"allowPrivilegeEscalation"`
-	ReadOnlyRootFilesystem   bool `yaml:"readOnlyRootFilesystem"`
-	Capabilities             struct {
-		Drop []string `yaml:"drop"`
-	} `yaml:"capabilities"`
-	SeccompProfile struct {
-		Type string `yaml:"type"`
-	} `yaml:"seccompProfile"`
-}
-
-type amounts struct {
-	CPU    string `yaml:"cpu,omitempty"`
-	Memory string `yaml:"memory,omitempty"`
-}
-
-const nonRoot = 65532
-
-func restricted() security {
-	s := security{RunAsNonRoot: true, RunAsUser: nonRoot, RunAsGroup: nonRoot, ReadOnlyRootFilesystem: true}
-	s.Capabilities.Drop, s.SeccompProfile.Type = []string{"ALL"}, "RuntimeDefault"
-	return s
-}
-
-type volumeMount struct {
-	Name      string `yaml:"name"`
-	MountPath text   `yaml:"mountPath"`
-	ReadOnly  bool   `yaml:"readOnly,omitempty"`
-}
-
-// Setenv sets a variable to exactly value: the kubelet would expand "$(NAME)".
-func (c *Container) Setenv(name, value string) {
-	c.Env = slices.DeleteFunc(c.Env, func(v variable) bool { return v.Name == text(name) })
-	c.Env = append(c.Env, variable{text(name), text(strings.ReplaceAll(value, "$", "$$"))})
-}
-
-// RestrictedPod runs a container once, unprivileged, with an empty volume at each
-// of the folders and nothing else to write.
-func RestrictedPod(meta Metadata, c Container, folders []string) Object[PodSpec] {
-	c.SecurityContext = restricted()
-	spec := PodSpec{RestartPolicy: "Never"}
-	for i, folder := range slices.Sorted(slices.Values(folders)) {
-		spec.Mount(&c, Volume{Name: "folder-" + strconv.Itoa(i), EmptyDir: &emptyDir{}}, folder, false)
+// server returns the container of a workload's [Server]. It has five minutes to become ready for the first time.
+func (w Workload) server(name, restartPolicy string) (container *yaml.Node, volumes []*yaml.Node) {
+	s := w.Server
+	identity := secretVolume("identity", w.Name)
+	if !s.IdentityFromSecret {
+		identity = fill(`
+name: identity
+csi: {driver: spiffe.csi.cert-manager.io, readOnly: true, volumeAttributes: {spiffe.csi.cert-manager.io/fs-group: "65532"}}`)
 	}
-	spec.Containers = []Container{c}
-	return Object[PodSpec]{APIVersion: "v1", Kind: "Pod", Metadata: meta, Spec: spec}
+	volumes = []*yaml.Node{fill(`{name: config, configMap: {name: $}}`, w.Name), identity, fill(`{name: session, emptyDir: {medium: Memory, sizeLimit: 16Mi}}`)}
+	mounts := []*yaml.Node{mount("config", ConfigFolder, true), mount("identity", IdentityFolder, true), mount("session", SessionFolder, false)}
+	if s.Claim != nil {
+		volumes = append(volumes, fill(`{name: data, persistentVolumeClaim: {claimName: $}}`, s.Claim.Name))
+		mounts = append(mounts, mount("data", DataFolder, false))
+	}
+	if s.Secret != "" {
+		volumes = append(volumes, secretVolume("secrets", s.Secret))
+		mounts = append(mounts, mount("secrets", s.SecretFolder, true))
+	}
+	return fill(`
+name: $
+image: $
+restartPolicy: $
+command: [$]
+args: [$]
+resources: {requests: {cpu: 50m, memory: 64Mi}, limits: {cpu: 1000m, memory: 512Mi}}
+startupProbe: {httpGet: {path: /readyz, port: $}, periodSeconds: 2, timeoutSeconds: 3, failureThreshold: 150}
+readinessProbe: {httpGet: {path: /readyz, port: $}, periodSeconds: 5, timeoutSeconds: 3, failureThreshold: 1}
+livenessProbe: {httpGet: {path: /livez, port: $}, periodSeconds: 10, timeoutSeconds: 3, failureThreshold: 3}
+securityContext: $
+volumeMounts: [$]`, name, s.Image, restartPolicy, quoted(s.Command), each(s.Args, literal), s.ProbePort, s.ProbePort, s.ProbePort, fill(restricted), mounts), volumes
+}
+
+// pod has the relay as a sidecar, which starts before the app and ends after it.
+func (a App) pod() *yaml.Node {
+	var account string
+	var security, relay *yaml.Node
+	var mounts, volumes, relayVolumes []*yaml.Node
+	for i, folder := range a.Folders {
+		name := fmt.Sprint("folder-", i)
+		mounts = append(mounts, mount(name, folder, false))
+		volumes = append(volumes, fill(`{name: $, emptyDir: {}}`, name))
+	}
+	if a.Server != nil {
+		account = a.Name
+		security = fill(`{fsGroup: 65532, sysctls: [{name: net.ipv4.ip_unprivileged_port_start, value: $}]}`, quoted(fmt.Sprint(a.LowestPort)))
+		relay, relayVolumes = a.server("relay", "Always")
+		mounts = append(mounts, mount("session", SessionFolder, true))
+	}
+	env := each(a.Env, func(v Variable) *yaml.Node { return fill(`{name: $, value: $}`, quoted(v.Name), literal(v.Value)) })
+	resources := when(a.MemoryMB > 0, fill(`{limits: {memory: $}}`, fmt.Sprint(a.MemoryMB, "Mi")))
+	app := fill(`{name: app, image: $, workingDir: $, env: [$], resources: $, securityContext: $, volumeMounts: [$]}`,
+		a.Image, a.WorkingDir, env, resources, fill(restricted), mounts)
+	return fill(`
+apiVersion: v1
+kind: Pod
+metadata: $
+spec:
+  restartPolicy: Never
+  hostname: $
+  activeDeadlineSeconds: $
+  automountServiceAccountToken: false
+  enableServiceLinks: false
+  serviceAccountName: $
+  securityContext: $
+  initContainers: [$]
+  containers: [$]
+  volumes: [$, $]`, a.metadata(), a.Hostname, a.Seconds, account, security, relay, app, volumes, relayVolumes)
 }
