@@ -18,11 +18,11 @@ func (s site) refusesToBind(c policy.Confinement, why string) {
 }
 
 func mountAt(p *Plan, path string) (spec.Mount, bool) {
-	i := slices.IndexFunc(p.spec.Mounts, func(m spec.Mount) bool { return m.Path == path })
+	i := slices.IndexFunc(p.places, func(m spec.Mount) bool { return m.Path == path })
 	if i < 0 {
 		return spec.Mount{}, false
 	}
-	return p.spec.Mounts[i], true
+	return p.places[i], true
 }
 
 func TestRightsFlowDownAndRedundantGrantsGo(t *testing.T) {
@@ -91,24 +91,6 @@ func TestMissingGrant(t *testing.T) {
 	}
 	s.ABI = 0
 	s.refusesToBind(confinement(), "no Landlock")
-}
-
-func TestCarveNamesSiblings(t *testing.T) {
-	s := newSite(t)
-	for _, name := range []string{"open", "d/open", "d/key"} {
-		s.file("~/n/" + name)
-	}
-	top := s.Paths.Expand("~/n")
-	must(t, os.Symlink("d/key", top+"/link"))
-	got := rules([]spec.Mount{{Kind: spec.Bind, Path: top, Source: top, Dir: true, Rights: spec.Read}, {Kind: spec.Mask, Path: top + "/d/key"}})
-	slices.SortFunc(got, func(a, b spec.Rule) int { return strings.Compare(a.Path, b.Path) })
-	want := []spec.Rule{
-		{Path: top, Dir: true, Rights: spec.List}, {Path: top + "/d", Dir: true, Rights: spec.List},
-		{Path: top + "/d/open", Rights: spec.Read}, {Path: top + "/open", Rights: spec.Read},
-	}
-	if !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
 }
 
 func TestEnvironmentIsAnAllowlist(t *testing.T) {

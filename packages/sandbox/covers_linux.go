@@ -10,44 +10,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
-	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 )
-
-// Cover is a file of the host that a mount lies on. When the host removes the file or
-// renames another onto it, the kernel drops the mount, and when it renames the file
-// the mount goes along. Either way the path is no longer covered.
-type Cover struct {
-	// Path is real.
-	Path string
-	// Hides says that the mount is a mask, so nothing is lost until something else is at the path.
-	Hides bool
-
-	file fileIdentity
-}
-
-// fileIdentity has the time of birth, since a new file often gets the inode of the one just removed.
-type fileIdentity struct {
-	major, minor uint32
-	inode        uint64
-	born         unix.StatxTimestamp
-}
 
 func identify(p string) (_ fileIdentity, found bool) {
 	var stat unix.Statx_t
 	err := unix.Statx(unix.AT_FDCWD, p, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_INO|unix.STATX_BTIME, &stat)
-	return fileIdentity{stat.Dev_major, stat.Dev_minor, stat.Ino, stat.Btime}, err == nil
-}
-
-// Covers returns what the plan's masks would lie on now. Call it before [Plan.Build], so that
-// no replacement is missed. Without namespaces a rule names what is allowed, and a new file is not.
-func (p *Plan) Covers() (covers []Cover) {
-	for _, m := range p.spec.Mounts {
-		if p.spec.Bare == nil && !m.Create && (m.Kind == spec.Mask || m.Kind == spec.PinnedLink) {
-			file, _ := identify(m.Path) // if it has gone, the build fails
-			covers = append(covers, Cover{Path: m.Path, Hides: true, file: file})
-		}
-	}
-	return covers
+	return fileIdentity{stat.Dev_major, stat.Dev_minor, stat.Ino, stat.Btime.Sec, stat.Btime.Nsec}, err == nil
 }
 
 // How often every cover is looked at: inotify misses what another machine does to a

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/hostfs"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 )
 
@@ -70,7 +70,7 @@ func (f *files) hideCredentials() {
 		}
 	}
 	for _, grant := range named {
-		if isFolder(grant) && f.onlyRead(grant) {
+		if hostfs.IsFolder(grant) && f.onlyRead(grant) {
 			f.hideToolchainSettings(grant, named)
 		}
 	}
@@ -78,7 +78,7 @@ func (f *files) hideCredentials() {
 
 // onlyRead reports whether a real path outside the workspace can be read, and not written.
 func (f *files) onlyRead(p string) bool {
-	rights, _ := f.tree.shows(p)
+	rights, _ := f.tree.Shows(p)
 	return rights.Has(spec.Read|spec.Exec) && !rights.Has(spec.Write) && (f.workspace == "" || !policy.Within(p, f.workspace))
 }
 
@@ -118,7 +118,7 @@ func (f *files) hideToolchainSettings(grant string, named []string) {
 		patterns = []string{"*"}
 	}
 	for _, pattern := range patterns {
-		if first, _, _ := strings.Cut(pattern, "/"); first == "*" || exists(grant+"/"+first) {
+		if first, _, _ := strings.Cut(pattern, "/"); first == "*" || hostfs.Exists(grant+"/"+first) {
 			matches, _ := f.paths.Glob(policy.QuotePattern(grant) + "/" + pattern) // what is closed to the caller is closed inside
 			folders = append(folders, matches...)
 		}
@@ -129,7 +129,7 @@ func (f *files) hideToolchainSettings(grant string, named []string) {
 				continue
 			}
 			p, _ := f.paths.Resolve(folder + "/" + name) // following any link is safe here: it can only hide more
-			if f.onlyRead(p.Real) && !slices.Contains(named, p.Real) && holdsCredential(readStart(p.Real, maxSettingsFile)) {
+			if f.onlyRead(p.Real) && !slices.Contains(named, p.Real) && holdsCredential(hostfs.ReadStart(p.Real, maxSettingsFile)) {
 				f.hide(p.Real)
 				f.notes = append(f.notes, fmt.Sprintf("%s holds a credential, so it is hidden and its settings do not apply; --read with that path shows it", p.Real))
 			}
@@ -142,18 +142,4 @@ func holdsCredential(text string) bool {
 	lower := strings.ToLower(text)
 	hints := []string{"@", "/t/", "auth", "token", "pass", "secret", "key"}
 	return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) }) && credential().MatchString(sample().ReplaceAllString(text, ""))
-}
-
-// readStart returns the start of a regular file, or "". It follows no link at p, and never waits for a FIFO.
-func readStart(p string, most int64) string {
-	file, err := os.OpenFile(p, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW, 0)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	text, _ := io.ReadAll(io.LimitReader(file, most)) // what could be read is enough
-	return string(text)
 }

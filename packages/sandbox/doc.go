@@ -16,5 +16,6 @@
 // The sandbox is built by this same binary, executed again. So every program
 // that uses the package, tests included, calls [Enter] first thing in main.
 //
-// Everything except [Enter] exists on Linux only.
+// The package compiles on every system. Only Linux has a [Backend], so elsewhere
+// [Bind] fails with [ErrUnsupported].
 package sandbox

@@ -17,46 +17,10 @@ type files struct {
 	*Plan
 	// paths also distrusts the links in what this launch can write.
 	paths hostpath.Resolver
-	tree  tree
 	// index has, for a path, those of the tree that are it or lie beneath it. See reindex.
 	index map[string][]string
 	// links lead to the mounts on the host, and are made again inside.
 	links []hostpath.Link
-}
-
-func (p *Plan) bindFiles() error {
-	f := files{Plan: p, paths: p.host.Paths, tree: tree{}}
-	if err := f.findWritable(); err != nil {
-		return err
-	}
-	for _, step := range []func() error{f.addPrivate, f.addGrants, f.addTexts, f.addReviews, f.addMasks} {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	f.addLinks()
-	if err := f.addWorktrees(); err != nil {
-		return err
-	}
-	f.addServed()
-	if !f.host.Bare {
-		f.tree.pin()
-		f.clearServed()
-	}
-	p.spec.Mounts = f.tree.mounts()
-	if home := f.tree[f.spec.Home]; home.Kind == spec.Home {
-		f.home = home.Source
-	} else if home.Kind != spec.Scratch {
-		f.spec.Home = "" // a grant or a mask took its place
-	}
-	p.spec.Dir = f.workingDirectory()
-	if !f.host.Bare {
-		f.keepReadSeparate()
-	} else if err := f.bindBare(); err != nil {
-		return err
-	}
-	f.findPrivateFolders()
-	return nil
 }
 
 // addPrivate adds what is the sandbox's own.
@@ -100,23 +64,6 @@ func (f *files) addPrivate() error {
 	return nil
 }
 
-// addSelf puts this binary in the session folder, unless it has been removed.
-func (f *files) addSelf(session string) error {
-	self, err := os.Readlink(spec.SelfExe)
-	if err != nil {
-		return fmt.Errorf("find this program: %w", err)
-	}
-	if exists(self) {
-		at := path.Join(session, "bin", "sharness-ai")
-		f.tree[at] = spec.Mount{Kind: spec.Bind, Path: at, Source: self, Rights: spec.Exec | spec.Load}
-		if shell := path.Join(session, "bin", "bash"); f.confinement.DoorShell {
-			f.tree[shell] = spec.Mount{Kind: spec.Bind, Path: shell, Source: self, Rights: spec.Exec | spec.Load}
-		}
-		f.addCompanion(path.Dir(at), self)
-	}
-	return nil
-}
-
 func (f *files) addTexts() error {
 	for _, m := range f.confinement.Mounts {
 		if m.Kind == policy.MountUsers {
@@ -150,7 +97,7 @@ func (f *files) addLinks() {
 }
 
 func (f *files) leadsToMount(p string) bool {
-	if _, shown := f.tree.shows(p); shown {
+	if _, shown := f.tree.Shows(p); shown {
 		return true
 	}
 	for at, m := range f.tree {
@@ -159,29 +106,6 @@ func (f *files) leadsToMount(p string) bool {
 		}
 	}
 	return false
-}
-
-// keepReadSeparate stops a grant without read from getting it from above.
-// Landlock's rights flow down through mounts, and no mount flag takes read away.
-func (f *files) keepReadSeparate() {
-	f.spec.ListRoot = true
-	unreadable := map[string]bool{}
-	for _, m := range f.spec.Mounts {
-		if m.Kind != spec.Bind || m.Rights.Has(spec.Read) {
-			continue
-		}
-		f.spec.ListRoot = f.spec.ListRoot && (!m.Dir || m.Rights.Has(spec.List))
-		if m.Rights.Has(spec.Write) && !m.Rights.Has(spec.Exec) {
-			for dir := range above(m.Path) {
-				unreadable[dir] = true
-			}
-		}
-	}
-	for i, m := range f.spec.Mounts {
-		if unreadable[m.Path] && m.Kind != spec.Bind {
-			f.spec.Mounts[i].Rights &^= spec.Read | spec.Exec
-		}
-	}
 }
 
 // workingDirectory is the caller's where that makes sense inside.

@@ -69,14 +69,14 @@ func (f *files) addGrants() error {
 			continue
 		}
 		s, rights := subject{m.Kind, m.Path}, rightsOf(m.Access)
-		f.holds[s] = policy.Hold{HeldBy: f.heldBy("landlock, mounts", "landlock, seccomp"), Barrier: policy.Boundary}
+		f.holds[s] = f.traits.Grant
 		if f.provided(f.paths.Expand(m.Path)) {
 			continue
 		}
 		switch p, err := f.resolve(m); {
 		case isLinkError(err):
 			suspect = append(suspect, func() error {
-				if have, _ := f.tree.shows(p.Real); have&rights == rights {
+				if have, _ := f.tree.Shows(p.Real); have&rights == rights {
 					return nil // it leads only where the app can go anyway
 				}
 				return fmt.Errorf("%q cannot be granted: %w", m.Path, err)
@@ -91,7 +91,7 @@ func (f *files) addGrants() error {
 			f.holds[s] = nothingToHold("not granted: " + errors.Unwrap(err).Error())
 		}
 	}
-	f.tree.inherit()
+	f.tree.Inherit()
 	for _, check := range suspect {
 		if err := check(); err != nil {
 			return err
@@ -103,7 +103,7 @@ func (f *files) addGrants() error {
 // provided reports whether the sandbox has a p of its own, which a grant of the
 // host's must not replace.
 func (f *files) provided(p string) bool {
-	m, ok := f.tree.covering(p)
+	m, ok := f.tree.Covering(p)
 	if !ok || m.Kind != spec.Dev {
 		return ok && (m.Kind == spec.Proc || m.Kind == spec.Session)
 	}
@@ -134,4 +134,22 @@ func (f *files) addGrant(granted hostpath.Path, rights spec.Rights) error {
 		f.tree[p.Real] = m
 	}
 	return nil
+}
+
+var rightOf = map[policy.Access]spec.Rights{
+	policy.AccessRead:    spec.Read,
+	policy.AccessWrite:   spec.Write,
+	policy.AccessReplace: spec.Write,
+	policy.AccessExec:    spec.Exec | spec.Load,
+	policy.AccessLoad:    spec.Load,
+	policy.AccessList:    spec.List,
+	policy.AccessConnect: spec.Connect,
+	policy.AccessDevice:  spec.Device,
+}
+
+func rightsOf(access []policy.Access) (rights spec.Rights) {
+	for _, a := range access {
+		rights |= rightOf[a]
+	}
+	return rights
 }

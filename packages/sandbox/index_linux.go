@@ -17,7 +17,7 @@ func (f *files) reindex() {
 
 func (f *files) note(at string) {
 	f.index[at] = append(f.index[at], at)
-	for dir := range above(at) {
+	for dir := range spec.Above(at) {
 		f.index[dir] = append(f.index[dir], at)
 	}
 }

@@ -40,13 +40,7 @@ func (p *Plan) bindLimits() {
 			p.cannotHold(s, fmt.Sprintf("at most %d processes", limits.Pids), "no cgroup is writable, and RLIMIT_NPROC does not bind root")
 		} else {
 			p.spec.Rlimits.Tasks = uint64(min(limits.Pids, maxPids))
-			p.holds[s] = policy.Hold{HeldBy: "RLIMIT_NPROC", Barrier: policy.Boundary}
-			if p.host.Bare {
-				p.holds[s] = policy.Hold{
-					HeldBy: "RLIMIT_NPROC", Barrier: policy.Setting,
-					Note: "no cgroup is writable, so the cap is counted on top of your processes at launch, and moves as those start and end",
-				}
-			}
+			p.holds[s] = p.traits.Tasks
 		}
 	}
 }

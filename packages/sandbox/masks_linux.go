@@ -24,9 +24,8 @@ var hiddenByMask = policy.Hold{
 	Note: "a mount inside a writable folder: the session stops if the host replaces the path, and it does not cover a hard link or a copy",
 }
 
-func (f *files) heldOutright() policy.Hold {
-	return policy.Hold{HeldBy: f.heldBy("mounts", "landlock"), Barrier: policy.Boundary}
-}
+// canMask reports whether the back end can take rights away inside a writable folder.
+func (f *files) canMask() bool { return f.traits.NoMasks == "" }
 
 // addMasks takes rights away beneath the grants.
 func (f *files) addMasks() error {
@@ -50,8 +49,8 @@ func (f *files) addMasks() error {
 			if f.holds[s], err = f.hideAll(matches); err != nil {
 				return fmt.Errorf("%q cannot be hidden: %w", m.Path, err)
 			}
-			if f.host.Bare && f.holds[s] == hiddenByMask {
-				f.cannotHold(s, policy.Row{Op: policy.OpHide, Resource: m.Path}.String(), needsNamespaces)
+			if !f.canMask() && f.holds[s] == hiddenByMask {
+				f.cannotHold(s, policy.Row{Op: policy.OpHide, Resource: m.Path}.String(), f.traits.NoMasks)
 			}
 		}
 	}
@@ -74,9 +73,9 @@ func (f *files) hideAll(matches []string) (policy.Hold, error) {
 			continue
 		}
 		if f.hide(target.Real); hold != hiddenByMask {
-			hold = f.heldOutright()
+			hold = f.traits.Mask
 		}
-		if pinned := f.pinLinks(target); pinned || f.tree.inWritable(target.Real) {
+		if pinned := f.pinLinks(target); pinned || f.tree.InWritable(target.Real) {
 			hold = hiddenByMask
 		}
 	}
@@ -87,14 +86,14 @@ func (f *files) hideAll(matches []string) (policy.Hold, error) {
 // remove, since the next launch would then not find what to hide. It reports
 // whether there is one.
 func (f *files) pinLinks(target hostpath.Path) (found bool) {
-	if m, _ := f.tree.covering(target.Real); m.Kind != spec.Mask && !f.tree.inWritable(target.Real) {
+	if m, _ := f.tree.Covering(target.Real); m.Kind != spec.Mask && !f.tree.InWritable(target.Real) {
 		return false
 	}
 	for _, link := range target.Links {
-		if !f.tree.inWritable(link.At) {
+		if !f.tree.InWritable(link.At) {
 			continue
 		}
-		if found = true; !f.host.Bare {
+		if found = true; f.canMask() {
 			f.put(spec.Mount{Kind: spec.PinnedLink, Path: link.At, Source: link.At})
 		}
 	}
@@ -104,7 +103,7 @@ func (f *files) pinLinks(target hostpath.Path) (found bool) {
 // hide masks a real path, and with it every grant beneath it.
 func (f *files) hide(p string) {
 	var stat unix.Stat_t
-	if unix.Stat(p, &stat) != nil || f.host.Bare && f.tree.inWritable(p) {
+	if unix.Stat(p, &stat) != nil || !f.canMask() && f.tree.InWritable(p) {
 		return
 	}
 	isDir := stat.Mode&unix.S_IFMT == unix.S_IFDIR
@@ -114,8 +113,8 @@ func (f *files) hide(p string) {
 		}
 	}
 	closed := func(mode uint32) bool { return unix.Access(p, mode) != nil }
-	closedAlready := int(stat.Uid) != os.Getuid() && closed(unix.R_OK) && closed(unix.W_OK) && (!isDir || f.host.Bare && closed(unix.X_OK))
-	if _, shown := f.tree.shows(p); shown && !closedAlready {
+	closedAlready := int(stat.Uid) != os.Getuid() && closed(unix.R_OK) && closed(unix.W_OK) && (!isDir || f.traits.SearchReveals && closed(unix.X_OK))
+	if _, shown := f.tree.Shows(p); shown && !closedAlready {
 		f.put(spec.Mount{Kind: spec.Mask, Path: p, Dir: isDir})
 	}
 }
@@ -123,12 +122,12 @@ func (f *files) hide(p string) {
 func (f *files) makeReadOnly(m policy.Mount, at string) {
 	s := subject{m.Kind, m.Path}
 	p, err := f.paths.Resolve(at)
-	inWritable := f.tree.inWritable(p.Real)
-	if isLinkError(err) || inWritable && (err != nil || f.host.Bare) {
-		why := needsNamespaces
-		if isLinkError(err) || !f.host.Bare && !hostpath.Missing(err) {
+	inWritable := f.tree.InWritable(p.Real)
+	if isLinkError(err) || inWritable && (err != nil || !f.canMask()) {
+		why := f.traits.NoMasks
+		if isLinkError(err) || f.canMask() && !hostpath.Missing(err) {
 			why = err.Error()
-		} else if !f.host.Bare {
+		} else if f.canMask() {
 			why = "it does not exist, and the app can make it; create it first"
 		}
 		if m.Kind == policy.MountShield {
@@ -138,7 +137,7 @@ func (f *files) makeReadOnly(m policy.Mount, at string) {
 		}
 		return
 	}
-	if rights, _ := f.tree.shows(p.Real); rights.Has(spec.Write) && err == nil {
+	if rights, _ := f.tree.Shows(p.Real); rights.Has(spec.Write) && err == nil {
 		f.put(spec.Mount{Kind: spec.Bind, Path: p.Real, Source: p.Real, Dir: p.Mode.IsDir(), Rights: rights})
 	}
 	for at, mount := range f.within(p.Real) {
@@ -150,7 +149,7 @@ func (f *files) makeReadOnly(m policy.Mount, at string) {
 	if earlier, ok := f.holds[s]; ok && earlier.Barrier != policy.Boundary { // the weaker of a row's meanings counts
 		return
 	}
-	f.holds[s] = f.heldOutright()
+	f.holds[s] = f.traits.Mask
 	if inWritable {
 		f.holds[s] = heldByMask
 	}

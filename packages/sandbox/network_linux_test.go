@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spawn"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 )
 
@@ -101,7 +102,7 @@ func TestPortsOnly(t *testing.T) {
 // serveArrivals answers each connection that a supervisor hands over.
 func serveArrivals(channel *os.File, answer func(conn *os.File, to string)) {
 	to, rights := make([]byte, 64), make([]byte, unix.CmsgSpace(4))
-	for fd := descriptor(channel); ; {
+	for fd := spawn.Descriptor(channel); ; {
 		n, _, _, _, _ := unix.Recvmsg(fd, to, rights, unix.MSG_CMSG_CLOEXEC)
 		if n <= 0 {
 			return

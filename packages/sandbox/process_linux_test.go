@@ -14,7 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
-	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/family"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/descendants"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/hostfs"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 )
 
@@ -64,12 +65,12 @@ func TestNothingOutlivesTheCommand(t *testing.T) {
 	eachHost(t, func(s site) {
 		box, output := s.start(confinement(), "daemon")
 		exit, err := box.Wait()
-		box.status()
+		processOf(box).child.Wait()
 		waiting := []unix.PollFd{{Fd: int32(output.(*os.File).Fd()), Events: unix.POLLIN}}
 		if _, _ = unix.Poll(waiting, 0); err != nil || exit.Code != 0 || waiting[0].Revents&unix.POLLHUP == 0 {
 			s.Errorf("status %d, error %v, and its daemon lives on", exit.Code, err)
 		}
-		if s.Bare && exists(box.bare.Folder) {
+		if s.Bare && hostfs.Exists(processOf(box).spec.Bare.Folder) {
 			s.Error("its folder is left")
 		}
 	})
@@ -83,8 +84,8 @@ func TestKillAndLostOwner(t *testing.T) {
 			s.Errorf("got %+v, %v", exit, err)
 		}
 		box, output := s.start(confinement(), "wait")
-		box.conn.Close()
-		box.status()
+		processOf(box).child.Conn.Close()
+		processOf(box).child.Wait()
 		_, err := io.ReadAll(output)
 		must(s.T, err)
 	})
@@ -100,8 +101,8 @@ func TestNoThreadHasACapability(t *testing.T) {
 			_, err := bufio.NewReader(output).ReadString('\n')
 			must(s.T, err)
 			var statuses []string
-			for _, p := range family.All() {
-				if p.PID == box.process.PID || p.Parent == box.process.PID {
+			for _, p := range descendants.All() {
+				if p.PID == processOf(box).child.PID || p.Parent == processOf(box).child.PID {
 					threads, _ := filepath.Glob("/proc/" + strconv.Itoa(p.PID) + "/task/*/status")
 					statuses = append(statuses, threads...)
 				}
@@ -133,3 +134,5 @@ func TestNoCapabilityWithAndWithoutCgo(t *testing.T) {
 		}
 	}
 }
+
+func processOf(box *Sandbox) *process { return box.Process.(*process) }

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -11,34 +10,32 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/beneath"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/hostfs"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 )
 
-// ErrHomeInUse is the error of [Plan.Build] when a sandbox of the other mode has the lasting home.
-// Where one needs a mount point the other needs a link. Bind again with [Host.SpareHome].
-var ErrHomeInUse = errors.New("a session in the other mode is using the private home")
-
 // holdMountPoints keeps the apps of other sessions from removing this sandbox's mount points
 // in a home that they share. To them each is a plain empty folder, and its removal would drop the mount.
-func (b *Sandbox) holdMountPoints() {
+func (b *process) holdMountPoints() (covers []Cover) {
 	p := b.plan
-	if p.home == "" || p.confinement.Home.Name == "" || p.spec.Bare != nil {
-		return
+	if p.home == "" || p.confinement.Home.Name == "" {
+		return nil
 	}
 	for _, m := range p.spec.Mounts {
-		if !policy.Within(m.Path, p.spec.Home) || m.Kind == spec.Link || p.mountAt(path.Dir(m.Path)).Path != p.spec.Home {
+		if !policy.Within(m.Path, p.spec.Home) || m.Kind == spec.Link || p.spec.MountAt(path.Dir(m.Path)).Path != p.spec.Home {
 			continue
 		}
 		at := p.home + m.Path[len(p.spec.Home):]
 		if m.Rights.Has(spec.Write) || m.Kind == spec.Mask { // without any other, the app only finds something missing
 			file, _ := identify(at) // if it has gone, the watch says so
-			b.covers = append(b.covers, Cover{Path: at, file: file})
+			covers = append(covers, Cover{Path: at, file: file})
 		}
 		if fd, err := beneath.Seal(at); err == nil { // otherwise it is only watched
 			b.sealed = append(b.sealed, fd)
 			p.noteSeal(at)
 		}
 	}
+	return covers
 }
 
 // seals is the folder that has a link to each mount point which may be sealed in the home.
@@ -60,19 +57,16 @@ func (p *Plan) breakOldSeals() {
 			beneath.Unseal(fd)
 			unix.Close(fd)
 		}
-		if !exists(at + "/" + beneath.SealName) {
+		if !hostfs.Exists(at + "/" + beneath.SealName) {
 			_ = os.Remove(link) // or the next launch does
 		}
 	}
 }
 
-func (b *Sandbox) releaseMountPoints() {
+func (b *process) releaseMountPoints() {
 	for _, fd := range b.sealed {
 		beneath.Unseal(fd)
 		unix.Close(fd)
 	}
 	b.sealed = nil
 }
-
-// Covers returns the mount points that the sandbox has in a shared home.
-func (b *Sandbox) Covers() []Cover { return b.covers }

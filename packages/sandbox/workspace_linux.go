@@ -10,6 +10,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/hostfs"
 )
 
 func (p *Plan) bindWorkspace() error {
@@ -43,7 +44,7 @@ func (p *Plan) lastingHome() string {
 	}
 	home := p.homeOf(cmp.Or(p.host.HomeOf, p.workspace))
 	dir, _ := p.host.Paths.Resolve(".") // one that is gone has no home
-	if other := p.homeOf(dir.Real); policy.Within(dir.Real, p.workspace) && other != home && exists(other) {
+	if other := p.homeOf(dir.Real); policy.Within(dir.Real, p.workspace) && other != home && hostfs.Exists(other) {
 		p.notes = append(p.notes, fmt.Sprintf("the workspace has a private home of its own; the sign-ins and conversations of %s are in %s, which --workspace . uses", dir.Real, other))
 	}
 	return home

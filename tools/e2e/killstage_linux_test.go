@@ -48,7 +48,7 @@ func TestKillAtEachStageOfALaunch(t *testing.T) {
 			w.Contain("true").OK()
 		})
 	}
-	// Caps and a review each add a process.
+	// Caps add cgroups, and a review adds a process.
 	for _, flags := range [][]string{nil, {"--pids", "500"}, {"--review"}} {
 		if rig.Bare() && flags != nil {
 			continue
@@ -58,7 +58,7 @@ func TestKillAtEachStageOfALaunch(t *testing.T) {
 				w := traceable{w.For(t), w.binary}
 				w.Sh("rm -f started").OK()
 				r := w.Exec("strace", slices.Concat(killAt(w.World, call, ""), launch[:2], flags, launch[2:])...)
-				if call == "landlock_restrict_self" && slices.Contains(flags, "--pids") {
+				if call == "landlock_restrict_self" {
 					r.Exits(137) // this is the process that would have become the command
 				} else {
 					refused(t, r, "ended while it was being built")

@@ -61,8 +61,8 @@ func (b *Broker) private() bool { return b.spec.Network.Kind == policy.NetnsPriv
 
 // granted reports whether a real path lies beneath a rule with one of the rights.
 func (b *Broker) granted(path string, rights spec.Rights) bool {
-	for _, rule := range b.spec.Bare.Rules {
-		if rights == spec.Connect && (rule.Path == b.spec.Bare.Home || rule.Path == b.spec.Bare.Temp) {
+	for _, rule := range b.spec.Rules {
+		if rights == spec.Connect && (rule.Path == b.spec.HomeAt || rule.Path == b.spec.Bare.Temp) {
 			continue // the app could move a socket of the host's there
 		}
 		if rule.Rights.Has(rights) && !rule.Rights.Has(spec.Device) && policy.Within(path, rule.Path) {

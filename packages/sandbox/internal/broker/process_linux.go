@@ -3,7 +3,7 @@ package broker
 import (
 	"golang.org/x/sys/unix"
 
-	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/family"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/descendants"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/notify"
 )
 
@@ -29,7 +29,7 @@ func processCalls() map[int]notify.Handler {
 
 // process answers as a pid namespace would: what is outside does not exist.
 func process(pid int) error {
-	if pid == 0 || family.Has(pid) {
+	if pid == 0 || descendants.Has(pid) {
 		return notify.Proceed
 	}
 	return unix.ESRCH
@@ -38,10 +38,10 @@ func process(pid int) error {
 // group takes 0 for the caller's own.
 func group(c *notify.Call, id int) error {
 	if id == 0 {
-		caller, _ := family.Look(c.Thread())
+		caller, _ := descendants.Look(c.Thread())
 		id = caller.Group
 	}
-	if id > 0 && family.HasGroup(id) {
+	if id > 0 && descendants.HasGroup(id) {
 		return notify.Proceed
 	}
 	return unix.ESRCH

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/family"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/descendants"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/notify"
 )
 
@@ -143,7 +143,7 @@ func (t *table) sweep() {
 	if len(lost) == 0 {
 		return
 	}
-	for _, p := range family.Members() {
+	for _, p := range descendants.Members() {
 		dir := "/proc/" + strconv.Itoa(p.PID) + "/fd/"
 		entries, _ := os.ReadDir(dir) // none, once it has ended
 		for _, entry := range entries {

@@ -1,4 +1,3 @@
-// Package cgroup makes cgroups beneath the caller's own, in version 1 or 2.
 package cgroup
 
 import (
@@ -10,38 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/family"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/descendants"
 )
-
-// Controller is a resource that a cgroup caps.
-type Controller string
-
-// The controllers.
-const (
-	Memory Controller = "memory"
-	Pids   Controller = "pids"
-)
-
-// Parent is a cgroup of the caller's that children can be made in.
-type Parent struct {
-	dir string
-	v2  bool
-	// occupied says that the caller must first move to a leaf: in version 2 a
-	// cgroup that has processes cannot pass a controller on.
-	occupied bool
-	// bus, if set, is the socket of the user's systemd, which is to make the parent.
-	bus string
-}
-
-func (p Parent) String() string {
-	if p.v2 {
-		return "cgroup v2"
-	}
-	return "cgroup v1"
-}
-
-// Parents has an entry for each controller that a cgroup can hold here.
-type Parents map[Controller]Parent
 
 // Find looks at the caller's cgroups, and changes nothing. runtimeDir is the
 // caller's XDG_RUNTIME_DIR.
@@ -84,7 +53,7 @@ func delegated(dir string, c Controller) (Parent, bool) {
 // isStranger reports whether a process is not the caller's to move.
 func isStranger(text string) bool {
 	pid, _ := strconv.Atoi(text) // 0 for one of another pid namespace
-	p, exists := family.Look(pid)
+	p, exists := descendants.Look(pid)
 	return pid == 0 || exists && pid != os.Getpid() && p.Parent != os.Getpid()
 }
 

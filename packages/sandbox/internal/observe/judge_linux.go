@@ -45,7 +45,7 @@ func (o *Observer) judge(a attempt.Attempt) (_ verdict, onHost string) {
 		p.Real = path.Join(folder.Real, path.Base(name))
 	}
 	onHost = o.onHost(p.Real)
-	rights, private := o.rights(p.Real)
+	rights, private := o.files.Lookup(p.Real)
 	switch onlyLooks := a.Kind == attempt.Look || a.Kind == attempt.Mkdir; {
 	case missing == nil && o.isMountPoint(p.Real, private):
 		return refused, onHost
@@ -71,7 +71,7 @@ func (o *Observer) judgePrivate(kind attempt.Kind, name, private string, exists 
 	for !isThere(above) {
 		above = path.Dir(above)
 	}
-	leadsToMount := slices.ContainsFunc(o.spec.Mounts, func(m spec.Mount) bool { return policy.Within(m.Path, o.onHost(above)) })
+	leadsToMount := slices.ContainsFunc(o.files.Places, func(place string) bool { return policy.Within(place, o.onHost(above)) })
 	switch {
 	case above == path.Dir(name) && (kind == attempt.Create || kind == attempt.Mkdir || kind == attempt.Change):
 		return making
@@ -109,37 +109,10 @@ func isThere(name string) bool {
 	return err == nil || name == "/"
 }
 
-// rights returns what is granted on a real path, or else the private folder that it lies in.
-func (o *Observer) rights(name string) (rights spec.Rights, private string) {
-	if b := o.spec.Bare; b != nil {
-		for _, folder := range []string{b.Home, b.Folder} {
-			if folder != "" && policy.Within(name, folder) {
-				return 0, folder
-			}
-		}
-		for _, rule := range b.Rules {
-			if policy.Within(name, rule.Path) {
-				rights |= rule.Rights
-			}
-		}
-		return rights, ""
-	}
-	var last spec.Mount
-	for _, m := range o.spec.Mounts { // a folder comes before what is beneath it
-		if policy.Within(name, m.Path) {
-			last = m
-		}
-	}
-	if last.Kind == spec.Bind || last.Kind == spec.Mask {
-		return last.Rights, ""
-	}
-	return 0, last.Path
-}
-
 // onHost names a path of the private home as if that were mounted over the real one.
 func (o *Observer) onHost(name string) string {
-	if b := o.spec.Bare; b != nil && b.Home != "" && policy.Within(name, b.Home) {
-		name = o.spec.Home + name[len(b.Home):]
+	if at := o.spec.HomeAt; at != "" && policy.Within(name, at) {
+		name = o.spec.Home + name[len(at):]
 	}
 	return path.Clean(name)
 }

@@ -20,9 +20,18 @@ import (
 // maxSettled bounds the memory of what needs no second look.
 const maxSettled = 20_000
 
+// Files is what a back end knows of the files in its sandbox.
+type Files struct {
+	// Lookup returns what is granted on a real path, or else the private folder that it lies in.
+	Lookup func(name string) (rights spec.Rights, private string)
+	// Places are the paths at which something is granted or replaced.
+	Places []string
+}
+
 // Observer watches one sandbox.
 type Observer struct {
-	spec *spec.Spec
+	spec  *spec.Spec
+	files Files
 
 	mu   sync.Mutex // guards the rest
 	list attempt.List
@@ -33,8 +42,8 @@ type Observer struct {
 }
 
 // New returns an observer that has seen nothing.
-func New(s *spec.Spec) *Observer {
-	return &Observer{spec: s, settled: map[attempt.Attempt]bool{}, made: map[string]bool{}}
+func New(s *spec.Spec, files Files) *Observer {
+	return &Observer{spec: s, files: files, settled: map[attempt.Attempt]bool{}, made: map[string]bool{}}
 }
 
 // Wrap has each call noted before its handler, or else the kernel, answers it. A

@@ -17,11 +17,6 @@ func (m Mount) KernelRights() Rights {
 	return m.Rights
 }
 
-// Serves reports whether p lies in a served mount.
-func (s *Spec) Serves(p string) bool {
-	return slices.ContainsFunc(s.Mounts, func(m Mount) bool { return m.Served && policy.Within(p, m.Path) })
-}
-
 // Known is a path in a served mount that must be found before any door runs.
 type Known struct {
 	// Path is relative to the mount.

@@ -2,31 +2,44 @@
 // receives it: real paths, and nothing left to decide.
 package spec
 
-import "github.com/sharness-ai/sharness-go/packages/policy"
+import (
+	"slices"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
 
 // Spec is one sandbox and the command to run in it.
 type Spec struct {
-	// Mounts are in order: a folder comes before what is beneath it.
+	// Mounts are those that are really made, each folder before what is beneath it.
 	Mounts []Mount
+	// Rules are Landlock's.
+	Rules []Rule
 	// Views are the host's folders that a view covers before any mount is made.
 	Views []string
-	// Home is where the private home is mounted, if there is one.
-	Home      string
-	HomeFiles []policy.HomeFile
+	// Home is the real path of the caller's home, if a private one takes its place. HomeAt is
+	// the path by which the command reaches the private one.
+	Home, HomeAt string
+	HomeFiles    []policy.HomeFile
+	// HomeLinks are made in the private home, and lead to what is granted in the real one.
+	HomeLinks []HomeLink
+	// Session is the path by which the command reaches the session folder, if it has one.
+	Session string
 	// Private are the folders in which what the command wrote is reported, as the supervisor names them.
 	Private []string
 	// ListRoot lets the folders that lead to the mounts be listed.
 	ListRoot bool
 	Network  policy.Netns
 	Filters  []policy.Filter
+	// DenyTCP has Landlock refuse each TCP bind, and each connect but to the network's ConnectTCP.
+	DenyTCP bool
 	// ABI is the version of Landlock to use.
 	ABI int
 	// ScratchMB caps the private folders that live in memory, together, unless it is 0.
 	ScratchMB int64
 	Rlimits   Rlimits
 	Cgroups   Cgroups
-	// Bare is set for a sandbox without namespaces, which makes no mounts.
-	Bare *Bare
+	// Bare is read only by the back end of that name.
+	Bare Bare
 
 	Program string
 	Args    []string
@@ -34,7 +47,7 @@ type Spec struct {
 	Dir     string
 	// Terminal says which of the standard streams become a new terminal.
 	Terminal [3]bool
-	// Alone makes the command pid 1, with no supervisor beside it, where there are namespaces.
+	// Alone makes the command pid 1, with no supervisor beside it.
 	Alone bool
 	// UID, unless it is 0, is the user and group that the command changes to.
 	UID int
@@ -55,8 +68,24 @@ type Rlimits struct {
 	Tasks     uint64
 }
 
-// Limited reports whether the command has caps, which its supervisor must not share.
-func (s *Spec) Limited() bool { return s.Rlimits != Rlimits{} || len(s.Cgroups.Names) > 0 }
+// MountAt returns the mount that a path is, or lies in, or else the zero value.
+func (s *Spec) MountAt(path string) (last Mount) {
+	for _, m := range s.Mounts {
+		if policy.Within(path, m.Path) {
+			last = m
+		}
+	}
+	return last
+}
+
+// Rule is one of Landlock's, for a real path.
+type Rule struct {
+	Path   string
+	Dir    bool
+	Rights Rights
+	// Optional passes over a path that has gone since it was listed.
+	Optional bool
+}
 
 // Kind says how a mount is made.
 type Kind uint8
@@ -87,7 +116,7 @@ type Mount struct {
 	Create bool
 	// Passable lets a [Mask] that is a folder lead to the mounts beneath it.
 	Passable bool
-	// Served says that it is a FUSE mount, which the fs door answers for.
+	// Served says that it is a FUSE mount, which a door answers for.
 	Served bool
 }
 
@@ -113,15 +142,18 @@ const (
 // Has reports whether r holds at least one of the given rights.
 func (r Rights) Has(some Rights) bool { return r&some != 0 }
 
-// The filters that show the supervisor every connection, or also every call that
-// names a file. No document names them.
+// The filters that hand calls to the supervisor. No document names them.
 const (
-	FilterConnects policy.Filter = "connects"
-	FilterObserve  policy.Filter = "observe"
+	FilterConnects policy.Filter = "connects" // each connect
+	FilterObserve  policy.Filter = "observe"  // each call that names a file or an address
+	FilterRenames  policy.Filter = "renames"  // each rename
+	FilterBare     policy.Filter = "bare"     // the calls that the broker makes for the command
 )
 
-// FilterRenames hands every rename to the supervisor. No document names it.
-const FilterRenames policy.Filter = "renames"
+// Has reports whether the command gets at least one of the filters.
+func (s *Spec) Has(filters ...policy.Filter) bool {
+	return slices.ContainsFunc(filters, func(f policy.Filter) bool { return slices.Contains(s.Filters, f) })
+}
 
 // SelfExe is the running binary, whatever has become of its path.
 const SelfExe = "/proc/self/exe"

@@ -65,8 +65,8 @@ func newRuleset(s *spec.Spec, streams [3]int) (int, error) {
 	if s.ABI >= spec.ABIScopes {
 		attr.Scoped = ll.ScopeSignal | ll.ScopeAbstractUnixSocket
 	}
-	ports := s.Network.Kind == policy.NetnsPorts && s.ABI >= spec.ABIPorts
-	if ports || s.Bare != nil && s.ABI >= spec.ABIPorts { // a bare sandbox's supervisor makes its connections
+	denyTCP := s.DenyTCP && s.ABI >= spec.ABIPorts
+	if denyTCP {
 		attr.HandledAccessNet = ll.AccessNetBindTCP | ll.AccessNetConnectTCP
 	}
 	fd, err := ll.LandlockCreateRuleset(&attr, 0)
@@ -82,7 +82,7 @@ func newRuleset(s *spec.Spec, streams [3]int) (int, error) {
 			_ = r.allow(stream, access(spec.Device|spec.Read)&fileAccess) // without it, only reopening by name fails
 		}
 	}
-	for i := 0; ports && i < len(s.Network.ConnectTCP); i++ {
+	for i := 0; denyTCP && s.Network.Kind == policy.NetnsPorts && i < len(s.Network.ConnectTCP); i++ {
 		port := ll.NetPortAttr{AllowedAccess: ll.AccessNetConnectTCP, Port: uint64(s.Network.ConnectTCP[i])}
 		if err := ll.LandlockAddNetPortRule(fd, &port, 0); err != nil {
 			return -1, fmt.Errorf("allow port %d in Landlock: %w", port.Port, err)
@@ -97,9 +97,8 @@ func (r ruleset) allowFiles(s *spec.Spec) error {
 			return err
 		}
 	}
-	for _, rule := range rulesOf(s) {
-		// A sibling of something hidden may have gone since it was listed.
-		if err := r.allowPath(rule.Path, rule.Dir, rule.Rights); err != nil && (s.Bare == nil || !errors.Is(err, unix.ENOENT)) {
+	for _, rule := range s.Rules {
+		if err := r.allowPath(rule.Path, rule.Dir, rule.Rights); err != nil && (!rule.Optional || !errors.Is(err, unix.ENOENT)) {
 			return fmt.Errorf("allow %q in Landlock: %w", rule.Path, err)
 		}
 	}
@@ -112,17 +111,6 @@ func (r ruleset) allowFiles(s *spec.Spec) error {
 	}
 	defer unix.Close(self)
 	return r.allow(self, access(spec.Exec))
-}
-
-func rulesOf(s *spec.Spec) []spec.Rule {
-	if s.Bare != nil {
-		return s.Bare.Rules
-	}
-	rules := make([]spec.Rule, len(s.Mounts))
-	for i, m := range s.Mounts {
-		rules[i] = spec.Rule{Path: m.Path, Dir: m.Dir, Rights: m.KernelRights()}
-	}
-	return rules
 }
 
 func (r ruleset) allowPath(path string, isDir bool, rights spec.Rights) error {

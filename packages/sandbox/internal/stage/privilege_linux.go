@@ -9,19 +9,9 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 	"kernel.org/pub/linux/libs/security/libcap/psx"
-
-	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/seccomp"
 )
 
-// confineThread applies Landlock and seccomp to the calling thread, which must
-// be locked. What it then forks or executes inherits them.
-func confineThread(ruleset int, filter seccomp.Program) error {
-	if err := restrictThread(ruleset); err != nil {
-		return err
-	}
-	return filter.Install()
-}
-
+// restrictThread applies Landlock to the calling thread, which must be locked.
 func restrictThread(ruleset int) error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("set no_new_privs: %w", err)
@@ -44,25 +34,22 @@ func emptyBoundingSet() error {
 	}
 }
 
-// dropThreadPrivilege leaves the calling thread no capability, as uid unless that is 0.
-func dropThreadPrivilege(uid int) error {
-	// Outside a user namespace few may do this. no_new_privs then keeps execve from adding any.
-	if err := emptyBoundingSet(); err != nil && !errors.Is(err, unix.EPERM) {
-		return err
+// changeUser gives the calling thread id as its user and only group, unless id is 0.
+func changeUser(id int) error {
+	if id == 0 {
+		return nil
 	}
-	if id := uintptr(uid); id != 0 {
-		// Raw calls, because the library's would change every thread.
-		for _, call := range [][2]uintptr{{unix.SYS_SETGROUPS, 0}, {unix.SYS_SETRESGID, id}, {unix.SYS_SETRESUID, id}} {
-			if _, _, errno := unix.RawSyscall(call[0], call[1], call[1], call[1]); errno != 0 {
-				return fmt.Errorf("change to uid %d: %w", uid, errno)
-			}
+	// Raw calls, because the library's would change every thread.
+	for _, call := range [][2]uintptr{{unix.SYS_SETGROUPS, 0}, {unix.SYS_SETRESGID, uintptr(id)}, {unix.SYS_SETRESUID, uintptr(id)}} {
+		if _, _, errno := unix.RawSyscall(call[0], call[1], call[1], call[1]); errno != 0 {
+			return fmt.Errorf("change to uid %d: %w", id, errno)
 		}
 	}
-	return clearCapabilities(unix.RawSyscall)
+	return nil
 }
 
-// dropProcessPrivilege empties the capabilities of every thread, with or without cgo.
-func dropProcessPrivilege() error { return clearCapabilities(psx.Syscall3) }
+// DropCapabilities empties the capabilities of every thread of a supervisor, with or without cgo.
+func DropCapabilities() error { return clearCapabilities(psx.Syscall3) }
 
 func clearCapabilities(call func(trap, a1, a2, a3 uintptr) (r1, r2 uintptr, errno unix.Errno)) error {
 	sets := &struct {

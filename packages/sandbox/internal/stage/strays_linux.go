@@ -32,32 +32,25 @@ type strayFinder struct {
 
 // newStrayFinder is called just before the command starts.
 func newStrayFinder(s *spec.Spec) *strayFinder {
-	f := &strayFinder{spec: s, own: map[string]bool{}}
+	f := &strayFinder{spec: s, own: map[string]bool{s.HomeAt: true}}
 	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &f.since) // without it, all counts as new
-	home := s.Home
-	if s.Bare != nil {
-		home = s.Bare.Home
-	} else {
-		for _, m := range s.Mounts {
-			f.own[m.Path] = true
-		}
+	for _, m := range s.Mounts {
+		f.own[m.Path] = true
 	}
 	for _, file := range s.HomeFiles {
-		f.own[home+file.Path[1:]] = true
+		f.own[s.HomeAt+file.Path[1:]] = true
 	}
 	return f
 }
 
 // find is called when every process of the command has ended.
 func (f *strayFinder) find() (strays []string) {
-	if b := f.spec.Bare; b != nil {
-		for _, link := range b.Links { // an app may have put something else in a link's place
-			_, err := os.Readlink(b.Home + "/" + link.Name)
-			f.own[b.Home+"/"+link.Name] = err == nil
-		}
+	for _, link := range f.spec.HomeLinks { // an app may have put something else in a link's place
+		_, err := os.Readlink(f.spec.HomeAt + "/" + link.Name)
+		f.own[f.spec.HomeAt+"/"+link.Name] = err == nil
 	}
-	for i, dir := range f.spec.Private {
-		sharedWithTools := f.own[dir] || i == 0 && f.spec.Bare != nil
+	for _, dir := range f.spec.Private {
+		sharedWithTools := f.own[dir]
 		for _, p := range f.entries(dir) {
 			isTools := func(pattern string) bool {
 				matched, _ := path.Match(pattern, path.Base(p)) // the patterns are well-formed
@@ -91,13 +84,13 @@ func (f *strayFinder) entries(dir string) (paths []string) {
 	return paths
 }
 
-// leadsToRealHome reports whether p, in a private home without namespaces, is a link to the
-// same name in the real one. Each session that shares the home makes such links for its grants.
+// leadsToRealHome reports whether p, in a private home that is not mounted over the real one, is a link
+// to the same name there. Each session that shares the home makes such links for its grants.
 func (f *strayFinder) leadsToRealHome(p string) bool {
-	if f.spec.Bare == nil {
+	if f.spec.HomeAt == f.spec.Home {
 		return false
 	}
-	name, inHome := strings.CutPrefix(p, f.spec.Bare.Home+"/")
+	name, inHome := strings.CutPrefix(p, f.spec.HomeAt+"/")
 	target, err := os.Readlink(p)
 	return inHome && err == nil && target == path.Join(f.spec.Home, name)
 }

@@ -9,26 +9,46 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/notify"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/observe"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
 
-// supervise starts the command, and stays beside it until it ends. Then endAll
-// kills and reaps whatever it started.
-func supervise(conn *wire.Conn, c *command, limiter *limiter, cgroupProcs []int, endAll func()) error {
+// Supervisor stays beside a command, outside its Landlock domain and without capabilities.
+type Supervisor struct {
+	Command *Command
+	Helper  *Helper
+	// Handlers answer the calls that the command's filters hand over. The kernel allows a process one listener for all.
+	Handlers map[int]notify.Handler
+	// Files tells the observer what the command has, if its spec has [spec.FilterObserve].
+	Files observe.Files
+	// EndAll kills and reaps whatever the command has started.
+	EndAll func()
+}
+
+// Run starts the command, and returns when it and all that it started have ended.
+func (sv Supervisor) Run(owner *wire.Conn) error {
+	c, pid := sv.Command, sv.Helper.pid
 	strays := newStrayFinder(c.spec)
-	pid, err := start(c, limiter, cgroupProcs)
-	if err != nil {
+	observer := observe.New(c.spec, sv.Files)
+	if c.spec.Has(spec.FilterObserve) {
+		observer.Wrap(sv.Handlers)
+	}
+	if c.spec.ABI < spec.ABIScopes || c.pty != nil {
+		CatchSignals() // the command can signal the supervisor here, and a closed terminal does
+	}
+	if err := sv.Helper.exec(c, sv.Handlers); err != nil {
 		return err
 	}
-	if err := conn.Send(wire.Message{Kind: wire.Started}); err != nil {
+	if err := owner.Send(wire.Message{Kind: wire.Started}); err != nil {
 		return err
 	}
 	ownerGone := make(chan struct{})
 	var reaped atomic.Bool
 	go func() {
 		defer close(ownerGone)
-		obey(conn, pid, &reaped)
+		forwardSignals(owner, pid, &reaped)
 	}()
 	for {
 		var status unix.WaitStatus
@@ -38,15 +58,15 @@ func supervise(conn *wire.Conn, c *command, limiter *limiter, cgroupProcs []int,
 			return fmt.Errorf("wait for the command: %w", err)
 		case child != pid: // an orphan, now reaped
 		case status.Stopped():
-			_ = conn.Send(wire.Message{Kind: wire.Stopped})
+			_ = owner.Send(wire.Message{Kind: wire.Stopped})
 		default:
 			reaped.Store(true)
-			endAll()
-			if c.terminal != nil {
-				unix.Close(c.terminal.slave)
+			sv.EndAll()
+			if c.pty != nil {
+				unix.Close(c.pty.slave)
 			}
-			err := conn.Send(wire.Message{Kind: wire.Exited, Number: int(status), Attempts: c.calls.finish(), Strays: strays.find()})
-			if len(cgroupProcs) > 0 {
+			err := owner.Send(wire.Message{Kind: wire.Exited, Number: int(status), Attempts: observer.Attempts(), Strays: strays.find()})
+			if len(c.cgroups) > 0 {
 				<-ownerGone // it still reads the cgroups' counters
 			}
 			return err
@@ -54,20 +74,9 @@ func supervise(conn *wire.Conn, c *command, limiter *limiter, cgroupProcs []int,
 	}
 }
 
-func start(c *command, limiter *limiter, cgroupProcs []int) (pid int, err error) {
-	if c.spec.ABI < spec.ABIScopes || c.terminal != nil {
-		catchSignals() // the command can signal pid 1 here, and a closed terminal does
-	}
-	if limiter != nil {
-		limiter.serve = c.serveCalls
-		return limiter.run(c, cgroupProcs)
-	}
-	return c.forker.fork(c)
-}
-
-// catchSignals keeps this process alive. A signal that is caught, unlike one that
+// CatchSignals keeps this process alive. A signal that is caught, unlike one that
 // is ignored, is not handed down.
-func catchSignals() {
+func CatchSignals() {
 	ignore := make(chan os.Signal, 1)
 	for _, sig := range []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM} {
 		if !signal.Ignored(sig) {
@@ -76,10 +85,10 @@ func catchSignals() {
 	}
 }
 
-// obey passes on the owner's signals. When the owner is gone, so is the sandbox.
-func obey(conn *wire.Conn, pid int, reaped *atomic.Bool) {
+// forwardSignals passes on the owner's signals. When the owner is gone, so is the sandbox.
+func forwardSignals(owner *wire.Conn, pid int, reaped *atomic.Bool) {
 	for {
-		m, _, err := conn.Receive()
+		m, _, err := owner.Receive()
 		sig := unix.Signal(m.Number)
 		switch {
 		case err != nil:
@@ -103,17 +112,4 @@ func signalGroup(pid int, sig unix.Signal) {
 		pid = -group
 	}
 	_ = unix.Kill(pid, sig)
-}
-
-// killAll ends and reaps every other process of the pid namespace.
-func killAll() {
-	if os.Getpid() != 1 { // anywhere else, that would be every process of the user
-		return
-	}
-	_ = unix.Kill(-1, unix.SIGKILL)
-	for {
-		if _, err := unix.Wait4(-1, nil, unix.WALL, nil); err != nil && !errors.Is(err, unix.EINTR) {
-			return
-		}
-	}
 }

@@ -7,32 +7,32 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
-	outer "github.com/sharness-ai/sharness-go/packages/sandbox/internal/terminal"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/terminal"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
 
-// terminal is a new pty that controls the session which pid 1 leads. The
+// PTY is a new terminal that controls the session which the supervisor leads. The
 // command never holds the caller's own.
-type terminal struct{ master, slave int }
+type PTY struct{ master, slave int }
 
-// rescuer returns a function for when this process ends. If the owner was killed,
+// TerminalRestorer returns a function for when this process ends. If the owner was killed,
 // that restores the caller's terminal, which the owner had made raw.
-func rescuer(s *spec.Spec, control int) func() {
+func TerminalRestorer(s *spec.Spec, owner *wire.Conn) func() {
 	stream := slices.Index(s.Terminal[:], true)
 	if stream < 0 {
 		return func() {}
 	}
-	rescue := outer.Rescuer(stream)
+	restore := terminal.Restorer(stream)
 	return func() {
-		owner := []unix.PollFd{{Fd: int32(control)}}
-		if _, _ = unix.Poll(owner, 0); owner[0].Revents&unix.POLLHUP != 0 {
-			rescue()
+		if owner.PeerGone() {
+			restore()
 		}
 	}
 }
 
-// terminalFor returns nil if no stream is a terminal. It must run before the
-// limiter starts, since a process gets its controlling terminal when it is forked.
-func terminalFor(s *spec.Spec, dir int, ptmx string) (*terminal, error) {
+// OpenPTY returns nil if no stream is a terminal. It must run before the
+// helper starts, since a process gets its controlling terminal when it is forked.
+func OpenPTY(s *spec.Spec, dir int, ptmx string) (*PTY, error) {
 	if s.Terminal == [3]bool{} {
 		return nil, nil
 	}
@@ -43,7 +43,7 @@ func terminalFor(s *spec.Spec, dir int, ptmx string) (*terminal, error) {
 	return t, nil
 }
 
-func openTerminal(dir int, ptmx string) (*terminal, error) {
+func openTerminal(dir int, ptmx string) (*PTY, error) {
 	const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
 	master, err := unix.Openat(dir, ptmx, flags, 0)
 	if err != nil {
@@ -56,5 +56,5 @@ func openTerminal(dir int, ptmx string) (*terminal, error) {
 	if errno != 0 {
 		return nil, errno
 	}
-	return &terminal{master: master, slave: int(slave)}, unix.IoctlSetInt(int(slave), unix.TIOCSCTTY, 0)
+	return &PTY{master: master, slave: int(slave)}, unix.IoctlSetInt(int(slave), unix.TIOCSCTTY, 0)
 }

@@ -1,16 +1,15 @@
 // Package wire carries messages and descriptors between a sandbox's owner and
 // the processes that build it. Both ends are the same binary, so the format is
-// private.
+// private. It is gob, since JSON cannot carry arguments and file names that are not UTF-8.
 package wire
 
 import (
-	"encoding/binary"
+	"bytes"
+	"encoding/gob"
 	"errors"
-	"io"
+	"net"
 	"os"
-	"reflect"
 	"sync"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -29,8 +28,8 @@ const (
 	Start                // Files for the session folder
 	Signal               // Number, for the command
 	Continue             // resume after Stopped
-	Keep                 // Text is a folder to cover with a view, and Files names its "upper" and "work" folders
-	View                 // to the keeper, Text asks for a folder's view; to a sandbox, one of its Views
+	Overlay              // to the overlay holder: Text is a folder to cover, and Files names its "upper" and "work" folders
+	View                 // to the overlay holder, Text asks for a folder's view; to a sandbox, one of its Views
 )
 
 // From the sandbox.
@@ -38,7 +37,7 @@ const (
 	Listener Kind = iota + 16 // one for each of the spec's listeners, in order
 	Built                     // with the terminal's master, if there is one
 	Started
-	Notify // from the limiter, with its seccomp listener
+	Notify // from the exec helper, with its seccomp listener
 	Stopped
 	Exited       // Number is the wait status
 	Failed       // Text says why
@@ -64,17 +63,19 @@ type Message struct {
 	Count int
 }
 
-// lengthBytes is the size of the length that precedes a message.
-const lengthBytes = 4
+// maxDescriptors is the most that one message carries.
+const maxDescriptors = 16
 
 // Conn is one end of a socket pair. Any goroutine may send; one receives.
 type Conn struct {
-	file *os.File
-	raw  syscall.RawConn
+	socket *net.UnixConn
 
-	received []int
+	decoder  *gob.Decoder
+	received []int // descriptors whose messages have not been decoded yet
 
-	sending sync.Mutex
+	sending sync.Mutex // guards the rest
+	encoder *gob.Encoder
+	encoded bytes.Buffer
 }
 
 // Pair returns a connection, and its other end for a child process.
@@ -83,52 +84,56 @@ func Pair() (*Conn, *os.File, error) {
 	if err != nil {
 		return nil, nil, os.NewSyscallError("socketpair", err)
 	}
-	return Open(fds[0]), os.NewFile(uintptr(fds[1]), "control"), nil
+	c, err := Open(fds[0])
+	if err != nil {
+		unix.Close(fds[1])
+		return nil, nil, err
+	}
+	return c, os.NewFile(uintptr(fds[1]), "control"), nil
 }
 
 // Open takes over a descriptor made by [Pair].
-func Open(fd int) *Conn {
-	c := &Conn{file: os.NewFile(uintptr(fd), "control")}
-	c.raw, _ = c.file.SyscallConn() // fails only for a nil file
-	return c
+func Open(fd int) (*Conn, error) {
+	file := os.NewFile(uintptr(fd), "control")
+	defer file.Close()
+	socket, err := net.FileConn(file)
+	if err != nil {
+		return nil, err
+	}
+	unixSocket, ok := socket.(*net.UnixConn)
+	if !ok {
+		return nil, errors.Join(errors.New("the control socket is not a Unix socket"), socket.Close())
+	}
+	c := &Conn{socket: unixSocket}
+	c.encoder, c.decoder = gob.NewEncoder(&c.encoded), gob.NewDecoder(reader{c})
+	return c, nil
 }
 
 // Send sends a message with copies of some descriptors.
 func (c *Conn) Send(m Message, fds ...int) error {
-	m.Count = len(fds)
-	data := encode(make([]byte, lengthBytes, 512), reflect.ValueOf(&m).Elem())
-	binary.NativeEndian.PutUint32(data, uint32(len(data)-lengthBytes))
 	c.sending.Lock()
 	defer c.sending.Unlock()
+	defer c.encoded.Reset()
+	m.Count = len(fds)
+	if err := c.encoder.Encode(m); err != nil {
+		return err
+	}
 	var rights []byte
 	if len(fds) > 0 {
 		rights = unix.UnixRights(fds...)
 	}
-	return c.use(func(fd int) error {
-		for len(data) > 0 {
-			n, err := unix.SendmsgN(fd, data, rights, nil, unix.MSG_NOSIGNAL)
-			if err != nil {
-				return err
-			}
-			data, rights = data[n:], nil
-		}
-		return nil
-	})
+	n, _, err := c.socket.WriteMsgUnix(c.encoded.Bytes(), rights, nil)
+	if err == nil && n < c.encoded.Len() {
+		_, err = c.socket.Write(c.encoded.Bytes()[n:])
+	}
+	return err
 }
 
 // Receive returns the next message and its descriptors, or [io.EOF].
 func (c *Conn) Receive() (Message, []int, error) {
 	var m Message
-	var length [lengthBytes]byte
-	if _, err := io.ReadFull(reader{c}, length[:]); err != nil {
+	if err := c.decoder.Decode(&m); err != nil {
 		return m, nil, err
-	}
-	d := decoder{data: make([]byte, binary.NativeEndian.Uint32(length[:]))}
-	if _, err := io.ReadFull(reader{c}, d.data); err != nil {
-		return m, nil, err
-	}
-	if d.decode(reflect.ValueOf(&m).Elem()); d.err != nil {
-		return m, nil, d.err
 	}
 	if m.Count > len(c.received) {
 		return m, nil, errors.New("descriptors were lost; too many files are open")
@@ -138,39 +143,28 @@ func (c *Conn) Receive() (Message, []int, error) {
 	return m, fds, nil
 }
 
-// Close ends the connection, and with it a Receive that is waiting.
-func (c *Conn) Close() error {
-	_ = c.use(func(fd int) error { return unix.Shutdown(fd, unix.SHUT_RDWR) })
-	return c.file.Close()
+// PeerGone reports whether the other end has been closed.
+func (c *Conn) PeerGone() (gone bool) {
+	raw, _ := c.socket.SyscallConn() // fails only for a nil socket
+	_ = raw.Control(func(fd uintptr) {
+		peer := []unix.PollFd{{Fd: int32(fd)}}
+		_, _ = unix.Poll(peer, 0)
+		gone = peer[0].Revents&unix.POLLHUP != 0
+	})
+	return gone
 }
 
-func (c *Conn) use(call func(fd int) error) (err error) {
-	closed := c.raw.Control(func(fd uintptr) {
-		for err = call(int(fd)); errors.Is(err, unix.EINTR); {
-			err = call(int(fd))
-		}
-	})
-	if closed != nil {
-		return closed
-	}
-	return err
-}
+// Close ends the connection, and with it a Receive that is waiting.
+func (c *Conn) Close() error { return c.socket.Close() }
 
 // reader keeps the descriptors that arrive with the bytes it reads.
 type reader struct{ c *Conn }
 
 func (r reader) Read(p []byte) (int, error) {
-	var n, controlLen int
-	control := make([]byte, unix.CmsgSpace(4*16))
-	err := r.c.use(func(fd int) (err error) {
-		n, controlLen, _, _, err = unix.Recvmsg(fd, p, control, unix.MSG_CMSG_CLOEXEC)
-		return err
-	})
+	control := make([]byte, unix.CmsgSpace(4*maxDescriptors))
+	n, controlLen, _, _, err := r.c.socket.ReadMsgUnix(p, control)
 	if err != nil {
-		return 0, err
-	}
-	if n == 0 {
-		return 0, io.EOF
+		return 0, errors.Unwrap(err) // gob compares with io.EOF, which net has wrapped
 	}
 	messages, err := unix.ParseSocketControlMessage(control[:controlLen])
 	for _, m := range messages {

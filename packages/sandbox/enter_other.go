@@ -1,6 +1,0 @@
-//go:build !linux
-
-package sandbox
-
-// Enter does nothing on this system.
-func Enter() {}

@@ -1,0 +1,43 @@
+package sandbox
+
+import (
+	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
+)
+
+// Host is what a symbolic document is bound to.
+type Host struct {
+	Paths hostpath.Resolver
+	// State is SHarness's own folder, as a real path. No grant reveals it.
+	State string
+	// Homes is the folder in State that holds the lasting private homes.
+	Homes string
+	// ID names the document. With the workspace it selects a lasting home.
+	ID string
+	// HomeOf, if set, is the real folder that takes the workspace's place in that.
+	HomeOf string
+	// SpareHome selects the home that stands beside that one; see [ErrHomeInUse].
+	SpareHome bool
+	// Env is the caller's environment, which the document picks from.
+	Env []string
+	// Serving says which mounts a door will answer for.
+	Serving Serving
+	// ABI is the version of Landlock to use: [LandlockABI] or lower.
+	ABI int
+	// Bare chooses the back end without namespaces, for a host that gives [ErrNoNamespaces].
+	Bare bool
+	// View, if set, is what every sandbox sees in place of the folders under review.
+	View *View
+}
+
+// Weaknesses names what this host leaves open that a newer one, or one with
+// namespaces, would close.
+func (h Host) Weaknesses() (open []string) {
+	if h.ABI < spec.ABIRefer {
+		open = append(open, "Landlock ABI 1 refuses every rename between folders, so some tools fail; Linux 5.19 mends that")
+	}
+	if backend := h.backend(); backend != nil {
+		open = append(open, backend.Traits(h.ABI).Weaknesses...)
+	}
+	return open
+}

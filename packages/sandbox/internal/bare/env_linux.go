@@ -1,0 +1,40 @@
+package bare
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
+)
+
+// Redirect points the variables at the folders that replace mounts.
+func (Backend) Redirect(s *spec.Spec, env map[string]string) {
+	if dir := env["TMPDIR"]; s.Bare.Temp != "" && (dir == "" || dir == "/tmp") {
+		env["TMPDIR"] = s.Bare.Temp
+	}
+	if s.HomeAt == "" {
+		return
+	}
+	for name, value := range env {
+		list := strings.Split(value, ":")
+		for i := range list {
+			list[i] = inPrivateHome(s, list[i])
+		}
+		if name != "PWD" {
+			env[name] = strings.Join(list, ":")
+		}
+	}
+	env["HOME"] = s.HomeAt
+}
+
+// inPrivateHome moves a path of the real home that is not granted, as a mount would.
+func inPrivateHome(s *spec.Spec, text string) string {
+	for _, home := range []string{s.Bare.GivenHome, s.Home} {
+		rest, ok := strings.CutPrefix(text, home+"/")
+		if ok && !slices.ContainsFunc(s.HomeLinks, func(link spec.HomeLink) bool { return policy.Within("/"+rest, "/"+link.Name) }) {
+			return s.HomeAt + "/" + rest
+		}
+	}
+	return text
+}

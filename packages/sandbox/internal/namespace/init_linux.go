@@ -1,0 +1,130 @@
+package namespace
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/cgroup"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/notify"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/observe"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/rename"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/stage"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
+)
+
+// InitName is the name that [Init] runs under.
+const InitName = "sharness-ai-init"
+
+var errNotFirst = errors.New("not the first process of a new pid namespace")
+
+// Init is pid 1 of the new namespaces. It builds the root and the network, and then
+// either becomes the command or supervises it.
+func Init(owner *wire.Conn, inherited int) error {
+	if os.Getpid() != 1 { // it ends every process that it can see
+		return errNotFirst
+	}
+	build, cgroupFDs, err := owner.Receive()
+	if err != nil {
+		return err
+	}
+	s := build.Spec
+	if err := attachViews(owner, s); err != nil {
+		return err
+	}
+	groups := cgroup.Inherit(s.Cgroups, cgroupFDs)
+	defer groups.Remove()
+	defer killAll()
+	defer stage.TerminalRestorer(s, owner)()
+	terminals, err := newFilesystem("devpts", unix.MOUNT_ATTR_NOEXEC, "ptmxmode", "0666", "mode", "0620")
+	if err != nil {
+		return wire.NamespaceError{Err: fmt.Errorf("mounting fails in a new user namespace: %w", err)}
+	}
+	pty, err := stage.OpenPTY(s, terminals, "ptmx")
+	if err != nil {
+		return err
+	}
+	var helper *stage.Helper
+	if !s.Alone {
+		helper, err = stage.StartHelper(inherited)
+		if err != nil {
+			return err
+		}
+	}
+	if err := openLowPorts(s); err != nil {
+		return err
+	}
+	root, err := buildRoot(s, terminals)
+	if err != nil {
+		return err
+	}
+	if err := setUpNetwork(s); err != nil {
+		return err
+	}
+	doors := listeners{spec: s, handlers: map[int]notify.Handler{}}
+	if err := stage.SendListeners(owner, s, doors.open); err != nil {
+		return err
+	}
+	command, err := stage.NewCommand(s, pty, groups.Procs())
+	if err != nil {
+		return err
+	}
+	if err := root.served.handOver(owner); err != nil {
+		return err
+	}
+	if err := command.Announce(owner); err != nil {
+		return err
+	}
+	sessionFiles, err := stage.AwaitStart(owner, publish)
+	if err != nil {
+		return err
+	}
+	if err := root.finish(sessionFiles); err != nil {
+		return err
+	}
+	if s.Alone {
+		return command.Exec(nil)
+	}
+	if err := stage.DropCapabilities(); err != nil {
+		return err
+	}
+	if s.Has(spec.FilterRenames) {
+		maps.Copy(doors.handlers, rename.Handlers(command.ConfinedThread()))
+	}
+	endAll := func() {
+		killAll()
+		doors.flush()
+	}
+	return stage.Supervisor{Command: command, Helper: helper, Handlers: doors.handlers, Files: observed(s), EndAll: endAll}.Run(owner)
+}
+
+func observed(s *spec.Spec) (files observe.Files) {
+	for _, m := range s.Mounts {
+		files.Places = append(files.Places, m.Path)
+	}
+	files.Lookup = func(name string) (spec.Rights, string) {
+		m := s.MountAt(name)
+		if m.Kind == spec.Bind || m.Kind == spec.Mask {
+			return m.Rights, ""
+		}
+		return 0, m.Path
+	}
+	return files
+}
+
+// killAll ends and reaps every other process of the pid namespace.
+func killAll() {
+	if os.Getpid() != 1 { // anywhere else, that would be every process of the user
+		return
+	}
+	_ = unix.Kill(-1, unix.SIGKILL)
+	for {
+		if _, err := unix.Wait4(-1, nil, unix.WALL, nil); err != nil && !errors.Is(err, unix.EINTR) {
+			return
+		}
+	}
+}

@@ -1,0 +1,28 @@
+//go:build !linux
+
+package sandbox
+
+import (
+	"runtime"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// This system has no back end. The functions below are documented in the files for Linux.
+
+func Bind(policy.Confinement, Host) (*Plan, error) { return nil, ErrUnsupported }
+func (*Plan) Build(Command) (*Sandbox, error)      { return nil, ErrUnsupported }
+func (*View) Open([]Overlay) error                 { return ErrUnsupported }
+func TryNamespaces() error                         { return ErrUnsupported }
+func TryMount() error                              { return ErrUnsupported }
+func TryFUSE() error                               { return ErrUnsupported }
+
+func Enter()                                              {}
+func (*View) Close()                                      {}
+func CanFreeze() bool                                     { return false }
+func LandlockABI() int                                    { return 0 }
+func Kernel() string                                      { return runtime.GOOS + " " + runtime.GOARCH }
+func WatchCovers([]Cover, func(Cover) bool) (stop func()) { return func() {} }
+
+func (Host) backend() Backend              { return nil }
+func identify(string) (fileIdentity, bool) { return fileIdentity{}, false }
