@@ -18,7 +18,7 @@ func (r *repo) check(chosen []*module) []string {
 		problems = append(problems, r.drift(cataloguePath, r.wantCatalogue)...)
 	}
 	for _, m := range chosen {
-		problems = slices.Concat(problems, r.checkGoMod(m), r.checkImports(m))
+		problems = slices.Concat(problems, r.checkGoMod(m), excuse(r.checkImports(m)), excuse(r.checkDoorNames(m)))
 		if !within(m.dir, "tools") {
 			problems = slices.Concat(problems, r.checkFiles(m), r.checkReality(m))
 		}

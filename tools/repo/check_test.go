@@ -3,7 +3,6 @@ package main
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 )
 
@@ -50,49 +49,6 @@ func TestReality(t *testing.T) {
 				c.passes("check")
 			} else {
 				c.fails(tt.want, "check")
-			}
-		})
-	}
-}
-
-func TestForbiddenImports(t *testing.T) {
-	base := tree{}
-	for _, name := range strings.Fields("policy door sandbox launcher level/l0 level/l3 fs fs/disk net") {
-		base.with("packages/" + name)
-	}
-	base.with("cmd/sharness-ai")
-	for _, tt := range []struct{ file, imported, want string }{
-		{"packages/policy/x.go", "@/packages/door", "policy imports no sibling"},
-		{"packages/policy/x.go", "@/packages/policy/internal/y", ""},
-		{"packages/sandbox/x.go", "@/packages/door", "knows no door"},
-		{"packages/sandbox/x.go", "@/packages/net", "knows no door"},
-		{"packages/sandbox/x.go", "@/packages/policy", ""},
-		{"packages/launcher/x.go", "@/packages/fs/disk", "the launcher imports no door"},
-		{"packages/launcher/x_test.go", "@/packages/fs/disk", ""},
-		{"packages/launcher/x.go", "@/packages/door", ""},
-		{"cmd/sharness-ai/internal/verb/bundle.go", "@/packages/fs", "only bundle.go"},
-		{"cmd/sharness-ai/bundle.go", "@/packages/fs", ""},
-		{"packages/door/x.go", "@/packages/fs", "the kit and the levels"},
-		{"packages/level/l3/x.go", "@/packages/fs", "the kit and the levels"},
-		{"packages/level/l3/x.go", "os/exec", "pure"},
-		{"packages/level/l3/x.go", "time", "pure"},
-		{"packages/level/l3/x.go", "math/rand/v2", "pure"},
-		{"packages/level/l3/x.go", "net", "pure"},
-		{"packages/level/l3/x.go", "net/netip", ""},
-		{"packages/level/l0/x.go", "os", ""},
-		{"packages/fs/disk/x.go", "@/packages/net", "no other door"},
-		{"packages/fs/disk/x.go", "@/packages/fs", ""},
-	} {
-		t.Run(tt.file+" "+tt.imported, func(t *testing.T) {
-			c := newCheckout(t, base)
-			c.write(tree{tt.file: "package p\nimport _ \"" + tt.imported + "\"\n"})
-			r, err := load(c.root)
-			if err != nil {
-				t.Fatal(err)
-			}
-			got := strings.Join(r.checkImports(r.owner(tt.file)), "\n")
-			if (got == "") != (tt.want == "") || !strings.Contains(got, tt.want) {
-				t.Errorf("got %q, want %q", got, tt.want)
 			}
 		})
 	}

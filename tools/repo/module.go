@@ -1,6 +1,7 @@
 package main
 
 import (
+	"go/ast"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,6 +21,7 @@ type source struct {
 	name    string
 	isMain  bool
 	imports []string
+	syntax  *ast.File
 }
 
 func (s source) isTest() bool { return strings.HasSuffix(s.name, "_test.go") }
@@ -37,10 +39,16 @@ func (m *module) role() string {
 // door is "fs" for the fs door, its targets and their twins, and otherwise empty.
 func (m *module) door() string {
 	first, _, _ := strings.Cut(m.role(), "/")
-	if slices.Contains([]string{"policy", "door", "sandbox", "launcher", "level", "workspace", "chain", "standard"}, first) {
+	if m.isShared() || first == "standard" {
 		return ""
 	}
 	return first
+}
+
+// isShared is true of the modules that serve every door, and so know none.
+func (m *module) isShared() bool {
+	first, _, _ := strings.Cut(m.role(), "/")
+	return slices.Contains([]string{"policy", "door", "sandbox", "chain", "launcher", "workspace", "level"}, first)
 }
 
 // isTarget is true of twins too.

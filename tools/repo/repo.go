@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"go/ast"
 	"go/parser"
 	"go/token"
 	"io/fs"
@@ -24,6 +25,7 @@ type repo struct {
 	root    string
 	modules []*module // sorted by folder
 	pages   []string  // the Markdown files
+	files   *token.FileSet
 }
 
 // load reads the checkout that contains dir.
@@ -32,7 +34,7 @@ func load(dir string) (*repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &repo{root: root}
+	r := &repo{root: root, files: token.NewFileSet()}
 	var goFiles []string
 	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -100,12 +102,12 @@ func (r *repo) readGoMod(m *module) error {
 // readSource takes what imports it can from a file. Syntax errors are the
 // compiler's to report, and must not stop the syncing of another module.
 func (r *repo) readSource(name string) source {
-	s := source{name: name}
-	file, _ := parser.ParseFile(token.NewFileSet(), r.abs(name), nil, parser.ImportsOnly)
+	s := source{name: name, syntax: &ast.File{Name: new(ast.Ident)}}
+	file, _ := parser.ParseFile(r.files, r.abs(name), nil, parser.ParseComments|parser.SkipObjectResolution)
 	if file == nil {
 		return s
 	}
-	s.isMain = file.Name.Name == "main"
+	s.syntax, s.isMain = file, file.Name.Name == "main"
 	for _, spec := range file.Imports {
 		if imported, err := strconv.Unquote(spec.Path.Value); err == nil {
 			s.imports = append(s.imports, imported)
