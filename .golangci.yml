@@ -11,6 +11,7 @@ linters:
     - copyloopvar
     - durationcheck
     - errorlint
+    - forbidigo
     - gocheckcompilerdirectives
     - gochecknoinits
     - gocritic
@@ -23,6 +24,10 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    forbidigo:
+      forbid:
+        - pattern: \.Skip(f|Now)?$
+          msg: use packages/policy/testskip, so that the test cannot be passed over in CI
     gocritic:
       disabled-checks: [appendAssign, exitAfterDefer, ifElseChain]
     nolintlint:
@@ -34,6 +39,8 @@ linters:
     rules:
       - path: _test\.go
         linters: [bodyclose, gochecknoinits]
+      - path-except: _test\.go|test/|/rig/
+        linters: [forbidigo]
 
 formatters:
   enable: [gofmt]

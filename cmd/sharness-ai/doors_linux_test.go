@@ -29,7 +29,13 @@ func TestDoorTranscripts(t *testing.T) {
 			return os.Mkdir(env.Getenv("HOME"), 0o700)
 		},
 		Condition: func(name string) (bool, error) {
+			if os.Getenv("CI") == "true" {
+				return true, nil // so what is missing fails
+			}
 			switch name {
+			case "curl":
+				_, err := exec.LookPath("curl")
+				return err == nil, nil
 			case "landlock":
 				return sandbox.LandlockABI() > 0, nil
 			case "python":

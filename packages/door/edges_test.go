@@ -15,12 +15,13 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 func TestEdgeMatrix(t *testing.T) {
 	text, err := os.ReadFile("../../vectors/edges.json")
 	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("needs a checkout of the whole repository")
+		testskip.Missing(t, "a checkout of the whole repository")
 	}
 	var vectors struct {
 		Edges  []policy.Edge `json:"edges"`

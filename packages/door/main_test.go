@@ -11,6 +11,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 // TestMain lets the test binary be the echo door's programs, by their names.
@@ -32,7 +33,7 @@ type programs struct {
 func install(t *testing.T) programs {
 	t.Helper()
 	if runtime.GOOS == "windows" {
-		t.Skip("needs symlinks and signals")
+		testskip.OtherMode(t, "needs symlinks and signals")
 	}
 	p := programs{t, t.TempDir()}
 	self, err := os.Executable()

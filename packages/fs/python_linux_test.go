@@ -11,6 +11,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/conformance"
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 const example = "../../examples/python-fs-node"
@@ -18,13 +19,10 @@ const example = "../../examples/python-fs-node"
 func needExample(t *testing.T) {
 	t.Helper()
 	if exec.Command("/usr/bin/python3", "-c", "import ssl, sys; sys.exit(sys.version_info < (3, 10))").Run() != nil {
-		if os.Getenv("CI") == "true" {
-			t.Fatal("CI needs Python 3.10 or later as /usr/bin/python3")
-		}
-		t.Skip("needs Python 3.10 or later as /usr/bin/python3")
+		testskip.Missing(t, "Python 3.10 or later as /usr/bin/python3")
 	}
 	if _, err := os.Stat(example); err != nil {
-		t.Skip("needs a checkout of the whole repository")
+		testskip.Missing(t, "a checkout of the whole repository")
 	}
 }
 

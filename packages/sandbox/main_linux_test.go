@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
 )
 
@@ -72,9 +73,9 @@ func eachHost(t *testing.T, test func(site)) {
 		for _, abi := range slices.Compact([]int{LandlockABI(), 2}) {
 			t.Run(fmt.Sprintf("bare=%v,abi=%d", bare, abi), func(t *testing.T) {
 				if LandlockABI() < 2 {
-					t.Skip("this test needs Landlock ABI 2")
+					testskip.Missing(t, "Landlock ABI 2")
 				} else if !bare && namespaces() != nil {
-					t.Skip(namespaces())
+					testskip.Missing(t, "user namespaces")
 				}
 				s := newSite(t)
 				s.Bare, s.ABI = bare, abi

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spawn"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 )
@@ -118,7 +119,7 @@ func serveArrivals(channel *os.File, answer func(conn *os.File, to string)) {
 func TestBareDoorsGetTheAddressThatWasMeant(t *testing.T) {
 	eachHost(t, func(s site) {
 		if !s.Bare {
-			s.Skip("with namespaces, a door's listener is an ordinary one")
+			testskip.OtherMode(s.T, "with namespaces, a door's listener is an ordinary one")
 		}
 		port := portOf(s.listen("tcp", "127.0.0.1:0")) // the host's own server there is not the one reached
 		c := confinement()

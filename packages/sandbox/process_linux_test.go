@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/descendants"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/hostfs"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
@@ -21,14 +22,15 @@ import (
 
 func TestOtherProcessesAreOutOfReach(t *testing.T) {
 	eachHost(t, func(s site) {
-		other := exec.Command("sleep", "1000")
-		other.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-		must(s.T, other.Start())
-		s.Cleanup(func() { _, _ = other.Process.Kill(), other.Wait() })
-		pid := strconv.Itoa(other.Process.Pid)
-		if !s.Bare && other.Process.Pid < 100 {
-			s.Skip("the sandbox may have a thread of that number")
+		var number int
+		for number < 100 { // the sandbox may have a thread of a lower number
+			other := exec.Command("sleep", "1000")
+			other.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+			must(s.T, other.Start())
+			s.Cleanup(func() { _, _ = other.Process.Kill(), other.Wait() })
+			number = other.Process.Pid
 		}
+		pid := strconv.Itoa(number)
 		for _, act := range []string{"signal", "tgkill", "nice", "prlimit", "affinity", "environ"} {
 			s.refuses(confinement(), act, pid)
 		}
@@ -123,8 +125,8 @@ func TestNoThreadHasACapability(t *testing.T) {
 }
 
 func TestNoCapabilityWithAndWithoutCgo(t *testing.T) {
-	if _, err := exec.LookPath("gcc"); err != nil || testing.Short() {
-		t.Skip("this test builds the package twice, once with a C compiler")
+	if _, err := exec.LookPath("gcc"); err != nil {
+		testskip.Missing(t, "a C compiler")
 	}
 	for _, cgo := range []string{"0", "1"} {
 		cmd := exec.Command("go", "test", "-count=1", "-run", "^TestNoThreadHasACapability$", ".")

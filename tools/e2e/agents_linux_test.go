@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
@@ -25,7 +26,7 @@ func withAgent(t *testing.T, name string, model http.HandlerFunc, hosts ...strin
 	w = repository(t)
 	dir := os.Getenv("SHARNESS_TEST_AGENTS")
 	if !filepath.IsAbs(dir) || !w.Exists(filepath.Join(dir, name)) {
-		rig.Missing(t, name+" in the folder that SHARNESS_TEST_AGENTS names")
+		testskip.Missing(t, name+" in the folder that SHARNESS_TEST_AGENTS names")
 	}
 	w.Write("notes.txt", "first\n")
 	w.Write("~/secret", canary)

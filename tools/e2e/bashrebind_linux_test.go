@@ -8,9 +8,7 @@ import (
 )
 
 func TestEachBashCommandSeesTheFilesAsTheyAreThen(t *testing.T) {
-	if rig.Bare() {
-		t.Skip("hiding a file in the workspace needs namespaces")
-	}
+	rig.SkipIfBare(t, "hiding a file in the workspace needs namespaces")
 	replace := func(t *testing.T, w *rig.World, path, text string) {
 		if err := os.Rename(w.Write(path+".new", text), w.Path(path)); err != nil {
 			t.Fatal(err)

@@ -111,9 +111,7 @@ func TestAHiddenFileStaysHiddenWhenTheHostReplacesIt(t *testing.T) {
 }
 
 func TestAHiddenFileInTheWorkspaceIsWatched(t *testing.T) {
-	if rig.Bare() {
-		t.Skip("hiding inside the workspace needs namespaces")
-	}
+	rig.SkipIfBare(t, "hiding inside the workspace needs namespaces")
 	w := world(t)
 	w.Write(".env", canary)
 	w.Sh("ln .env ~/linked").OK() // the launch itself replaces such a file
@@ -223,9 +221,7 @@ func TestSessionsThatShareAHomeKeepTheirPaths(t *testing.T) {
 }
 
 func TestAKilledSessionLeavesNoFolderOfASharedHomeClosed(t *testing.T) {
-	if rig.Bare() {
-		t.Skip("only mount points are sealed")
-	}
+	rig.SkipIfBare(t, "only mount points are sealed")
 	for name, next := range map[string]rig.Host{"full": rig.ThisHost, "bare": rig.NoUserNamespaces} {
 		t.Run(name, func(t *testing.T) {
 			w := world(t)
@@ -268,9 +264,7 @@ func TestAnAppDoesNotUncoverAKeyAboveTheNextWorkspace(t *testing.T) {
 }
 
 func TestOnlyAReplacedCredentialAboveTheWorkspaceStopsTheSession(t *testing.T) {
-	if rig.Bare() {
-		t.Skip("only a mask can be lifted")
-	}
+	rig.SkipIfBare(t, "only a mask can be lifted")
 	const rotate, generate = "rm dev.log; echo new >dev.log", "rm -rf api/generated; mkdir api/generated; echo new >api/generated/token.js"
 	start := func(t *testing.T, replace string, flags ...string) (*rig.World, *rig.Process) {
 		w := repository(t)

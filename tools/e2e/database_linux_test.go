@@ -202,8 +202,8 @@ func TestDatabaseOpenInWALMode(t *testing.T) {
 			w := shopIn(t, "WAL")
 			if file != "shop.sqlite" {
 				w.Sh("mkdir ../data; mv shop.sqlite ../data").OK()
-			} else if rig.Bare() {
-				t.Skip("the launch is refused, as another test shows")
+			} else {
+				rig.SkipIfBare(t, "the launch is refused, as another test shows")
 			}
 			own := w.Start("sqlite3", file)
 			own.Send("UPDATE orders SET customer = 'only in the log'; SELECT 'updated';")
@@ -232,9 +232,7 @@ func TestDatabaseOpenInWALMode(t *testing.T) {
 // Each time the person's program closes a database in WAL mode, it tries to remove the log.
 func TestDatabaseThatIsOpenedAndClosedAllTheTime(t *testing.T) {
 	w := shopIn(t, "WAL")
-	if rig.Bare() {
-		t.Skip("there are no masks")
-	}
+	rig.SkipIfBare(t, "there are no masks")
 	own := w.Start("sh", "-ec", `until [ -e stop ]; do sqlite3 -cmd '.timeout 30000' shop.sqlite 'UPDATE orders SET total = total + 1'; done`)
 	for range 5 {
 		w.Contain(db+readOrder, "--db", "shop.sqlite").OK().Prints("customer 1").Omits("warning")
@@ -246,9 +244,7 @@ func TestDatabaseThatIsOpenedAndClosedAllTheTime(t *testing.T) {
 // The person's own write removes the journal, and with it the mask.
 func TestDatabaseWhoseMaskIsLost(t *testing.T) {
 	w := shopIn(t, "DELETE")
-	if rig.Bare() {
-		t.Skip("there are no masks")
-	}
+	rig.SkipIfBare(t, "there are no masks")
 	policy := writable(w)
 	app := w.StartRun(policy, db+"refund 1 1; read go; "+readOrder+"; ! refund 2 1; echo planted >shop.sqlite-journal; ! "+readOrder)
 	app.Await("changed")
@@ -266,9 +262,7 @@ func TestDatabaseWhoseMaskIsLost(t *testing.T) {
 
 func TestDatabaseUnderReview(t *testing.T) {
 	w := shopIn(t, "WAL")
-	if rig.Bare() {
-		t.Skip("a review needs namespaces")
-	}
+	rig.SkipIfBare(t, "a review needs namespaces")
 	policy := writePolicy(w, "review.yaml", strings.Replace(w.Read(writable(w)), "write: [.],", "write: [.], review: [/],", 1))
 	edited := func(old, replacement string) string {
 		return writePolicy(w, "edited.yaml", strings.Replace(w.Read(policy), old, replacement, 1))

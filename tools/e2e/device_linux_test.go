@@ -6,14 +6,18 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
 func TestDeviceNeedsAGrant(t *testing.T) {
 	w := world(t)
 	device := w.Mkdir("~/devices") + "/zero"
+	if os.Getuid() != 0 {
+		testskip.OtherMode(t, "only root can make a device")
+	}
 	if err := unix.Mknod(device, unix.S_IFCHR|0o600, int(unix.Mkdev(1, 5))); err != nil {
-		t.Skip("this test makes a device, which needs root: ", err)
+		testskip.Missing(t, "to make a device: "+err.Error())
 	}
 	if err := os.Chown(device, w.UID, w.GID); err != nil {
 		t.Fatal(err)

@@ -16,9 +16,7 @@ func underCap(w *rig.World, mib int, args ...string) *rig.Result {
 }
 
 func TestAFileJustPastItsLimitUnderAMemoryCap(t *testing.T) {
-	if rig.Bare() {
-		t.Skip("a gibibyte is slow to send, and the door takes it alike in both modes")
-	}
+	rig.SkipIfBare(t, "a gibibyte is slow to send, and the door takes it alike in both modes")
 	w := world(t)
 	file := guarded(w, `,"guard":[{"path":"$HOME/books"}]`)
 	const put = `put() { head -c $1 /dev/zero | sharness-ai fs call PUT "/v0/files$HOME/books/ledger" -; }; `

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
@@ -105,7 +106,7 @@ func TestRegistryCargoFetches(t *testing.T) {
 	w := world(t)
 	sysroot, err := exec.Command("rustc", "--print", "sysroot").Output()
 	if err != nil || !w.Exists(strings.TrimSpace(string(sysroot))+"/bin/cargo") {
-		rig.Missing(t, "a Rust toolchain to put under the home")
+		testskip.Missing(t, "a Rust toolchain to put under the home")
 	}
 	w.Adopt("~/.rustup/toolchains/stable", strings.TrimSpace(string(sysroot)), "bin", "lib")
 	w.In(w.Mkdir("~/.cargo/bin")).Sh("ln -s ~/.rustup/toolchains/stable/bin/* .").OK()

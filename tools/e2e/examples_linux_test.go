@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
@@ -36,7 +37,7 @@ func installed(t *testing.T, w *rig.World, program string) *rig.World {
 	t.Helper()
 	dir := os.Getenv("SHARNESS_TEST_AGENTS")
 	if !filepath.IsAbs(dir) || !w.Exists(filepath.Join(dir, program)) {
-		rig.Missing(t, program+" in the folder that SHARNESS_TEST_AGENTS names")
+		testskip.Missing(t, program+" in the folder that SHARNESS_TEST_AGENTS names")
 	}
 	rig.Need(t, "node")
 	return w.WithPath(dir).With("SHELL=" + rig.Need(t, "bash"))

@@ -106,9 +106,7 @@ func TestGitCloneAndPushOverSSH(t *testing.T) {
 }
 
 func TestGitAddsBesideAHiddenFile(t *testing.T) {
-	if rig.Bare() {
-		t.Skip("hiding inside the workspace needs namespaces")
-	}
+	rig.SkipIfBare(t, "hiding inside the workspace needs namespaces")
 	w := repository(t)
 	hidden := []string{".env", "sub/a b.key", "sub/c.pem", "private/key"}
 	for _, file := range hidden {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
@@ -15,7 +16,7 @@ func withNewGit(t *testing.T, w *rig.World) *rig.World {
 	t.Helper()
 	dir := os.Getenv("SHARNESS_TEST_GIT")
 	if !filepath.IsAbs(dir) || !w.Exists(dir+"/pre-commit") {
-		rig.Missing(t, "git 2.56 and pre-commit in the folder that SHARNESS_TEST_GIT names")
+		testskip.Missing(t, "git 2.56 and pre-commit in the folder that SHARNESS_TEST_GIT names")
 	}
 	return w.WithPath(dir)
 }
@@ -26,7 +27,7 @@ func npmPackage(t *testing.T, w *rig.World, name string) string {
 	rig.Need(t, "npm")
 	dir := filepath.Join(filepath.Dir(os.Getenv("SHARNESS_TEST_AGENTS")), name)
 	if !filepath.IsAbs(dir) || !w.Exists(dir) {
-		rig.Missing(t, name+" beside the agents")
+		testskip.Missing(t, name+" beside the agents")
 	}
 	return dir
 }

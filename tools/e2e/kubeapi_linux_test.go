@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
@@ -30,7 +31,7 @@ func startAPIServer(t *testing.T, w *rig.World) apiServer {
 	t.Helper()
 	bin := os.Getenv("SHARNESS_TEST_KUBERNETES")
 	if bin == "" {
-		rig.Missing(t, "kube-apiserver and etcd, in the folder $SHARNESS_TEST_KUBERNETES")
+		testskip.Missing(t, "kube-apiserver and etcd, in the folder $SHARNESS_TEST_KUBERNETES")
 	}
 	m, dir := rig.NewMachine(t), w.Mkdir(w.Root+"/cluster")
 	key := doortest.NewIssuer(t).Issue(dir+"/accounts", corp+"accounts", time.Hour) + "/tls.key"

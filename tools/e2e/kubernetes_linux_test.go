@@ -31,9 +31,7 @@ model:
 `
 
 func TestKubernetesAcceptsTheDeploymentAndItsDoorsWork(t *testing.T) {
-	if rig.Bare() {
-		t.Skip("no launcher takes part, so the mode makes no difference")
-	}
+	rig.SkipIfBare(t, "no launcher takes part, so the mode makes no difference")
 	c := cluster{estate: newEstate(t), machines: map[string]*rig.Machine{}, secrets: map[string]string{"TOKEN": farSecret, "ANTHROPIC_API_KEY": modelKey}}
 	server, network := startAPIServer(t, c.World), rig.NewNetwork(t)
 	for _, name := range []string{"app", "fs", "db", "net", "llm", "kms"} {

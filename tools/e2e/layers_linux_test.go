@@ -42,9 +42,7 @@ func TestALayerNarrowsFlagsAndTravelsInTheChain(t *testing.T) {
 
 func TestALayerTakesASiteAway(t *testing.T) {
 	w := world(t)
-	if rig.Bare() {
-		t.Skip("names need a network namespace")
-	}
+	rig.SkipIfBare(t, "names need a network namespace")
 	site := w.HTTP("site.test", rig.Text(canary))
 	w.Contain(get(site.Name, site.Port), site.Flags()...).OK().Prints(canary)
 	layer := writeLayer(w, "network: {sites: [other.test]}")

@@ -164,9 +164,7 @@ func TestLearningFollowsAScriptToItsInterpreter(t *testing.T) {
 
 func TestLearningBesideAReview(t *testing.T) {
 	t.Parallel()
-	if rig.Bare() {
-		t.Skip("a review needs namespaces")
-	}
+	rig.SkipIfBare(t, "a review needs namespaces")
 	w := rig.New(t)
 	w.Write("old/file", "")
 	w.Write("~/data/x", "x")

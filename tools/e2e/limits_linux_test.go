@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
@@ -25,6 +26,11 @@ type delegated struct {
 
 func delegate(t *testing.T) delegated {
 	d := delegated{World: world(t)}
+	if os.Getuid() != 0 {
+		testskip.OtherMode(t, "only root can delegate a cgroup of version 1")
+	} else if d.Exists("/sys/fs/cgroup/cgroup.controllers") {
+		testskip.OtherMode(t, "this host has only cgroups of version 2, which tools/guest tests")
+	}
 	for line := range strings.Lines(d.Read("/proc/self/cgroup")) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
 		if fields[1] != "memory" && fields[1] != "pids" {
@@ -43,7 +49,7 @@ func delegate(t *testing.T) delegated {
 		d.dirs = append(d.dirs, dir)
 	}
 	if len(d.dirs) != 2 {
-		t.Skip("this test needs to write memory and pids cgroups of version 1")
+		testskip.Missing(t, "to write memory and pids cgroups of version 1")
 	}
 	return d
 }
@@ -87,7 +93,7 @@ func TestLimitsLeaveNoCgroupAfterAKill(t *testing.T) {
 func TestLimitsByRlimit(t *testing.T) {
 	w := world(t)
 	if !strings.Contains(w.Contain("true", "--verbose", "--pids", "1000").OK().Stderr, "RLIMIT_NPROC") {
-		t.Skip("this user can write a cgroup")
+		testskip.Missing(t, "a user who can write no cgroup")
 	}
 	w.Contain(memoryHog, "--memory", "64").Fails().Says("the cap is per process", "memory exhausted").Omits("finished")
 	w.Contain(memoryHog, "--memory", "512").OK().Prints("finished")

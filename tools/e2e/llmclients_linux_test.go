@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
@@ -46,7 +47,7 @@ func withSDKs(t *testing.T) (*rig.World, []string) {
 	rig.Need(t, "node")
 	w, modules := world(t), filepath.Dir(os.Getenv("SHARNESS_TEST_AGENTS"))
 	if !filepath.IsAbs(modules) || !w.Exists(modules+"/openai") || !w.Exists(modules+"/@anthropic-ai/sdk") {
-		rig.Missing(t, "the Anthropic and OpenAI SDKs beside the agents")
+		testskip.Missing(t, "the Anthropic and OpenAI SDKs beside the agents")
 	}
 	w.Write("sdk.cjs", sdkScript)
 	return w, []string{"--read", modules, "--env", "NODE_PATH=" + modules}

@@ -61,9 +61,7 @@ func (b block) steps() (steps []step) {
 // has one. It runs the blocks marked sh or console, and compiles each whole policy.
 func TestManual(t *testing.T) {
 	rig.NeedOffline(t)
-	if rig.Bare() {
-		t.Skip("the manual shows the full mode")
-	}
+	rig.SkipIfBare(t, "the manual shows the full mode")
 	named := regexp.MustCompile(`^# (\S+\.yaml)\n`)
 	for _, page := range manualPages(t) {
 		t.Run(page.name, func(t *testing.T) {

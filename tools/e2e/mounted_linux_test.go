@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
@@ -16,12 +17,11 @@ import (
 // /dev/fuse. tools/guest has a user who can.
 func mountingWorld(t *testing.T) *rig.World {
 	t.Helper()
-	if t.Parallel(); rig.Bare() {
-		t.Skip("a mount needs namespaces")
-	}
+	t.Parallel()
+	rig.SkipIfBare(t, "a mount needs namespaces")
 	w := rig.NewRoot(t)
 	if _, err := os.Stat("/dev/fuse"); err != nil {
-		rig.Missing(t, "/dev/fuse")
+		testskip.Missing(t, "/dev/fuse")
 	}
 	return w
 }

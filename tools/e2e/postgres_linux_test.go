@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
@@ -32,7 +33,7 @@ type postgresServer struct {
 func startPostgres(t *testing.T, w *rig.World) *postgresServer {
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin")
 	if found == nil {
-		rig.Missing(t, "PostgreSQL in /usr/lib/postgresql")
+		testskip.Missing(t, "PostgreSQL in /usr/lib/postgresql")
 	}
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -43,7 +44,7 @@ func startPostgres(t *testing.T, w *rig.World) *postgresServer {
 	// initdb wants its user to have a name, which this one gets from a file of the test's own.
 	wrapper, _ := filepath.Glob("/usr/lib/*/libnss_wrapper.so")
 	if wrapper == nil {
-		rig.Missing(t, "libnss_wrapper.so")
+		testskip.Missing(t, "libnss_wrapper.so")
 	}
 	named := w.With("LD_PRELOAD="+wrapper[0], "NSS_WRAPPER_GROUP=/etc/group", "NSS_WRAPPER_PASSWD="+w.Write("passwd", fmt.Sprintf("ada:x:%d:%d::/:/bin/sh\n", w.UID, w.GID)))
 	named.Exec(s.bin+"/initdb", "-D", "data", "-U", "owner", "-A", "scram-sha-256", "--pwfile", w.Write("password", postgresPassword), "--no-sync", "--locale", "C.UTF-8").OK()

@@ -6,15 +6,14 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
 // reviewWorld has a few files, on a host that can show a view.
 func reviewWorld(t *testing.T) *rig.World {
 	t.Helper()
-	if rig.Bare() {
-		t.Skip("a view needs namespaces; TestReviewIsRefusedWithoutAView covers this mode")
-	}
+	rig.SkipIfBare(t, "a view needs namespaces; TestReviewIsRefusedWithoutAView covers this mode")
 	w := world(t)
 	w.Sh("mkdir -p src/deep; echo one >src/a; echo two >src/deep/b; echo three >notes").OK()
 	return w
@@ -254,11 +253,11 @@ func TestReviewFollowsNoLink(t *testing.T) {
 func TestReviewAndOtherOwners(t *testing.T) {
 	w := reviewWorld(t)
 	if os.Geteuid() != 0 {
-		t.Skip("only root can give a file away")
+		testskip.OtherMode(t, "only root can give a file away")
 	}
 	giveAway := func(path string, uid int) {
 		if err := os.Chown(path, uid, 12345); err != nil {
-			t.Skip(err)
+			testskip.Missing(t, "to give a file away: "+err.Error())
 		}
 	}
 	giveAway(w.Path("notes"), w.UID)

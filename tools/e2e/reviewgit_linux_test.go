@@ -11,9 +11,7 @@ import (
 
 func reviewedRepository(t *testing.T) *rig.World {
 	t.Helper()
-	if rig.Bare() {
-		t.Skip("a view needs namespaces")
-	}
+	rig.SkipIfBare(t, "a view needs namespaces")
 	return repository(t)
 }
 

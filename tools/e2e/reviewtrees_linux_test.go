@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
@@ -147,7 +148,7 @@ func TestReviewExchangesFolders(t *testing.T) {
 func TestOnlyAReviewHandsOverRenames(t *testing.T) {
 	w := reviewWorld(t)
 	if os.Geteuid() != 0 {
-		t.Skip("only root can look into a sandbox's first process")
+		testskip.OtherMode(t, "only root can look into a sandbox's first process")
 	}
 	for want, flags := range [][]string{nil, {"--review"}} {
 		running, have := w.StartContain("echo ready; read -r _ || :", flags...), 0

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
@@ -108,7 +109,7 @@ func TestReviewThatFillsItsDiskCanBeRead(t *testing.T) {
 		cat /dev/zero >$DISK/rest || :
 		sharness-ai review; sharness-ai review diff; sharness-ai review apply notes; sharness-ai review apply; sharness-ai review`)
 	if strings.Contains(result.Stderr, "extended attributes") {
-		t.Skip("a tmpfs has extended attributes from Linux 6.6")
+		testskip.Missing(t, "extended attributes on a tmpfs, which Linux has from 6.6")
 	}
 	result.OK().Says("No space left", "5 changes").Prints("-three\n+new\n", "added     shut/f", "4 left", "no review is pending")
 	w.Sh("stat -c %a shut; chmod 700 shut; cat notes shut/f; ls src").OK().PrintsOnly("0\nnew\nnew\ndeep")

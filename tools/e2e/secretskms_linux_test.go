@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
@@ -141,11 +142,12 @@ func TestKMSRowsOfThePolicy(t *testing.T) {
 
 func TestKMSIsFrozenBetweenCallsAndDiesWithItsLauncher(t *testing.T) {
 	t.Parallel()
+	rig.SkipIfBare(t, "freezing needs namespaces")
 	w := rig.NewRoot(t)
 	site := newTokenSite(t, w.HTTPS, "own.test")
 	session, ask := asking(w.With("TOKEN="+realToken), site)
 	if !kmsSession(t, w).Frozen {
-		t.Skip("freezing needs namespaces and a writable cgroup of version 2")
+		testskip.Missing(t, "a writable cgroup of version 2")
 	}
 	kms := doorProcess(session, kmsNode)
 	cgroup := freezerOf(t, w, kms)
@@ -184,9 +186,7 @@ func freezerOf(t *testing.T, w *rig.World, pid int) string {
 func TestKMSHasNoNetworkAndNoneOfThePersonsFiles(t *testing.T) {
 	t.Parallel()
 	w := rig.NewRoot(t) // only root can look into a process that is not dumpable
-	if rig.Bare() {
-		t.Skip("this test looks at namespaces")
-	}
+	rig.SkipIfBare(t, "this test looks at namespaces")
 	site := newTokenSite(t, w.HTTPS, "own.test")
 	session, ask := asking(w.With("TOKEN="+realToken), site)
 	ask()

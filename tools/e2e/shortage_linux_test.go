@@ -33,9 +33,7 @@ func TestADoorThatMeetsTheProcessLimitIsTriedAgain(t *testing.T) {
 
 func TestThePrivateFoldersShareTheCapOnMemory(t *testing.T) {
 	w := world(t)
-	if rig.Bare() {
-		t.Skip("without namespaces no private folder is in memory")
-	}
+	rig.SkipIfBare(t, "without namespaces no private folder is in memory")
 	const fill = "for dir in /tmp /var/tmp /dev/shm ~; do head -c 25M /dev/zero >$dir/f; done; stat -c %a /tmp; ls -A /tmp /"
 	w.Contain(fill, "--home", "tmp", "--memory", "200").OK().Prints("1777").Omits(".scratch")
 	w.Contain(fill, "--home", "tmp", "--memory", "90").Fails()

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
@@ -46,7 +47,7 @@ func TestToolchainsCargo(t *testing.T) {
 	w := world(t)
 	sysroot, err := exec.Command("rustc", "--print", "sysroot").Output()
 	if err != nil || !w.Exists(strings.TrimSpace(string(sysroot))+"/bin/cargo") {
-		rig.Missing(t, "a Rust toolchain to put under the home")
+		testskip.Missing(t, "a Rust toolchain to put under the home")
 	}
 	rig.Need(t, "cc")
 	w.Adopt("~/.rustup/toolchains/stable", strings.TrimSpace(string(sysroot)), "bin", "lib")

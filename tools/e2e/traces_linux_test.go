@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
@@ -24,7 +25,7 @@ type traceable struct {
 func traced(t *testing.T, w *rig.World) traceable {
 	t.Helper()
 	if os.Getuid() != 0 {
-		rig.Missing(t, "root, to look into sealed processes")
+		testskip.Missing(t, "root, to look into sealed processes")
 	}
 	binary := w.Program(w.Root+"/bin/sharness-ai", w.Read(rig.Binary()))
 	return traceable{w.WithPath(filepath.Dir(binary)), binary}
@@ -33,9 +34,7 @@ func traced(t *testing.T, w *rig.World) traceable {
 // inOneMode skips the second run of a heavy test.
 func inOneMode(t *testing.T) {
 	t.Helper()
-	if rig.Bare() {
-		t.Skip("this test runs with namespaces only")
-	}
+	rig.SkipIfBare(t, "this test runs with namespaces only")
 }
 
 func (w traceable) processes() (found []string) {

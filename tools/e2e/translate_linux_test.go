@@ -39,9 +39,8 @@ func translated(t *testing.T, w *rig.World, file, form string, want map[string]s
 func withBubblewrap(t *testing.T) *rig.World {
 	t.Helper()
 	w := world(t)
-	if rig.Need(t, "bwrap"); rig.Bare() {
-		t.Skip("bubblewrap needs user namespaces")
-	}
+	rig.Need(t, "bwrap")
+	rig.SkipIfBare(t, "bubblewrap needs user namespaces")
 	return w
 }
 

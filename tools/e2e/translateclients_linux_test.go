@@ -84,9 +84,8 @@ func oneTool(name, input string, results chan<- string) http.HandlerFunc {
 
 func TestClaudeCodeHoldsItsTranslation(t *testing.T) {
 	w, _ := withClaude(t)
-	if rig.Need(t, "socat"); rig.Bare() {
-		t.Skip("Claude Code's sandbox needs user namespaces")
-	}
+	rig.Need(t, "socat")
+	rig.SkipIfBare(t, "Claude Code's sandbox needs user namespaces")
 	w = w.With("TMPDIR=" + w.Mkdir(w.Root+"/tmp"))
 	listed, unlisted := w.HTTP("localhost", rig.Text("served")), w.HTTP("localhost", rig.Text("served"))
 	for _, path := range []string{"own", "sub/.env", "keys/k", "locked/l", "~/notes/n", "~/notes/private/p", "~/other/o", "~/out/o", w.Root + "/beside"} {

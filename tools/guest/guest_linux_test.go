@@ -11,12 +11,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
 func TestDebianKernel(t *testing.T) {
 	if runtime.GOARCH != "amd64" {
-		t.Skip("the guest is made of this machine's programs, and its kernel is for amd64")
+		testskip.Missing(t, "amd64, since the guest is made of this machine's programs")
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 25*time.Minute)
 	defer cancel()

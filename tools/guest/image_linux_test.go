@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 	"github.com/sharness-ai/sharness-go/tools/e2e/rig"
 )
 
@@ -37,7 +38,7 @@ func run(t *testing.T, dir string, argv ...string) string {
 func kernel(t *testing.T) string {
 	name := regexp.MustCompile(`linux-image-6\.1\.\S+`).FindString(run(t, "", rig.Need(t, "apt-cache"), "depends", "linux-image-cloud-amd64"))
 	if name == "" {
-		rig.Missing(t, "the package lists of Debian 12")
+		testskip.Missing(t, "the package lists of Debian 12")
 	}
 	cache, err := os.UserCacheDir()
 	must(t, err)
@@ -61,7 +62,7 @@ type image struct {
 func (i image) add(paths ...string) {
 	for _, path := range paths {
 		if _, err := os.Stat(path); err != nil {
-			rig.Missing(i.T, path)
+			testskip.Missing(i.T, path)
 		}
 		libraries, _ := exec.Command("ldd", path).Output() // fails for all but a dynamic program
 		files := append(regexp.MustCompile(`/\S+`).FindAllString(string(libraries), -1), path)

@@ -9,6 +9,8 @@ import (
 	"runtime/debug"
 	"strings"
 	"testing"
+
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 func must[T any](t *testing.T) func(T, error) T {
@@ -42,8 +44,8 @@ type repository struct {
 }
 
 func newRepository(t *testing.T, dir string, files tree) repository {
-	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") != "true" {
-		t.Skip("this test needs git")
+	if _, err := exec.LookPath("git"); err != nil {
+		testskip.Missing(t, "git")
 	}
 	r := repository{checkout{dir, []string{"GIT_CONFIG_GLOBAL=" + os.DevNull}}, t}
 	succeeds(t, files.write(dir))

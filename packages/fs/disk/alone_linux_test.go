@@ -17,6 +17,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/fs/disk"
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 // TestMain lets the test binary be the node, or a process confined like it.
@@ -41,7 +42,7 @@ func as(name string, args ...string) *exec.Cmd {
 func needLandlock(t *testing.T) {
 	t.Helper()
 	if _, err := ll.LandlockGetABIVersion(); err != nil {
-		t.Skip("needs Landlock ABI 1")
+		testskip.Missing(t, "Landlock")
 	}
 }
 

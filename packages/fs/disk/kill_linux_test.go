@@ -15,6 +15,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/fs/disk"
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 // killWhen sends a request to a door of its own, and kills that once it has written so many bytes.
@@ -49,7 +50,7 @@ func killWhen(t *testing.T, written int, root, method, path string, body []byte)
 
 func TestAKilledDoorLeavesTheOldOrTheNew(t *testing.T) {
 	if _, err := ll.LandlockGetABIVersion(); err != nil {
-		t.Skip("needs Landlock")
+		testskip.Missing(t, "Landlock")
 	}
 	body := bytes.Repeat([]byte("new\n"), 4<<20)
 	for _, c := range []struct {
@@ -71,7 +72,7 @@ func TestAKilledDoorLeavesTheOldOrTheNew(t *testing.T) {
 			if _, err := file.WriteString("old\n"); err != nil || !c.open && file.Close() != nil {
 				t.Fatal(err)
 			} else if c.open && unix.Setxattr(file.Name(), "user.test", nil, 0) != nil {
-				t.Skip("needs extended attributes")
+				testskip.Missing(t, "extended attributes")
 			}
 			killWhen(t, len(body)+len(body)/4, root, c.method, c.path, body) // the body is spooled first
 			if c.open {
@@ -94,7 +95,7 @@ func TestOnlyATornAppendIsCutOff(t *testing.T) {
 	for size, want := range map[int]int{8192: 10, 12288: 12288, 8200: 8200} { // torn, finished, and added to by another program
 		file := filepath.Join(root, "f")
 		if err := errors.Join(os.WriteFile(file, make([]byte, size), 0o600), unix.Setxattr(file, "user.sharness.append", []byte("1 10 12288"), 0)); err != nil {
-			t.Skipf("needs extended attributes: %v", err)
+			testskip.Missing(t, "extended attributes")
 		}
 		node.Call("POST", "/v0/files/f/append", "x")
 		if got, _ := os.ReadFile(file); len(got) != want+1 {

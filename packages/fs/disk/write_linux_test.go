@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 // failing is content that breaks off after its first 40,000 bytes.
@@ -44,7 +46,7 @@ func TestBothWaysToDraftAgree(t *testing.T) {
 	for name, write := range map[string]func(draft) error{"named": draft.writeNamed, "unnamed": draft.writeUnnamed} {
 		err := write(draft{dir: dir, name: name, content: io.NewSectionReader(strings.NewReader("new"), 0, 3), mode: 0o662, exact: true})
 		if errors.Is(err, errors.ErrUnsupported) {
-			t.Skip("needs O_TMPFILE")
+			testskip.Missing(t, "O_TMPFILE")
 		}
 		data, _ := dir.ReadFile(name)
 		if info, _ := dir.Stat(name); err != nil || string(data) != "new" || info.Mode() != 0o662 {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 func TestAShellReadsEachWordBack(t *testing.T) {
@@ -52,7 +53,7 @@ func TestNoScriptPassesASecretOn(t *testing.T) {
 
 func TestDockerKeepsAReadOnlyPathInAWritableSystemFolder(t *testing.T) {
 	if _, err := os.Stat("/usr/lib/os-release"); err != nil {
-		t.Skip(err)
+		testskip.Missing(t, "/usr/lib/os-release")
 	}
 	result := translate(t, "docker", "a", policy.Grants{Files: policy.Files{
 		Read: []string{"/usr"}, Write: []string{"/usr/lib"}, ReadOnly: []string{"/usr/lib/os-release"}, ExecReadable: true,

@@ -1,11 +1,12 @@
 package gitconfig
 
 import (
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 var samples = []string{
@@ -21,8 +22,8 @@ var samples = []string{
 }
 
 func needGit(t testing.TB) {
-	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") != "true" {
-		t.Skip("this test needs git")
+	if _, err := exec.LookPath("git"); err != nil {
+		testskip.Missing(t, "git")
 	}
 }
 

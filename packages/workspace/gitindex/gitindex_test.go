@@ -7,14 +7,16 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 const fill = `mkdir -p a/b c; for f in top a/one a/b/two a/b/three c/.gitignore; do echo $f >$f; done; git add -A; git -c user.name=A -c user.email=a@example.com commit -qm first; `
 
 // realIndex returns the index that git has after a script, and the names that git lists.
 func realIndex(t testing.TB, script string) (index []byte, names string) {
-	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") != "true" {
-		t.Skip("this test needs git")
+	if _, err := exec.LookPath("git"); err != nil {
+		testskip.Missing(t, "git")
 	}
 	git := exec.Command("sh", "-ec", script+"; git ls-files --sparse")
 	git.Dir, git.Env = t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}

@@ -6,11 +6,13 @@ import (
 	"strconv"
 	"syscall"
 	"testing"
+
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 func TestTheFirst64EntriesAreLookedAt(t *testing.T) {
 	if os.Geteuid() != 0 {
-		t.Skip("only root can make files of two users")
+		testskip.OtherMode(t, "only root can make files of two users")
 	}
 	must := func(errs ...error) {
 		t.Helper()

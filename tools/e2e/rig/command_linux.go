@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 // Command returns a command as the world's user would start it, in a session of its own.
@@ -14,7 +16,7 @@ func (w *World) Command(program string, args ...string) *exec.Cmd {
 	path := w.Path(program)
 	if !strings.Contains(program, "/") {
 		if path = lookPath(w.path(), program); path == "" {
-			Missing(w.t, program)
+			testskip.Missing(w.t, program)
 		}
 	}
 	cmd := exec.Command(path, args...)

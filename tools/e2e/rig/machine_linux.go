@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 // Machine is a network namespace of a test's own. It has no route to anything
@@ -27,7 +29,7 @@ type Machine struct {
 func NewMachine(t testing.TB) *Machine {
 	t.Helper()
 	if os.Getuid() != 0 {
-		Missing(t, "root, to join network namespaces")
+		testskip.Missing(t, "root, to join network namespaces")
 	}
 	m := &Machine{t: t}
 	m.visit(func() error { return unix.Unshare(unix.CLONE_NEWNET) }, func() { m.space = m.here() })

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 // patience is how long anything may take. It is generous, because a loaded
@@ -53,7 +55,7 @@ func Need(t testing.TB, program string) string {
 	t.Helper()
 	found := lookPath(searchPath(), program)
 	if found == "" {
-		Missing(t, program)
+		testskip.Missing(t, program)
 	}
 	return found
 }
@@ -62,17 +64,19 @@ func Need(t testing.TB, program string) string {
 func NeedOffline(t testing.TB) {
 	t.Helper()
 	if os.Getenv(offlineVariable) == "" {
-		Missing(t, "a network namespace of its own")
+		testskip.Missing(t, "a network namespace of its own")
 	}
 }
 
-// Missing ends a test that lacks something: it is skipped, or in CI fails.
-func Missing(t testing.TB, what string) {
+// SkipIfBare skips a test in the bare mode, which CI runs beside the full one. A host
+// that has no namespaces though that mode was not asked for fails in CI.
+func SkipIfBare(t testing.TB, why string) {
 	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("this test needs %s", what)
+	if os.Getenv("SHARNESS_TEST_MODE") == "bare" {
+		testskip.OtherMode(t, why)
+	} else if !canWrap() {
+		testskip.Missing(t, "user namespaces")
 	}
-	t.Skipf("this test needs %s", what)
 }
 
 // Await returns when done does, and fails the test if that takes minutes.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 // unusedID is the user and group of a world when the tests run as root. It has no account.
@@ -39,7 +41,7 @@ func New(t testing.TB) *World {
 func NewRoot(t testing.TB) *World {
 	t.Helper()
 	if os.Getuid() != 0 {
-		t.Skip("this test runs only as root")
+		testskip.OtherMode(t, "this test runs only as root")
 	}
 	return newWorld(t, 0, 0)
 }
@@ -73,7 +75,7 @@ func (w *World) must(err error) {
 func (w *World) On(host Host) *World {
 	w.t.Helper()
 	if !canWrap() {
-		Missing(w.t, "user namespaces, to make the host "+string(host))
+		testskip.Missing(w.t, "user namespaces, to make the host "+string(host))
 	}
 	other := *w
 	other.Host = host

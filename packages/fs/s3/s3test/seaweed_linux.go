@@ -17,6 +17,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 // Server is a running SeaweedFS.
@@ -33,8 +35,7 @@ func Start(t testing.TB) *Server {
 	t.Helper()
 	weed := os.Getenv("SHARNESS_TEST_WEED")
 	if _, err := os.Stat(weed); err != nil {
-		missing := map[bool]func(...any){true: t.Fatal, false: t.Skip}
-		missing[os.Getenv("CI") == "true"]("this test needs SeaweedFS's weed, at the path in SHARNESS_TEST_WEED")
+		testskip.Missing(t, "SeaweedFS's weed, at the path in SHARNESS_TEST_WEED")
 	}
 	dir, err := os.MkdirTemp("", "weed") // short, for the sockets
 	must(t, err)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"unsafe"
+
+	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
 
 func address(b []byte) uintptr { return uintptr(unsafe.Pointer(&b[0])) }
@@ -41,7 +43,7 @@ func TestEitherPageIsLeftOutOfSwapAndDumps(t *testing.T) {
 func TestSecretPageIsHiddenFromTheKernelsOwnView(t *testing.T) {
 	secret, plain := hold(t, "value", true), hold(t, "value", false)
 	if !secret.IsSecret() {
-		t.Skip("this kernel has no memfd_secret")
+		testskip.Missing(t, "memfd_secret")
 	}
 	memory, err := os.Open("/proc/self/mem")
 	if err != nil {
