@@ -2,6 +2,7 @@ package gitindex
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/binary"
 	"os"
 	"os/exec"
@@ -90,21 +91,44 @@ func TestDigestIgnoresTimesButNotFlags(t *testing.T) {
 	}
 }
 
+// FuzzRead holds, for both sizes of hash, that Read finds as many entries as the header
+// says, each within the file, and that Digest and Describe take whatever it is given.
 func FuzzRead(f *testing.F) {
 	for _, script := range layouts {
 		index, _ := realIndex(f, script)
 		f.Add(index)
+		f.Add(index[:len(index)/2])
 	}
+	split, _ := realIndex(f, "git init -q; "+fill+"git update-index --split-index")
+	f.Add(split)
 	f.Fuzz(func(t *testing.T, index []byte) {
-		entries := uint32(0)
-		_, err := Read(index, SHA1, func(e Entry) {
-			entries++
-			if bytes.IndexByte(e.Name, 0) >= 0 {
-				t.Errorf("the name %q has a NUL", e.Name)
+		original, readable := bytes.Clone(index), false
+		for _, hashSize := range []int{SHA1, SHA256} {
+			entries, escapes := 0, false
+			_, err := Read(index, hashSize, func(e Entry) {
+				entries, escapes = entries+1, escapes || e.Escapes()
+				if bytes.IndexByte(e.Name, 0) >= 0 || len(e.Staged) < hashSize+2 {
+					t.Errorf("the entry %q has a NUL, or only %d staged bytes", e.Name, len(e.Staged))
+				}
+				if name := "/" + strings.ToLower(string(e.Name)) + "/"; (strings.Contains(name, "/../") || strings.Contains(name, "/.git/")) && !e.Escapes() {
+					t.Errorf("%q is taken to stay in the worktree", e.Name)
+				}
+			})
+			if err != nil || readable {
+				continue
 			}
-		})
-		if err == nil && entries != binary.BigEndian.Uint32(index[8:]) {
-			t.Errorf("%d entries were read, which is not what the header says", entries)
+			readable = true
+			lines, described := Describe(index)
+			if uint32(entries) != binary.BigEndian.Uint32(index[8:]) || bytes.Count(lines, []byte("\n")) != entries || described != escapes {
+				t.Errorf("%d entries were read, which is not what the header or Describe says", entries)
+			}
+		}
+		if lines, _ := Describe(index); !readable && (lines != nil || Digest(index) != sha256.Sum256(index)) {
+			t.Error("what is no index is not judged by its bytes")
+		}
+		Digest(index)
+		if !bytes.Equal(index, original) {
+			t.Error("reading changed the index")
 		}
 	})
 }
