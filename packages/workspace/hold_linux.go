@@ -41,8 +41,8 @@ func (r *Run) replacement(f autorun.Finding, now tree.Node) (tree.Node, error) {
 	return f.Old, nil
 }
 
-// prepare saves both sides of a finding.
-func (r *Run) prepare(f autorun.Finding, now tree.Snapshot) (h Held, err error) {
+// prepare saves both sides of a finding. earlier is the last change held at its path, if any.
+func (r *Run) prepare(f autorun.Finding, earlier Held, now tree.Snapshot) (h Held, err error) {
 	h = Held{Path: f.Path, Why: f.Why, Settings: f.Settings, Repository: f.Repository, RepositoryInode: now.At(f.Repository).Inode, Node: now.At(f.Path)}
 	if err := r.saveNode(f.Path, &h.Node); err != nil {
 		return h, err
@@ -50,7 +50,7 @@ func (r *Run) prepare(f autorun.Finding, now tree.Snapshot) (h Held, err error) 
 	if !now.At(f.Path).Still(r.opener.Stat(f.Path)) { // then what was judged may not be what was saved
 		return h, tree.ErrChanged
 	}
-	if earlier := r.lastHeld(f.Path); earlier.Disarmed && h.Node.IsFile() {
+	if earlier.Disarmed && h.Node.IsFile() {
 		h.Node.Mode |= earlier.Node.Mode & executable
 	}
 	h.Left, err = r.replacement(f, h.Node)
@@ -59,28 +59,37 @@ func (r *Run) prepare(f autorun.Finding, now tree.Snapshot) (h Held, err error) 
 
 const executable = 0o111
 
-func (r *Run) lastHeld(file string) Held {
-	for _, h := range slices.Backward(r.Held) {
-		if h.Path == file {
-			return h
+// lastHeld returns the latest held change of each path.
+func (r *Run) lastHeld() map[string]Held {
+	last := map[string]Held{}
+	for _, h := range r.Held {
+		last[h.Path] = h
+	}
+	return last
+}
+
+// withHeld returns a list with more changes, each of which replaces an earlier one that it
+// repeats. Every other version of a file stays, since it may be the person's own.
+func withHeld(all, added []Held) (kept []Held) {
+	addedLater := map[string][]Held{}
+	for i, h := range slices.Backward(slices.Concat(all, added)) {
+		repeats := func(later Held) bool {
+			return later.Settings != nil && slices.Equal(h.Settings, later.Settings) || h.Node.Same(later.Node)
+		}
+		if !slices.ContainsFunc(addedLater[h.Path], repeats) {
+			kept = append(kept, h)
+		}
+		if i >= len(all) {
+			addedLater[h.Path] = append(addedLater[h.Path], h)
 		}
 	}
-	return Held{}
+	slices.Reverse(kept)
+	return kept
 }
 
-// withHeld adds a change to a list. Every version of a file stays, since an earlier one may be the person's own.
-func withHeld(all []Held, h Held) []Held {
-	return append(slices.DeleteFunc(slices.Clone(all), func(earlier Held) bool {
-		sameSettings := h.Settings != nil && slices.Equal(earlier.Settings, h.Settings)
-		return earlier.Path == h.Path && (sameSettings || earlier.Node.Same(h.Node))
-	}), h)
-}
-
-// note has the record of some changes on the disk. Only then may they be put back.
-func (r *Run) note(held ...Held) error {
-	for _, h := range held {
-		r.Held = withHeld(r.Held, h)
-	}
+// recordHeld adds changes to the run's record, and syncs it. Only then may they be put back.
+func (r *Run) recordHeld(held []Held) error {
+	r.Held = withHeld(r.Held, held)
 	return r.save(true)
 }
 
@@ -95,8 +104,7 @@ func (r *Run) putBack(h Held, now tree.Snapshot, lock bool) error {
 	if lock {
 		restorer.Temporary = path.Base(h.Path) + ".lock"
 	}
-	changes := tree.Diff(now, now.With(h.Path, h.Left))
-	changes = slices.DeleteFunc(changes, func(c tree.Change) bool { return !r.keeper.canRestore(c.To) })
+	changes := slices.DeleteFunc(now.ChangesToPut(h.Path, h.Left), func(c tree.Change) bool { return !r.keeper.canRestore(c.To) })
 	err := restorer.Restore(changes)
 	if errors.Is(err, fs.ErrExist) && lock {
 		return errLocked
@@ -113,17 +121,18 @@ func (k Keeper) canRestore(n tree.Node) bool {
 // disk, is renamed where it is.
 func (r *Run) holdAll(found []autorun.Finding, now tree.Snapshot) {
 	var held []Held
+	last := r.lastHeld()
 	for _, f := range found {
-		h, err := r.prepare(f, now)
+		h, err := r.prepare(f, last[f.Path], now)
 		if err == nil {
 			held = append(held, h)
 		} else if !errors.Is(err, tree.ErrChanged) {
 			r.renameAside(f.Path, err)
 		}
 	}
-	unnoted := r.note(held...)
+	recordErr := r.recordHeld(held)
 	for _, h := range held {
-		err := unnoted
+		err := recordErr
 		if err == nil {
 			err = r.putBack(h, now, true)
 		}

@@ -15,12 +15,12 @@ import (
 // place is a keeper and a workspace.
 type place struct {
 	Keeper
-	t    *testing.T
+	t    testing.TB
 	work string
 	runs int
 }
 
-func newPlace(t *testing.T) *place {
+func newPlace(t testing.TB) *place {
 	return &place{Keeper: Keeper{Dir: t.TempDir()}, t: t, work: t.TempDir()}
 }
 
@@ -167,4 +167,22 @@ func TestNamesThatTheAppHasSeenDoNotBlockHolding(t *testing.T) {
 	_, err = r.End()
 	p.must(err)
 	p.sh("test ! -e .envrc")
+}
+
+func BenchmarkHoldAtExit(b *testing.B) {
+	for _, files := range []int{2000, 8000} {
+		b.Run(fmt.Sprint(files), func(b *testing.B) {
+			for b.Loop() {
+				b.StopTimer()
+				p := newPlace(b)
+				r, _, err := p.Begin(Plan{Name: p.name(), Roots: []string{p.work}})
+				p.must(err)
+				p.sh(fmt.Sprintf("mkdir -p .claude/hooks; for i in $(seq %d); do echo true >.claude/hooks/$i; done", files))
+				b.StartTimer()
+				if record, err := r.End(); err != nil || len(record.Held) != files {
+					b.Fatalf("%d of %d files are held: %v", len(record.Held), files, err)
+				}
+			}
+		})
+	}
 }

@@ -93,10 +93,10 @@ func (w *watcher) look() error {
 	r.followRepositories(w.now)
 	r.dropSuperseded(w.now)
 	found := r.find(w.now, autorun.FindInGit)
-	since, shown := map[string]time.Time{}, r.Held
-	var due []Held
+	since, last := map[string]time.Time{}, r.lastHeld()
+	var pending, due []Held
 	for _, f := range found {
-		earlier := r.lastHeld(f.Path)
+		earlier := last[f.Path]
 		if !f.Urgent && (!earlier.Disarmed || r.isRewrite(autorun.Finding{Path: f.Path, Old: earlier.Left}, w.now.At(f.Path))) {
 			continue
 		}
@@ -104,7 +104,7 @@ func (w *watcher) look() error {
 		if first, ok := w.since[f.Path]; ok {
 			since[f.Path] = first
 		}
-		h, err := r.prepare(f, w.now)
+		h, err := r.prepare(f, earlier, w.now)
 		if f.IsHook && h.Node.IsFile() && !f.Old.Exists() {
 			h.Left, h.Disarmed = h.Node, true
 			h.Left.Mode &^= executable
@@ -116,10 +116,10 @@ func (w *watcher) look() error {
 		} else if waited > patience || isQuiet(h) {
 			due = append(due, h)
 		}
-		shown = withHeld(shown, h)
+		pending = append(pending, h)
 	}
 	w.since = since
-	if len(shown)+len(w.shown) > 0 { // first, so that git inside is never without it
+	if shown := withHeld(r.Held, pending); len(shown)+len(w.shown) > 0 { // first, so that git inside is never without it
 		if err := w.publish(shown); err != nil {
 			return fmt.Errorf("a held setting cannot be kept working inside: %w", err)
 		}
@@ -131,7 +131,7 @@ func (w *watcher) hold(due []Held) error {
 	if len(due) == 0 {
 		return nil
 	}
-	if err := w.run.note(due...); err != nil {
+	if err := w.run.recordHeld(due); err != nil {
 		return fmt.Errorf("%s, which your git would obey, could not be set aside: %w", due[0], err)
 	}
 	for _, h := range due {

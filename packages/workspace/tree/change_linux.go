@@ -87,6 +87,18 @@ func Diff(from, to Snapshot) (changes []Change) {
 	return changes
 }
 
+// ChangesToPut is the [Diff] to [Snapshot.With], at a cost that does not grow with the path's siblings.
+func (s Snapshot) ChangesToPut(file string, n Node) []Change {
+	top := file
+	for s.Covers(path.Dir(top)) && top != "/" && !s.At(path.Dir(top)).IsDir() {
+		top = path.Dir(top)
+	}
+	root := s.At(top)
+	root.Name = top
+	part := Snapshot{Roots: []Node{root}}
+	return Diff(part, part.With(file, n))
+}
+
 func diff(changes []Change, dir string, from, to *Node) []Change {
 	same := from.Stat == to.Stat && from.Digest == to.Digest || from.Same(*to)
 	if same && !from.IsDir() {
