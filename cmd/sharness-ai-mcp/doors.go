@@ -16,8 +16,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// greeting is how long a door has to start and to give its contract.
-const greeting = 20 * time.Second
+// helloTimeout is how long a door has to start and to give its contract.
+const helloTimeout = 20 * time.Second
 
 // door is one that has given the contract that its hello names.
 type door struct {
@@ -35,7 +35,7 @@ func findDoors(ctx context.Context, dir string, warn func(error)) ([]*door, erro
 	if err != nil {
 		return nil, fmt.Errorf("the session: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, greeting)
+	ctx, cancel := context.WithTimeout(ctx, helloTimeout)
 	defer cancel()
 	opened, errs := make([]*door, len(names)), make([]error, len(names))
 	var all sync.WaitGroup

@@ -25,12 +25,12 @@ func (s *service) approve(ctx context.Context, subject string, steps []*step) er
 			if err != nil {
 				return err
 			} else if len(text) > maxShown {
-				return step.placed(deny(l, "the person can be shown a request of %d bytes at most", maxShown).WithHint("send it in smaller pieces"))
+				return step.withStepNumber(deny(l, "the person can be shown a request of %d bytes at most", maxShown).WithHint("send it in smaller pieces"))
 			}
 			q := approval.Question{Subject: subject, Op: step.Op, Resource: "/" + step.Table, Row: l.Row.String(), Seconds: l.ApprovalSeconds, Detail: string(text)}
-			if step.isToll && step.Op != policy.OpSelect {
+			if step.chargeOnly && step.Op != policy.OpSelect {
 				q.Op, q.Detail = policy.OpSelect, "to see what passes the filter of "+q.Detail
-			} else if !step.isToll {
+			} else if !step.chargeOnly {
 				q.Detail = fmt.Sprintf("records changed: %d, by %s", step.changed, text)
 			}
 			if s.ask == nil || !s.ask(ctx, q) {

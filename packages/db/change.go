@@ -29,7 +29,7 @@ func (s *step) change() error {
 	if err != nil {
 		return err
 	}
-	if rations := s.rations(); returned != nil && len(rations) > 0 {
+	if rations := s.readLimits(); returned != nil && len(rations) > 0 {
 		return deny(rations[0], "the row rations reading, so a change returns no columns")
 	}
 	sets, err := s.assignments()
@@ -42,7 +42,7 @@ func (s *step) change() error {
 		if err != nil {
 			return err
 		}
-		judged := s.judged(set)
+		judged := s.checkedColumns(set)
 		if err := s.returning(q, slices.Concat(returned, judged)); err != nil {
 			return err
 		}
@@ -128,9 +128,9 @@ func (s *step) write(set record) (*statement, error) {
 	return q.add("INSERT", q.Abort, " INTO ", s.table.ref(), " (", strings.Join(names, ", "), ") VALUES (", strings.Join(parameters, ", "), ")"), nil
 }
 
-// judged returns the columns whose stored values the rows must see. An update
+// checkedColumns returns the columns whose stored values the rows must see. An update
 // answers for the numbers that it sets, and for those that may be computed from them.
-func (s *step) judged(set record) []Column {
+func (s *step) checkedColumns(set record) []Column {
 	return slices.DeleteFunc(slices.Clone(s.table.Columns), func(c Column) bool {
 		_, isSet := set[c.Name]
 		return !slices.ContainsFunc(slices.Concat(s.limits, s.keysToKeep()), func(l policy.TableLimit) bool {

@@ -68,14 +68,14 @@ func (s *step) writable(name string) (*Column, error) {
 		return nil, badRequest("the database computes the column %s", name)
 	}
 	for _, l := range s.limits {
-		if slices.Contains(s.table.behind(l.Frozen...), name) {
+		if slices.Contains(s.table.withSources(l.Frozen...), name) {
 			return nil, deny(l, "%s cannot be updated, since the row takes a total or a key from it", name)
 		}
 	}
 	// Whether a constraint refuses a value would tell of the hidden columns that it compares it with.
 	reading, granted := policy.TableLimits(s.rows, s.Table, policy.OpSelect)
-	for _, tie := range s.table.Ties {
-		if tie = s.table.behind(tie...); !granted || !slices.Contains(tie, name) {
+	for _, tie := range s.table.ConstraintGroups {
+		if tie = s.table.withSources(tie...); !granted || !slices.Contains(tie, name) {
 			continue
 		}
 		for _, other := range tie {

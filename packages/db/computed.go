@@ -2,8 +2,8 @@ package dbdoor
 
 import "slices"
 
-// behind returns these columns, and those that they are computed from, at any remove.
-func (t *Table) behind(names ...string) []string {
+// withSources returns these columns, and those that they are computed from, at any remove.
+func (t *Table) withSources(names ...string) []string {
 	names = slices.Clone(names)
 	for i := 0; i < len(names); i++ {
 		if c := t.column(names[i]); c != nil {
@@ -19,5 +19,5 @@ func (t *Table) behind(names ...string) []string {
 
 // shows reports whether a column is one of these, or is computed from one.
 func (t *Table) shows(name string, among []string) bool {
-	return slices.ContainsFunc(t.behind(name), func(from string) bool { return slices.Contains(among, from) })
+	return slices.ContainsFunc(t.withSources(name), func(from string) bool { return slices.Contains(among, from) })
 }

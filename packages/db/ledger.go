@@ -71,14 +71,14 @@ func (s *step) spend(count int64, stored []record) error {
 	for _, l := range s.limits {
 		if c := l.Count; c != nil {
 			unit := "records"
-			if s.isToll || s.Op == policy.OpCreate {
+			if s.chargeOnly || s.Op == policy.OpCreate {
 				unit = "requests"
 			}
 			if err := spend(l, fmt.Sprintf("count %s %s", l.Row.Op, l.Row.Resource), unit, big.NewRat(count, 1), c.Max, c.Seconds); err != nil {
 				return err
 			}
 		}
-		if t := l.Total; t != nil && !s.isToll {
+		if t := l.Total; t != nil && !s.chargeOnly {
 			sum, err := total(l, stored)
 			if err == nil {
 				err = spend(l, fmt.Sprintf("total %s /%s %s", s.Op, s.Table, Quote(t.Field)), "of "+t.Field, sum, t.Max, t.Seconds)

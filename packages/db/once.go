@@ -36,7 +36,7 @@ func (s *step) useKeys(stored []record) error {
 			continue
 		}
 		done[meter] = true
-		holders, err := s.holders(columns, stored)
+		holders, err := s.countByKey(columns, stored)
 		if err != nil {
 			return err
 		}
@@ -80,10 +80,10 @@ func (s *step) useKey(meter, key string) (fresh bool, _ error) {
 	return fresh, err
 }
 
-// holders counts the table's records that have each inserted key, with those that
+// countByKey counts the table's records that have each inserted key, with those that
 // the person made. No engine folds text as the door does, so the engine compares only
 // the other columns, once for each value of theirs.
-func (s *step) holders(columns []string, inserted []record) (map[string]int, error) {
+func (s *step) countByKey(columns []string, inserted []record) (map[string]int, error) {
 	if s.Op != policy.OpInsert {
 		return nil, nil
 	}

@@ -39,7 +39,7 @@ func (s *service) single(ctx context.Context, r *door.Request) (door.Reply, erro
 		return door.Reply{}, malformed(err)
 	}
 	r.Resource = "/" + q.Table
-	steps, err := s.carryOut(ctx, r.Subject, []request{q})
+	steps, err := s.execute(ctx, r.Subject, []request{q})
 	if err != nil {
 		return door.Reply{}, err
 	} else if r.Op == policy.OpInsert || r.Op == policy.OpCreate {
@@ -62,7 +62,7 @@ func (s *service) batch(ctx context.Context, r *door.Request) (door.Reply, error
 		}
 	}
 	r.Resource = fmt.Sprint(named)
-	steps, err := s.carryOut(ctx, r.Subject, body.Steps)
+	steps, err := s.execute(ctx, r.Subject, body.Steps)
 	if err != nil {
 		return door.Reply{}, err
 	}
@@ -83,8 +83,8 @@ func reply(status int, text []byte) door.Reply {
 	return door.Reply{Status: status, ContentType: "application/json", Body: bytes.NewReader(append(text, '\n')), Size: int64(len(text) + 1)}
 }
 
-// carryOut does all of the requests or none.
-func (s *service) carryOut(ctx context.Context, subject string, requests []request) ([]*step, error) {
+// execute does all of the requests or none.
+func (s *service) execute(ctx context.Context, subject string, requests []request) ([]*step, error) {
 	admitted := make([]step, len(requests))
 	for i, q := range requests {
 		var err error
@@ -92,11 +92,11 @@ func (s *service) carryOut(ctx context.Context, subject string, requests []reque
 			admitted[i].place = i + 1
 		}
 		if err != nil {
-			return nil, admitted[i].placed(err)
+			return nil, admitted[i].withStepNumber(err)
 		}
 	}
-	if tolls := takeTolls(admitted); tolls != nil {
-		if _, err := s.commit(ctx, subject, tolls); err != nil {
+	if charges := splitReadCharges(admitted); charges != nil {
+		if _, err := s.commit(ctx, subject, charges); err != nil {
 			return nil, err
 		}
 	}
@@ -134,7 +134,7 @@ func (s *service) attempt(ctx context.Context, admitted []step, access Access, e
 		for _, step := range admitted {
 			step.work = w
 			if err := step.run(); err != nil {
-				return step.placed(err)
+				return step.withStepNumber(err)
 			}
 			steps = append(steps, &step)
 		}
@@ -143,8 +143,8 @@ func (s *service) attempt(ctx context.Context, admitted []step, access Access, e
 	return steps, err
 }
 
-// placed says which step of a batch was refused.
-func (s *step) placed(err error) error {
+// withStepNumber says which step of a batch was refused.
+func (s *step) withStepNumber(err error) error {
 	v, ok := errors.AsType[wire.Verdict](err)
 	if !ok || s.place == 0 {
 		return err

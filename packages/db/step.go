@@ -41,8 +41,8 @@ type step struct {
 	limits []policy.TableLimit
 	// place is its number in a batch of several, from 1.
 	place int
-	// isToll says that it only pays for the request's reading: see [takeTolls].
-	isToll bool
+	// chargeOnly says that it only counts the request's reading: see [splitReadCharges].
+	chargeOnly bool
 
 	*work
 	table *Table
@@ -75,7 +75,7 @@ func (s *step) access() Access {
 	switch {
 	case slices.ContainsFunc(s.limits, metered), s.keysToKeep() != nil:
 		return Meters
-	case s.Op == policy.OpSelect, s.isToll:
+	case s.Op == policy.OpSelect, s.chargeOnly:
 		return Reads
 	}
 	return Writes
@@ -88,8 +88,8 @@ func (s *step) run() error {
 	if err := s.findTable(); err != nil {
 		return err
 	}
-	if s.isToll {
-		return s.pay()
+	if s.chargeOnly {
+		return s.chargeRead()
 	} else if s.Op == policy.OpSelect {
 		return s.selectRecords()
 	}

@@ -70,9 +70,9 @@ type Table struct {
 	View bool
 	// Parts names its partitions, and theirs.
 	Parts []string
-	// Ties are the sets of columns that one constraint judges together. A computed
+	// ConstraintGroups are the sets of columns that one constraint judges together. A computed
 	// column that has a constraint is in one, even alone.
-	Ties [][]string
+	ConstraintGroups [][]string
 }
 
 // Column is a column of a table.

@@ -11,10 +11,10 @@ import (
 
 // carryFaces starts the plain faces that an app on another machine can be shown.
 func (s *server) carryFaces(at net.Addr) {
-	s.carried = map[policy.Face]*arrivals{}
+	s.carried = map[policy.Face]*connListener{}
 	for face := range s.faces {
 		if remote.Carried(face) {
-			l := &arrivals{at: at, conns: make(chan net.Conn)}
+			l := &connListener{at: at, conns: make(chan net.Conn)}
 			l.ctx, l.close = context.WithCancel(s.ctx)
 			s.carried[face] = l
 			s.serve(Socket{Face: face, Listener: l})
@@ -22,16 +22,16 @@ func (s *server) carryFaces(at net.Addr) {
 	}
 }
 
-// arrivals is the listener of a plain face whose connections come through the door face.
-type arrivals struct {
+// connListener is the listener of a plain face whose connections come through the door face.
+type connListener struct {
 	at    net.Addr
 	conns chan net.Conn
 	ctx   context.Context
 	close context.CancelFunc
 }
 
-// bring hands a connection to the face, and drops it if the face is full for long.
-func (l *arrivals) bring(ctx context.Context, conn net.Conn) {
+// deliver hands a connection to the face, and drops it if the face is full for long.
+func (l *connListener) deliver(ctx context.Context, conn net.Conn) {
 	select {
 	case l.conns <- conn:
 		return
@@ -41,7 +41,7 @@ func (l *arrivals) bring(ctx context.Context, conn net.Conn) {
 	_ = conn.Close()
 }
 
-func (l *arrivals) Accept() (net.Conn, error) {
+func (l *connListener) Accept() (net.Conn, error) {
 	select {
 	case conn := <-l.conns:
 		return conn, nil
@@ -50,9 +50,9 @@ func (l *arrivals) Accept() (net.Conn, error) {
 	}
 }
 
-func (l *arrivals) Close() error {
+func (l *connListener) Close() error {
 	l.close()
 	return nil
 }
 
-func (l *arrivals) Addr() net.Addr { return l.at }
+func (l *connListener) Addr() net.Addr { return l.at }

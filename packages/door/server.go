@@ -43,7 +43,7 @@ type server struct {
 	audit    func(audit.Entry) error
 	// guard and carried are set in a node that serves other machines.
 	guard   *remote.Guard
-	carried map[policy.Face]*arrivals
+	carried map[policy.Face]*connListener
 	ctx     context.Context
 	stop    context.CancelCauseFunc
 

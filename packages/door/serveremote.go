@@ -160,7 +160,7 @@ func (s *server) admit(w http.ResponseWriter, r *http.Request, req *Request) (an
 		panic(http.ErrAbortHandler)
 	}
 	if conn, err := wire.Switch(w); err == nil {
-		face.bring(s.ctx, conn)
+		face.deliver(s.ctx, conn)
 	}
 	return true, nil
 }

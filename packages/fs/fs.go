@@ -59,7 +59,7 @@ func DoorWith(name string, mode policy.Mode, emits []byte, settings []policy.Op,
 			}
 			s := &service{rows: set, target: target, locks: new(locks)}
 			served := s.routes()
-			if faced, ok := target.(Faced); ok {
+			if faced, ok := target.(FaceProvider); ok {
 				served.Faces = faced.Faces(Plain{s, served.Routes, setup.Audit})
 			}
 			return served, nil
@@ -78,7 +78,7 @@ func (s *service) routes() door.Service {
 		opList: s.list, policy.OpRead: s.read, policy.OpWrite: s.store, opAppend: s.store, opDelete: s.delete, opMkdir: s.mkdir,
 	}
 	for op, handler := range routes {
-		routes[op] = explained(handler)
+		routes[op] = withVerdicts(handler)
 	}
 	return door.Service{Routes: routes}
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// Faced is a [Target] that can show its files to programs that do not speak the door's protocol.
-type Faced interface {
+// FaceProvider is a [Target] that can show its files to programs that do not speak the door's protocol.
+type FaceProvider interface {
 	Faces(Plain) map[policy.Face]door.Face
 }
 
@@ -98,7 +98,7 @@ func (p Plain) Mkdir(ctx context.Context, path string) (err error) {
 
 // Precheck refuses a write, an append or a delete that no content could make pass.
 func (p Plain) Precheck(ctx context.Context, op policy.Op, path string) error {
-	_, err := explained(func(_ context.Context, r *door.Request) (door.Reply, error) {
+	_, err := withVerdicts(func(_ context.Context, r *door.Request) (door.Reply, error) {
 		m, err := p.service.admit(r)
 		if err != nil {
 			return door.Reply{}, err

@@ -22,7 +22,7 @@ func (s *service) read(ctx context.Context, r *door.Request) (door.Reply, error)
 	reply := door.Reply{Status: http.StatusOK, ContentType: "application/octet-stream"}
 	err = m.Decide(ctx, rows.Act{
 		Lock:  s.locks.of(r.Path),
-		Again: again(ctx),
+		Again: retryAfterChange(ctx),
 		Inspect: func() (rows.Facts, error) {
 			facts, err := file.look(s.target, r.Path)
 			if err != nil {

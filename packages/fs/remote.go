@@ -40,8 +40,8 @@ func (s *service) during(ctx context.Context) *service {
 	return s
 }
 
-// again pauses for a random, growing time, so that rival writers fall out of step.
-func again(ctx context.Context) func(error) bool {
+// retryAfterChange pauses for a random, growing time, so that rival writers fall out of step.
+func retryAfterChange(ctx context.Context) func(error) bool {
 	tries := 0
 	return func(err error) bool {
 		if tries++; tries == maxTries || !errors.Is(err, ErrChanged) {

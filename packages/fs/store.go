@@ -38,7 +38,7 @@ func (s *service) store(ctx context.Context, r *door.Request) (door.Reply, error
 	extends := func() bool { return r.Op == opAppend && file.content != nil }
 	return door.Reply{Status: http.StatusCreated, Size: body.Size()}, m.Decide(ctx, rows.Act{
 		Lock:  s.locks.of(r.Path),
-		Again: again(ctx),
+		Again: retryAfterChange(ctx),
 		Inspect: func() (rows.Facts, error) {
 			facts, err := file.look(s.target, r.Path)
 			facts.Body, facts.Executable = body, executable
@@ -47,7 +47,7 @@ func (s *service) store(ctx context.Context, r *door.Request) (door.Reply, error
 				return facts, ErrIsFolder
 			case extends():
 				facts.Executable = file.Executable
-				return facts, screenSeam(m, facts.Old, body)
+				return facts, screenJoin(m, facts.Old, body)
 			}
 			return facts, unlessMissing(err)
 		},
@@ -60,8 +60,8 @@ func (s *service) store(ctx context.Context, r *door.Request) (door.Reply, error
 	})
 }
 
-// screenSeam refuses an append that would complete a secret.
-func screenSeam(m rows.Match, old, body *io.SectionReader) error {
+// screenJoin refuses an append that would complete a secret.
+func screenJoin(m rows.Match, old, body *io.SectionReader) error {
 	tail, err := readPart(old, max(0, old.Size()-secrets.Window), secrets.Window)
 	if err != nil {
 		return err

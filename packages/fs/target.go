@@ -65,8 +65,8 @@ var (
 	ErrLink      = errors.New("the path crosses a symlink, or names a hard-linked or special file")
 )
 
-// explained turns a target's errors into verdicts.
-func explained(handler door.Handler) door.Handler {
+// withVerdicts turns a target's errors into verdicts.
+func withVerdicts(handler door.Handler) door.Handler {
 	return func(ctx context.Context, r *door.Request) (door.Reply, error) {
 		reply, err := handler(ctx, r)
 		if err == nil {

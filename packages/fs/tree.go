@@ -21,7 +21,7 @@ func (s *service) delete(ctx context.Context, r *door.Request) (door.Reply, erro
 	defer file.close()
 	return door.Reply{Status: http.StatusNoContent}, m.Decide(ctx, rows.Act{
 		Lock:    s.locks.of(r.Path),
-		Again:   again(ctx),
+		Again:   retryAfterChange(ctx),
 		Inspect: func() (rows.Facts, error) { return file.look(s.target, r.Path) },
 		Do:      func() error { return s.target.Remove(r.Path) },
 	})
@@ -44,7 +44,7 @@ func (s *service) mkdir(ctx context.Context, r *door.Request) (door.Reply, error
 	defer file.close()
 	return door.Reply{Status: http.StatusCreated}, m.Decide(ctx, rows.Act{
 		Lock:  s.locks.of(r.Path),
-		Again: again(ctx),
+		Again: retryAfterChange(ctx),
 		Inspect: func() (rows.Facts, error) {
 			facts, err := file.look(s.target, r.Path)
 			return facts, unlessMissing(err)

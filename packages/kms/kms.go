@@ -53,7 +53,7 @@ func open(setup door.Setup, now func() time.Time) (_ door.Service, err error) {
 	if k.rows, k.kinds, err = compile(setup); err != nil {
 		return door.Service{}, err
 	}
-	if err := page.Shut(); err != nil {
+	if err := page.SetNonDumpable(); err != nil {
 		return door.Service{}, err
 	}
 	if k.store, err = newStore(); err != nil {

@@ -193,7 +193,7 @@ func (s *session) closeReview() *Pending {
 		s.tell(err.Error())
 	}
 	for _, c := range changes {
-		if pending.Changes++; c.Careful {
+		if pending.Changes++; c.RunByHost {
 			pending.Careful++
 		}
 	}

@@ -31,16 +31,16 @@ var (
 	errBusy     = wire.Reject(http.StatusServiceUnavailable, "the llm door takes %d requests at once, with %d bytes yet to send", maxRequests, maxWaiting)
 )
 
-// room bounds the door's memory. A body takes room from before it is read until the
+// bodyBudget bounds the door's memory. A body takes room from before it is read until the
 // target has it, so a long reply keeps no other request waiting.
-type room struct {
+type bodyBudget struct {
 	held              *semaphore.Weighted
 	requests, waiting atomic.Int64
 }
 
 // body is a request's body, with the room that it takes. Reading it to its end gives the room back.
 type body struct {
-	room *room
+	room *bodyBudget
 
 	mu            sync.Mutex // the target's transport reads from a goroutine of its own
 	text          []byte
@@ -51,7 +51,7 @@ type body struct {
 // must call leave, whatever the error.
 func (b *body) read(ctx context.Context, from io.Reader, length int64, setDeadline func(time.Time) error) error {
 	paced := func(read func() error) error {
-		_ = setDeadline(time.Now().Add(patience))
+		_ = setDeadline(time.Now().Add(clientTimeout))
 		if read() != nil {
 			return errCutShort
 		}

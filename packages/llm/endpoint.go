@@ -53,9 +53,9 @@ func isModelName(text string) bool {
 	return strings.Trim(text, ".") != "" && strings.Trim(text, allowed) == ""
 }
 
-// passable returns the fields of h that mean the same on the next hop, and carry
+// forwardedHeaders returns the fields of h that mean the same on the next hop, and carry
 // neither credentials nor another method or path.
-func passable(h http.Header) http.Header {
+func forwardedHeaders(h http.Header) http.Header {
 	out := make(http.Header, len(h))
 	for name, values := range h {
 		switch strings.ReplaceAll(strings.ToLower(name), "_", "-") {

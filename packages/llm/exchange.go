@@ -27,7 +27,7 @@ type exchange struct {
 	write func([]byte) error
 
 	body  body
-	asked asked
+	asked sentRequest
 	reply api.Reply
 	begun bool
 	// These are for the audit line.
@@ -38,8 +38,8 @@ type exchange struct {
 
 var errStalled = errors.New("stalled")
 
-// asked is what is kept of a request once its body has been sent.
-type asked struct {
+// sentRequest is what is kept of a request once its body has been sent.
+type sentRequest struct {
 	model  string
 	stream bool
 	tools  []string
@@ -84,7 +84,7 @@ func (x *exchange) prepare() error {
 	if err != nil {
 		return wire.Reject(http.StatusBadRequest, "%v", err)
 	}
-	x.asked = asked{model: request.Model, stream: request.Stream}
+	x.asked = sentRequest{model: request.Model, stream: request.Stream}
 	if err := x.rules.Check(x.lane, request); err != nil {
 		return err
 	}
@@ -95,13 +95,13 @@ func (x *exchange) prepare() error {
 		x.toldOffline.Do(func() {
 			x.audit(audit.Entry{
 				Subject: policy.RoleApp, Op: "call", Resource: "live web search", Status: http.StatusForbidden,
-				Reason: "the provider's search reads only its index, and opens no page; " + rules.HowToFree("web_search"),
+				Reason: "the provider's search reads only its index, and opens no page; " + rules.AnyHostHint("web_search"),
 			})
 		})
 	}
 	redactor := x.standIns.Redactor()
 	x.body.text, err = request.Redacted(redactor)
-	x.secrets, x.asked.size, x.asked.most = redactor.New, len(x.body.text), request.Most(x.format, len(x.body.text))
+	x.secrets, x.asked.size, x.asked.most = redactor.New, len(x.body.text), request.MaxTokens(x.format, len(x.body.text))
 	for _, t := range request.Tools() {
 		x.asked.tools = append(x.asked.tools, t.Names...)
 	}
@@ -119,14 +119,14 @@ func (x *exchange) send(ctx context.Context) (spent bool, err error) {
 			err = wire.Verdict{Allowed: true, Status: http.StatusGatewayTimeout, Reason: fmt.Sprintf("the upstream was silent for %v", x.rules.Wait)}
 		}
 	}()
-	reply, err := x.target.Send(upstream, Request{API: x.format.API(), Method: x.method, Path: x.path, Query: x.query, Header: passable(x.header), Body: &x.body, Length: int64(x.asked.size)})
+	reply, err := x.target.Send(upstream, Request{API: x.format.API(), Method: x.method, Path: x.path, Query: x.query, Header: forwardedHeaders(x.header), Body: &x.body, Length: int64(x.asked.size)})
 	if err != nil {
 		_, unsent := errors.AsType[wire.Verdict](err)
 		return !unsent, err
 	}
 	defer reply.Body.Close()
 	x.status, x.reply.Format = reply.Status, x.format
-	return reply.Status < http.StatusMultipleChoices, x.relay(ctx, reply, &watchful{reply.Body, stall, x.rules.Wait})
+	return reply.Status < http.StatusMultipleChoices, x.relay(ctx, reply, &stallReader{reply.Body, stall, x.rules.Wait})
 }
 
 // resource is what the audit line names.

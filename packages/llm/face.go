@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// patience is how long the app may take over a request, or over reading one piece of a reply.
-	patience = time.Minute
+	// clientTimeout is how long the app may take over a request, or over reading one piece of a reply.
+	clientTimeout = time.Minute
 	// statusGone is the audit log's status for a request that the app gave up.
 	statusGone = 499
 )
@@ -42,12 +42,12 @@ func (g *gate) serveAPI(ctx context.Context, socket door.Socket) error {
 		}),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ConnState:         new(idle).track,
-		ReadHeaderTimeout: patience, IdleTimeout: 2 * patience, MaxHeaderBytes: 32 << 10, ErrorLog: log.New(io.Discard, "", 0),
+		ReadHeaderTimeout: clientTimeout, IdleTimeout: 2 * clientTimeout, MaxHeaderBytes: 32 << 10, ErrorLog: log.New(io.Discard, "", 0),
 	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	err := server.Serve(socket.Listener)
 	_ = server.Close()
-	busy.Lock() // for good
+	busy.Lock() // never unlocked: it waits for the requests, and lets no more start
 	return err
 }
 
@@ -59,7 +59,7 @@ func (g *gate) answer(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(status)
 	}
 	x.write = func(text []byte) error {
-		_ = control.SetWriteDeadline(time.Now().Add(patience))
+		_ = control.SetWriteDeadline(time.Now().Add(clientTimeout))
 		_, err := w.Write(text)
 		return errors.Join(err, control.Flush())
 	}

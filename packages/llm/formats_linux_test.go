@@ -122,7 +122,7 @@ func TestOneModelCanBeLookedUp(t *testing.T) {
 			t.Errorf("%q: got %v", path, err)
 		}
 	}
-	if h := passable(http.Header{"Sharness-Stream": {"1"}}); len(h) > 0 {
+	if h := forwardedHeaders(http.Header{"Sharness-Stream": {"1"}}); len(h) > 0 {
 		t.Errorf("the app can speak to the net door: %v", h)
 	}
 }

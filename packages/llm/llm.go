@@ -88,7 +88,7 @@ type gate struct {
 	target   Target
 	standIns *standin.Table
 	audit    func(audit.Entry)
-	room     room
+	room     bodyBudget
 	// parsing lets one body at a time have a tree, which can be many times its size.
 	parsing     sync.Mutex
 	toldOffline sync.Once
@@ -99,5 +99,5 @@ func newGate(set *rules.Set, target Target, key []byte, record func(audit.Entry)
 	if len(key) == 0 {
 		key = []byte(rand.Text())
 	}
-	return &gate{rules: set, target: target, standIns: standin.NewTable(key), audit: record, room: room{held: semaphore.NewWeighted(maxHeld)}}
+	return &gate{rules: set, target: target, standIns: standin.NewTable(key), audit: record, room: bodyBudget{held: semaphore.NewWeighted(maxHeld)}}
 }

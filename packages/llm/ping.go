@@ -13,9 +13,9 @@ const (
 	keepaliveEvery = 8
 )
 
-// pinged is a stream to the app that is kept alive while events are held back. Its
+// keepaliveWriter is a stream to the app that is kept alive while events are held back. Its
 // methods are for one goroutine.
-type pinged struct {
+type keepaliveWriter struct {
 	format api.Format
 	write  func([]byte) error
 	passed int
@@ -24,7 +24,7 @@ type pinged struct {
 }
 
 // start sends pings until the next call of pass or stop.
-func (p *pinged) start() {
+func (p *keepaliveWriter) start() {
 	if p.quit != nil {
 		return
 	}
@@ -48,7 +48,7 @@ func (p *pinged) start() {
 	}()
 }
 
-func (p *pinged) stop() {
+func (p *keepaliveWriter) stop() {
 	if p.quit != nil {
 		close(p.quit)
 		<-p.done
@@ -56,7 +56,7 @@ func (p *pinged) stop() {
 	}
 }
 
-func (p *pinged) pass(text []byte) error {
+func (p *keepaliveWriter) pass(text []byte) error {
 	p.stop()
 	p.passed++
 	return p.write(text)

@@ -20,7 +20,7 @@ func (x *exchange) relay(ctx context.Context, reply Reply, body io.Reader) error
 	pass := func(text []byte) error {
 		if !x.begun {
 			x.begun = true
-			x.begin(reply.Status, passable(reply.Header))
+			x.begin(reply.Status, forwardedHeaders(reply.Header))
 		}
 		return x.write(text)
 	}
@@ -59,7 +59,7 @@ func (x *exchange) relay(ctx context.Context, reply Reply, body io.Reader) error
 // From there the rest waits for the end of the reply.
 func (x *exchange) relayEvents(ctx context.Context, body io.Reader, pass func([]byte) error) error {
 	var held []byte
-	out := &pinged{format: x.format, write: pass}
+	out := &keepaliveWriter{format: x.format, write: pass}
 	defer out.stop()
 	pass = out.pass
 	events := api.NewStream(body, x.format, x.standIns)
@@ -125,14 +125,14 @@ func (x *exchange) drain(events *api.Stream, pass func([]byte) error) {
 	}
 }
 
-// watchful runs a timer while it waits for the upstream, and at no other time.
-type watchful struct {
+// stallReader runs a timer while it waits for the upstream, and at no other time.
+type stallReader struct {
 	from  io.Reader
 	timer *time.Timer
 	wait  time.Duration
 }
 
-func (w *watchful) Read(p []byte) (int, error) {
+func (w *stallReader) Read(p []byte) (int, error) {
 	w.timer.Reset(w.wait)
 	defer w.timer.Stop()
 	return w.from.Read(p)

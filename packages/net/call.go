@@ -29,9 +29,9 @@ func (c *call) path() string {
 	return path
 }
 
-// readings returns the request as it is, and as each header would have it that
+// interpretations returns the request as it is, and as each header would have it that
 // frameworks take for the real method or path. The rows must allow them all.
-func (c *call) readings(method string, h http.Header) (all []rules.Request) {
+func (c *call) interpretations(method string, h http.Header) (all []rules.Request) {
 	methods, paths := []string{method}, []string{c.path()}
 	for name, values := range h {
 		for _, value := range values {
@@ -44,7 +44,7 @@ func (c *call) readings(method string, h http.Header) (all []rules.Request) {
 			}
 		}
 	}
-	if len(methods)+len(paths) > maxReadings {
+	if len(methods)+len(paths) > maxInterpretations {
 		return nil
 	}
 	for _, path := range paths {
@@ -55,7 +55,7 @@ func (c *call) readings(method string, h http.Header) (all []rules.Request) {
 	return all
 }
 
-const maxReadings = 8
+const maxInterpretations = 8
 
 // decide narrows the grant to the rows that allow every reading of the request.
 func (c *call) decide(readings []rules.Request) (no *refusal) {
@@ -92,7 +92,7 @@ func (c *call) decide(readings []rules.Request) (no *refusal) {
 // send takes a request through the rows, the swap and the target. It follows no
 // redirect. r is the door's to change.
 func (u *upstream) send(c *call, r *http.Request) (*http.Response, error) {
-	readings := c.readings(r.Method, r.Header)
+	readings := c.interpretations(r.Method, r.Header)
 	if no := c.decide(readings); no != nil {
 		return nil, no
 	}
@@ -155,7 +155,7 @@ func (u *upstream) refusalOf(err error, c *call) *refusal {
 		err = errors.New("the server closed the connection")
 	}
 	cause := u.sentToProxy.String(err.Error())
-	if sent := u.echoable(c.grant); sent != nil {
+	if sent := u.sentSecrets(c.grant); sent != nil {
 		cause = sent.String(cause)
 	}
 	return unreachable(c.grant, errors.New(secrets.Mask(cause)))

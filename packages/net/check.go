@@ -31,7 +31,7 @@ func (g *gate) check(_ context.Context, r *door.Request) (door.Reply, error) {
 	}
 	r.Resource = host.Resource(site.Port)
 	c := call{grant: g.tables.For(r.Subject).Lookup(host, site.Port), op: site.Op, target: cmp.Or(site.Path, "/")}
-	no := c.decide(c.readings(cmp.Or(question.Method, http.MethodGet), nil))
+	no := c.decide(c.interpretations(cmp.Or(question.Method, http.MethodGet), nil))
 	grant := c.grant
 	if no != nil {
 		return door.Reply{}, no.verdict()

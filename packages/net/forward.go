@@ -62,7 +62,7 @@ func (f *forwarder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			f.log(c, nil)
 			return f.ctx.Err() // as it is if the line could not be written
 		},
-		ErrorHandler: refuse, ErrorLog: silent(), FlushInterval: -1, BufferPool: bufferPool{},
+		ErrorHandler: refuse, ErrorLog: discardLog(), FlushInterval: -1, BufferPool: bufferPool{},
 	}
 	defer func() { // a reply that breaks off ends in a panic
 		if no := c.cutOff.Load(); no != nil && answered {

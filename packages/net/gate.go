@@ -113,7 +113,7 @@ func (g *gate) serveDNS(ctx context.Context, socket door.Socket) error {
 	if err != nil {
 		return err
 	}
-	server := stubdns.Server{Book: from.book, Refused: func(name string, forAddress bool) { g.refusedName(from.subject, name, forAddress) }}
+	server := stubdns.Server{Addresses: from.addresses, Refused: func(name string, forAddress bool) { g.refusedName(from.subject, name, forAddress) }}
 	if socket.Packets == nil {
 		return g.face(func(c *clientConn) { server.ServeStream(c.client.Conn) })(ctx, socket)
 	}

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -46,18 +47,19 @@ func (c *clientConn) inspect(proxy bool) {
 		return
 	}
 	defer c.read.free()
-	raw := c.client.Handover()
-	var conn net.Conn = raw
+	var conn net.Conn = halfCloser{c.client}
 	if c.protocol == policy.OpTLS {
 		var no *refusal
-		if conn, no = c.handshake(raw); no != nil {
+		if conn, no = c.handshake(conn); no != nil {
 			c.record(no)
 			return
 		}
 	}
 	ctx, cancel := context.WithCancel(c.ctx)
+	defer cancel()
 	f := &forwarder{subjectView: c.subjectView, upstream: c.newUpstream(ctx), site: c.table.Approved(c.table.Lookup(c.grant.Host, c.grant.Port)), op: c.protocol, proxy: proxy}
 	var busy sync.RWMutex // read-locked by each request
+	ended := make(chan http.ConnState, 1)
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if !busy.TryRLock() {
@@ -66,15 +68,30 @@ func (c *clientConn) inspect(proxy bool) {
 			defer busy.RUnlock()
 			f.ServeHTTP(w, r)
 		}),
+		ConnState: func(_ net.Conn, state http.ConnState) {
+			if state == http.StateClosed || state == http.StateHijacked {
+				ended <- state
+			}
+		},
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: stream.HeaderTimeout, MaxHeaderBytes: stream.MaxPeek,
 		HTTP2:                        &http.HTTP2Config{MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerStream: narrowWindow, MaxReadFrameSize: frameSize},
 		DisableGeneralOptionsHandler: true,
-		ErrorLog:                     silent(),
+		ErrorLog:                     discardLog(),
 	}
-	_ = server.Serve(raw.Listener(conn)) // it returns when the connection ends
-	cancel()
-	busy.Lock() // for good, once every request has its audit line
+	_ = server.Serve(wire.Once(conn)) // it returns once it has accepted
+	if <-ended == http.StateClosed {  // a WebSocket lasts until its handler returns
+		cancel()
+	}
+	busy.Lock() // never unlocked: it waits until every request has its audit line
+}
+
+// halfCloser has the CloseWrite by which net/http ends with an answer that no reset overtakes.
+type halfCloser struct{ *stream.Conn }
+
+func (h halfCloser) CloseWrite() error {
+	h.Conn.CloseWrite()
+	return nil
 }
 
 func (c *clientConn) handshake(raw net.Conn) (net.Conn, *refusal) {
@@ -95,5 +112,5 @@ func (c *clientConn) handshake(raw net.Conn) (net.Conn, *refusal) {
 	return conn, nil
 }
 
-// silent drops net/http's messages, which may quote a peer.
-func silent() *log.Logger { return log.New(io.Discard, "", 0) }
+// discardLog drops net/http's messages, which may quote a peer.
+func discardLog() *log.Logger { return log.New(io.Discard, "", 0) }

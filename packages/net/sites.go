@@ -19,7 +19,7 @@ func (c *clientConn) site() {
 		c.refuse(&refusal{status: http.StatusForbidden, reason: "the connection has no IP address", row: defaultDeny})
 		return
 	}
-	host, named := c.book.Name(local.Addr().Unmap())
+	host, named := c.addresses.Name(local.Addr().Unmap())
 	if !named {
 		host = rules.HostAt(local.Addr())
 	}

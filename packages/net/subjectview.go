@@ -12,17 +12,17 @@ import (
 
 // subjectView is one subject's view of the plain faces: the app's, or its commands'.
 type subjectView struct {
-	subject string
-	table   *rules.Table
-	book    *stubdns.Book
+	subject   string
+	table     *rules.Table
+	addresses *stubdns.AddressTable
 }
 
 func newViews(tables rules.Tables, learning bool) map[string]*subjectView {
 	views := map[string]*subjectView{}
 	for _, subject := range []string{policy.RoleApp, policy.RoleBash} {
 		table := tables.For(subject)
-		views[subject] = &subjectView{subject, table, stubdns.NewBook(table)}
-		views[subject].book.Open = learning
+		views[subject] = &subjectView{subject, table, stubdns.NewAddressTable(table)}
+		views[subject].addresses.Open = learning
 	}
 	return views
 }

@@ -48,8 +48,8 @@ func (g *gate) swap(r *http.Request, grant rules.Grant, readings []rules.Request
 	return nil
 }
 
-// echoable returns what a site has been sent in place of stand-ins, or nil if no secret is bound to it.
-func (g *gate) echoable(grant rules.Grant) *scrub.Set {
+// sentSecrets returns what a site has been sent in place of stand-ins, or nil if no secret is bound to it.
+func (g *gate) sentSecrets(grant rules.Grant) *scrub.Set {
 	var sets []*scrub.Set
 	for _, name := range grant.Bound() {
 		if set := g.sent[name]; set != nil {

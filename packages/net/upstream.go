@@ -84,7 +84,7 @@ func (u *upstream) roundTrip(c *call, r *http.Request, window int) (*http.Respon
 			return nil, err
 		}
 	}
-	ctx, sent := context.WithValue(r.Context(), grantKey{}, c.grant), u.echoable(c.grant)
+	ctx, sent := context.WithValue(r.Context(), grantKey{}, c.grant), u.sentSecrets(c.grant)
 	if sent != nil {
 		scrub.Ask(r.Header)
 		// This runs before the hook that passes an interim reply on.

@@ -13,7 +13,7 @@ import (
 // HeldChanges returns what accepting would do now, with one change for each held path.
 // One with Conflict replaces a change that was made since it was held.
 func (p *Past) HeldChanges() (changes []tree.Change, _ error) {
-	if err := p.checkPlace(); err != nil {
+	if err := p.checkNotMoved(); err != nil {
 		return nil, err
 	}
 	byPath := map[string][]Held{}
@@ -33,7 +33,7 @@ func (p *Past) HeldChanges() (changes []tree.Change, _ error) {
 			return nil, fmt.Errorf("%q: %w", file, err)
 		}
 		c := tree.NewChange(file, now, to)
-		c.Careful, c.Conflict = true, !merged && now.Exists() && !now.Same(last.Left) && !now.Same(to)
+		c.RunByHost, c.Conflict = true, !merged && now.Exists() && !now.Same(last.Left) && !now.Same(to)
 		for _, h := range versions {
 			c.Conflict = c.Conflict || slices.ContainsFunc(h.Settings, p.keeper.superseded(h, now))
 		}
@@ -115,7 +115,7 @@ func (p *Past) Discard(changes []tree.Change) error {
 
 // amend changes the record as it is now, and saves it even if change stopped short.
 func (p *Past) amend(change func() error) error {
-	done, err := p.keeper.turn(p.Roots[0])
+	done, err := p.keeper.lockWorkspace(p.Roots[0])
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (p *Past) amend(change func() error) error {
 	}
 	p.Record = record
 	failure := change()
-	if err := p.keeper.keep(p.Record, true); err != nil {
+	if err := p.keeper.saveEnded(p.Record, true); err != nil {
 		return err
 	}
 	return failure

@@ -18,13 +18,13 @@ const (
 	MaxCheckpoint = 8 << 30
 )
 
-// file is a node of a snapshot that has just been walked, so that it can still be written to.
+// file points into a snapshot that nothing shares yet, so saving may set its digest.
 type file struct {
 	path string
 	node *tree.Node
 }
 
-// saveContents saves what a checkpoint covers and does not have yet, and whatever also picks.
+// saveContents saves what a checkpoint covers and does not have yet, and each file for which also returns true.
 func (r *Run) saveContents(now tree.Snapshot, also func(path string) bool) (gaps Gaps, err error) {
 	t := r.keeper.presentTree(now)
 	remade := sync.OnceValue(func() autorun.Remade { return autorun.RemadeIn(t, autorun.LayoutOf(now)) })

@@ -23,7 +23,7 @@ const maxRounds = 8
 func (r *Run) End() (*Record, error) {
 	defer r.lock.Close()
 	r.watcher.stop()
-	done, err := r.keeper.turn(r.Roots[0])
+	done, err := r.keeper.lockWorkspace(r.Roots[0])
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (r *Run) end() error {
 	if err := errors.Join(r.finish(r.settle()), r.opener.Close()); err != nil {
 		return err
 	}
-	if err := r.keeper.keep(&r.Record, r.Undoes != ""); err != nil {
+	if err := r.keeper.saveEnded(&r.Record, r.Undoes != ""); err != nil {
 		return err
 	}
 	return os.RemoveAll(r.path())
@@ -92,7 +92,7 @@ func (r *Run) warnUnread(folders []string) {
 // finish completes the record.
 func (r *Run) finish(now tree.Snapshot) (err error) {
 	k := r.keeper
-	if r.After, err = k.remember(r.Roots, now, latest{Manifest: *r.Before, snapshot: r.before}); err != nil {
+	if r.After, err = k.saveLatest(r.Roots, now, latest{Manifest: *r.Before, snapshot: r.before}); err != nil {
 		return err
 	}
 	before := k.baseline(r.Name, r.before, now)
@@ -132,7 +132,7 @@ func (k Keeper) Settle() (settled []*Record, faults error) {
 	running, faults := names(k.path("running"))
 	for _, name := range running {
 		r := &Run{keeper: k, Record: Record{Plan: Plan{Name: name}}}
-		err := r.take(unix.LOCK_EX | unix.LOCK_NB)
+		err := r.lockFolder(unix.LOCK_EX | unix.LOCK_NB)
 		if errors.Is(err, unix.EWOULDBLOCK) || errors.Is(err, fs.ErrNotExist) {
 			continue
 		}

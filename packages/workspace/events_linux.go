@@ -21,14 +21,14 @@ import (
 const (
 	newNames = unix.IN_CREATE | unix.IN_MOVED_TO
 	anyWrite = newNames | unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB | unix.IN_DELETE | unix.IN_MOVE_SELF
-	// pollEvery is how often git's part is looked at where inotify has no room.
+	// pollEvery is how often git's files are checked when inotify's limits are reached.
 	pollEvery = 100 * time.Millisecond
 	// maxNearby bounds the folders at the top of a root that are watched for a new repository.
 	maxNearby = 500
 )
 
-// ofGitFolder are what is looked at in a folder that gains a HEAD.
-var ofGitFolder = []string{"HEAD", "objects", "refs", "commondir", "config", "config.worktree", "hooks", "index"}
+// gitFolderEntries are what is looked at in a folder that gains a HEAD.
+var gitFolderEntries = []string{"HEAD", "objects", "refs", "commondir", "config", "config.worktree", "hooks", "index"}
 
 // events tells when the watched paths are worth another look, by inotify.
 type events struct {
@@ -41,16 +41,16 @@ type events struct {
 	inotify *os.File
 	fd      int
 	// polls says that something could not be watched.
-	polls  bool
-	places map[int32]string // by watch descriptor
-	// watched has the paths to look at, and ways the folders that lead to them.
-	watched, ways map[string]bool
+	polls   bool
+	folders map[int32]string // by watch descriptor
+	// watched has the paths to look at, and ancestors the folders that lead to them.
+	watched, ancestors map[string]bool
 }
 
 func newEvents(roots []string) *events {
 	return &events{
 		roots: roots, changed: make(chan struct{}, 1), stopped: make(chan struct{}),
-		places: map[int32]string{}, watched: map[string]bool{}, ways: map[string]bool{},
+		folders: map[int32]string{}, watched: map[string]bool{}, ancestors: map[string]bool{},
 	}
 }
 
@@ -79,7 +79,7 @@ func (e *events) wait(pause time.Duration) (more bool) {
 	}
 }
 
-func (e *events) again() {
+func (e *events) wake() {
 	select {
 	case e.changed <- struct{}{}:
 	default:
@@ -88,7 +88,7 @@ func (e *events) again() {
 
 func (e *events) stop() { close(e.stopped) }
 
-// close does not wait, since the kernel takes some 10 ms to free the watches.
+// close runs in the background, since close(2) of an inotify descriptor takes some 10 ms.
 func (e *events) close() {
 	if e.inotify != nil {
 		go e.inotify.Close()
@@ -105,7 +105,7 @@ func (e *events) paths() map[string]bool {
 func (e *events) isBulk(dir string) bool {
 	parent, name := path.Split(dir)
 	isLarge := strings.HasSuffix(parent, "/objects/") && (len(name) == 2 || name == "pack") || name == "rr-cache"
-	return isLarge && !e.ways[dir] && !e.watched[dir]
+	return isLarge && !e.ancestors[dir] && !e.watched[dir]
 }
 
 func (e *events) skips(dir string) bool {
@@ -118,7 +118,7 @@ func (e *events) skips(dir string) bool {
 func (e *events) watch(paths []string, now tree.Snapshot) (grew bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	before := len(e.places) + len(e.watched)
+	before := len(e.folders) + len(e.watched)
 	if e.inotify == nil && !e.polls {
 		e.open(now)
 	}
@@ -127,16 +127,16 @@ func (e *events) watch(paths []string, now tree.Snapshot) (grew bool) {
 	}
 	for at := range e.watched {
 		for dir := path.Dir(at); now.Covers(dir); dir = path.Dir(dir) {
-			e.ways[dir] = true
+			e.ancestors[dir] = true
 		}
 		if !within(path.Dir(at), e.watched) {
 			e.addAll(at, now.At(at))
 		}
 	}
-	for dir := range e.ways {
+	for dir := range e.ancestors {
 		e.add(dir, newNames)
 	}
-	return len(e.places)+len(e.watched) > before
+	return len(e.folders)+len(e.watched) > before
 }
 
 func (e *events) open(now tree.Snapshot) {
@@ -146,7 +146,7 @@ func (e *events) open(now tree.Snapshot) {
 		go e.read()
 	}
 	for _, root := range e.roots {
-		e.ways[root], e.watched[root+"/.git"] = true, true
+		e.ancestors[root], e.watched[root+"/.git"] = true, true
 		e.addNearby(root)
 		entries, _ := os.ReadDir(root) // the end of the run finds the rest
 		for _, entry := range entries {
@@ -159,32 +159,32 @@ func (e *events) open(now tree.Snapshot) {
 
 // addNearby watches a folder at the top of a root, where editors look for repositories.
 func (e *events) addNearby(dir string) (hasGit bool) {
-	if len(e.places) < maxNearby {
+	if len(e.folders) < maxNearby {
 		e.add(dir, newNames)
 	}
 	for _, name := range []string{".git", "HEAD"} {
 		if _, err := os.Lstat(dir + "/" + name); err == nil {
-			hasGit = e.notice(dir, name)
+			hasGit = e.watchNewRepository(dir, name)
 		}
 	}
 	return hasGit
 }
 
-// notice watches what a name in a folder could make a repository of, and reports whether there is any such thing.
-func (e *events) notice(dir, name string) bool {
+// watchNewRepository watches what a name in a folder could make a repository of, and reports whether there is any such thing.
+func (e *events) watchNewRepository(dir, name string) bool {
 	if strings.EqualFold(name, ".git") {
 		e.watched[dir+"/"+name] = true
 		return true
 	} else if name != "HEAD" {
 		return false
 	}
-	for _, name := range ofGitFolder {
+	for _, name := range gitFolderEntries {
 		e.watched[dir+"/"+name] = true
 	}
 	return true
 }
 
-// addAll also watches the files that matter, for a write through another name of theirs.
+// addAll also watches the files that git obeys, since inotify does not tell a folder of a write through a hard link elsewhere.
 func (e *events) addAll(at string, n tree.Node) {
 	if n.Exists() {
 		e.add(at, anyWrite)
@@ -205,7 +205,7 @@ func (e *events) add(at string, mask uint32) {
 	}
 	wd, err := unix.InotifyAddWatch(e.fd, at, mask|unix.IN_DONT_FOLLOW|unix.IN_MASK_ADD)
 	if err == nil {
-		e.places[int32(wd)] = at
+		e.folders[int32(wd)] = at
 	} else if !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.ENOTDIR) {
 		e.polls = true
 	}
@@ -223,7 +223,7 @@ func (e *events) read() {
 			end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(rest[12:])
 			name, _, _ := bytes.Cut(rest[unix.SizeofInotifyEvent:end], []byte{0})
 			if e.matters(int32(binary.NativeEndian.Uint32(rest)), binary.NativeEndian.Uint32(rest[4:]), string(name)) {
-				e.again()
+				e.wake()
 			}
 			rest = rest[end:]
 		}
@@ -232,7 +232,7 @@ func (e *events) read() {
 }
 
 func (e *events) matters(wd int32, mask uint32, name string) bool {
-	dir := e.places[wd]
+	dir := e.folders[wd]
 	at, isDir := path.Join(dir, name), mask&unix.IN_ISDIR != 0
 	select {
 	case <-e.stopped:
@@ -241,13 +241,13 @@ func (e *events) matters(wd int32, mask uint32, name string) bool {
 	}
 	switch {
 	case mask&unix.IN_IGNORED != 0:
-		delete(e.places, wd)
+		delete(e.folders, wd)
 		return false
-	case mask&unix.IN_Q_OVERFLOW != 0, e.watched[at], e.ways[at]:
+	case mask&unix.IN_Q_OVERFLOW != 0, e.watched[at], e.ancestors[at]:
 		return true
 	case within(at, e.watched):
 		isNew := mask&newNames != 0
 		return name == "locked" || isDir && !e.isBulk(at) || autorun.MattersToGit(at) || isNew && tree.StatOf(at).IsLink()
 	}
-	return e.notice(dir, name) || isDir && slices.Contains(e.roots, dir) && e.addNearby(at)
+	return e.watchNewRepository(dir, name) || isDir && slices.Contains(e.roots, dir) && e.addNearby(at)
 }

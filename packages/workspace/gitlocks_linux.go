@@ -20,10 +20,10 @@ func isLock(file string, layout autorun.Layout) bool {
 	return (strings.HasSuffix(name, ".lock") || name == "gc.pid" || name == "packed-refs.new") && inGit(file, layout)
 }
 
-// abandoned returns those of some deletions of locks that nobody can still be using. A lock does
-// not say whose it is, and git closes the file early. So it must outlast a pause, which is enough
-// for an editor's own library, and so must no git that was running here before the pause.
-func (r *Run) abandoned(locks []tree.Change, now tree.Snapshot, layout autorun.Layout) []tree.Change {
+// staleLocks keeps those deletions of lock files that are safe. A lock file names no owner,
+// and git closes it before it renames it. So it counts as stale only if it outlasts a pause, as
+// an editor's own library would not need, and no git that ran here before the pause does too.
+func (r *Run) staleLocks(locks []tree.Change, now tree.Snapshot, layout autorun.Layout) []tree.Change {
 	if len(locks) == 0 {
 		return nil
 	}
@@ -35,19 +35,19 @@ func (r *Run) abandoned(locks []tree.Change, now tree.Snapshot, layout autorun.L
 			places = append(places, path.Dir(folder))
 		}
 	}
-	earlier := gitsIn(places)
-	time.Sleep(patience)
-	locks = slices.DeleteFunc(locks, func(c tree.Change) bool { return !c.From.Still(tree.StatOf(c.Path)) })
-	if len(locks) > 0 && slices.ContainsFunc(gitsIn(places), func(pid string) bool { return slices.Contains(earlier, pid) }) {
+	earlier := gitProcessesIn(places)
+	time.Sleep(maxPostpone)
+	locks = slices.DeleteFunc(locks, func(c tree.Change) bool { return !c.From.Unchanged(tree.StatOf(c.Path)) })
+	if len(locks) > 0 && slices.ContainsFunc(gitProcessesIn(places), func(pid string) bool { return slices.Contains(earlier, pid) }) {
 		r.keeper.tell("note: another git is running, so %s stays; remove it if git later says that it is in the way", locks[0].Path)
 		return nil
 	}
 	return locks
 }
 
-// gitsIn returns the ids of the processes that are git, and work in one of some folders. One of
+// gitProcessesIn returns the ids of the processes that are git, and work in one of some folders. One of
 // this user's in another user namespace does not show its folder, and counts wherever it is.
-func gitsIn(places []string) (pids []string) {
+func gitProcessesIn(places []string) (pids []string) {
 	processes, _ := os.ReadDir("/proc") // without it, none can be seen
 	for _, p := range processes {
 		name, _ := os.ReadFile("/proc/" + p.Name() + "/comm") // most entries are no process

@@ -9,9 +9,9 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
-// makeOwn replaces each file that also has a name outside the roots with a copy, since a
+// unshareHardLinks replaces each file that also has a name outside the roots with a copy, since a
 // write would change it there too: in pnpm's store, or in the origin of a local clone.
-func (r *Run) makeOwn(now tree.Snapshot) (tree.Snapshot, error) {
+func (r *Run) unshareHardLinks(now tree.Snapshot) (tree.Snapshot, error) {
 	shared := r.sharedFiles(now)
 	if len(shared) == 0 {
 		return now, nil
@@ -26,7 +26,7 @@ func (r *Run) makeOwn(now tree.Snapshot) (tree.Snapshot, error) {
 	defer stop()
 	restorer := tree.Restorer{Source: tree.Live{}, Temporary: r.Temporary, KeepTimes: true, Opener: r.opener}
 	for _, c := range shared {
-		if err := restorer.Restore([]tree.Change{c}); err != nil && c.From.Still(tree.StatOf(c.Path)) {
+		if err := restorer.Restore([]tree.Change{c}); err != nil && c.From.Unchanged(tree.StatOf(c.Path)) {
 			return now, &LinkedError{err}
 		}
 		done.Add(1)

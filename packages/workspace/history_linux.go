@@ -115,7 +115,7 @@ func (r *Run) search(common string, blobs []blob) (found []blob) {
 	}()
 	// Each line is ":OLDMODE NEWMODE OLD NEW STATUS", a NUL, the name, and a NUL.
 	for lines := bufio.NewReader(output); len(wanted) > 0; {
-		head, _ := lines.ReadString(0) // then the name fails too
+		head, _ := lines.ReadString(0) // on an error the next read fails too
 		name, err := lines.ReadString(0)
 		fields := strings.Fields(head)
 		if err != nil || len(fields) < 4 {
@@ -132,7 +132,7 @@ func (r *Run) search(common string, blobs []blob) (found []blob) {
 }
 
 // rebuild makes a git folder of the checkpoint's refs and objects, by links to their copies, with
-// no setting of the original's but its formats. The original is no witness: git does not check a tree's hash.
+// no setting of the original's but its formats. The app could have forged an object in the original: git does not check a tree's hash.
 func (r *Run) rebuild(ctx context.Context, common, folder string) error {
 	t := r.keeper.treeOf(r.before)
 	settings := []gitconfig.Setting{{Key: "core.repositoryformatversion", Value: "1"}, {Key: "core.bare", Value: "true"}}

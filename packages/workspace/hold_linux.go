@@ -47,7 +47,7 @@ func (r *Run) prepare(f autorun.Finding, earlier Held, now tree.Snapshot) (h Hel
 	if err := r.saveNode(f.Path, &h.Node); err != nil {
 		return h, err
 	}
-	if !now.At(f.Path).Still(r.opener.Stat(f.Path)) { // then what was judged may not be what was saved
+	if !now.At(f.Path).Unchanged(r.opener.Stat(f.Path)) { // written since the walk, so the saved content was not the one checked
 		return h, tree.ErrChanged
 	}
 	if earlier.Disarmed && h.Node.IsFile() {

@@ -71,14 +71,14 @@ func flock(path string, flags, how int) (*os.File, error) {
 	return f, nil
 }
 
-// use keeps objects from being pruned, until done is called.
-func (k Keeper) use() (done func(), err error) {
+// lockObjects keeps objects from being pruned, until done is called.
+func (k Keeper) lockObjects() (done func(), err error) {
 	f, err := flock(k.path("locks", "objects"), os.O_RDWR|os.O_CREATE, unix.LOCK_SH)
 	return func() { f.Close() }, err
 }
 
-// turn is [Keeper.use], and also waits until nobody else works on a workspace.
-func (k Keeper) turn(workspace string) (done func(), err error) {
+// lockWorkspace is [Keeper.lockObjects], and also waits until nobody else works on a workspace.
+func (k Keeper) lockWorkspace(workspace string) (done func(), err error) {
 	lock := k.path("locks", keyOf(workspace))
 	f, err := flock(lock, os.O_RDWR|os.O_CREATE, unix.LOCK_EX|unix.LOCK_NB)
 	if errors.Is(err, unix.EWOULDBLOCK) {
@@ -89,7 +89,7 @@ func (k Keeper) turn(workspace string) (done func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	release, err := k.use()
+	release, err := k.lockObjects()
 	if err != nil {
 		f.Close()
 		return nil, err

@@ -7,7 +7,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
-// latest is the last snapshot of some roots, which spares the next one reading what has not changed.
+// latest is the last snapshot of some roots, and the next one's stat cache.
 type latest struct {
 	Version  int            `json:"version"`
 	Manifest store.Manifest `json:"manifest"`
@@ -49,8 +49,8 @@ func (k Keeper) forgetLost(s tree.Snapshot) {
 	})
 }
 
-// remember stores a snapshot, unless it is the last one again, and makes it the latest.
-func (k Keeper) remember(roots []string, now tree.Snapshot, last latest) (m *store.Manifest, err error) {
+// saveLatest stores a snapshot, unless it is the last one again, and makes it the latest.
+func (k Keeper) saveLatest(roots []string, now tree.Snapshot, last latest) (m *store.Manifest, err error) {
 	l := latest{Version: formatVersion, Boot: bootID(), Manifest: store.Manifest{Taken: now.Taken, Chunks: last.Manifest.Chunks}}
 	if l.Manifest.Chunks == nil || !tree.Identical(now.Roots, last.snapshot.Roots) {
 		l.Manifest, err = k.objects().Save(now)

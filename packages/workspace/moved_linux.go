@@ -25,7 +25,7 @@ func withMovedRepositories(before, now tree.Snapshot) tree.Snapshot {
 	was, moved := dotGits(before), before
 	for inode, folder := range dotGits(now) {
 		old, known := was[inode]
-		// The inode of a folder that was removed is soon given out again, but hardly along with another.
+		// File systems reuse a removed folder's inode number, so a second inode must match too.
 		if known && old != folder && before.At(old+"/objects").Inode == now.At(folder+"/objects").Inode {
 			moved = moved.With(folder, before.At(old))
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
-// ofMainWorktree is what a git folder has for its main worktree alone. A linked one has a folder for that.
-var ofMainWorktree = []string{"HEAD", "index", "logs/HEAD", "ORIG_HEAD", "FETCH_HEAD", "COMMIT_EDITMSG", "MERGE_HEAD", "MERGE_MSG", "AUTO_MERGE", "rebase-merge", "rebase-apply", "sequencer"}
+// mainWorktreeEntries is what a git folder has for its main worktree alone. A linked one has a folder for that.
+var mainWorktreeEntries = []string{"HEAD", "index", "logs/HEAD", "ORIG_HEAD", "FETCH_HEAD", "COMMIT_EDITMSG", "MERGE_HEAD", "MERGE_MSG", "AUTO_MERGE", "rebase-merge", "rebase-apply", "sequencer"}
 
 // spareOtherWorktrees takes git's state for the worktrees beyond the roots out of the paths to undo, if
 // git has been used there. Their files are not undone, so that would leave them half put back. What is
@@ -19,7 +19,7 @@ func (p *Past) spareOtherWorktrees(now tree.Snapshot, changed map[string]bool) (
 	t, layout, theirs := p.keeper.presentTree(now), autorun.LayoutOf(now), map[string]bool{}
 	own, reftables := p.ownBranches(t, layout), map[string]bool{}
 	for folder := range layout.GitFolders {
-		worktree, common, state := path.Dir(folder), folder, ofMainWorktree
+		worktree, common, state := path.Dir(folder), folder, mainWorktreeEntries
 		if now.At(folder + "/gitdir").IsFile() {
 			worktree, common, state = path.Dir(p.keeper.worktreeFile(now, folder)), path.Dir(path.Dir(folder)), []string{"."}
 		}

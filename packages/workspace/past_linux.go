@@ -26,7 +26,7 @@ var ErrExpired = errors.New("its checkpoint is no longer kept")
 // Open reads a run that has ended.
 func (k Keeper) Open(name string) (p *Past, err error) {
 	p = &Past{keeper: k}
-	if p.Close, err = k.use(); err != nil {
+	if p.Close, err = k.lockObjects(); err != nil {
 		return nil, err
 	}
 	p.Record, err = readRecord(k.recordFile(name))
@@ -55,8 +55,8 @@ func (p *Past) load() (err error) {
 	return nil
 }
 
-// checkPlace keeps a workspace that has been moved from being made again, in part, where it was.
-func (p *Past) checkPlace() error {
+// checkNotMoved keeps a workspace that has been moved from being made again, in part, where it was.
+func (p *Past) checkNotMoved() error {
 	if !tree.StatOf(p.Roots[0]).IsDir() {
 		return fmt.Errorf("the workspace of %s is no longer at %q; move it back there first", p.Name, p.Roots[0])
 	}

@@ -39,8 +39,8 @@ func (r *Run) Prune(now time.Time) error {
 	return errors.Join(r.keeper.prune(now, MaxStored), os.WriteFile(stamp, nil, 0o600), os.Chtimes(stamp, now, now))
 }
 
-// census is the objects that are needed.
-type census struct {
+// liveSet is the objects that are needed.
+type liveSet struct {
 	objects store.Store
 	sizes   map[tree.Digest]int64
 	total   int64
@@ -48,20 +48,20 @@ type census struct {
 	fresh []tree.Digest
 }
 
-func (c *census) add(d tree.Digest, size int64) {
+func (c *liveSet) add(d tree.Digest, size int64) {
 	if _, counted := c.sizes[d]; !counted {
 		c.sizes[d], c.total, c.fresh = size, c.total+size, append(c.fresh, d)
 	}
 }
 
-func (c *census) addNode(n *tree.Node) {
+func (c *liveSet) addNode(n *tree.Node) {
 	if n != nil && n.Kept != tree.Unsaved {
 		c.add(n.Digest, c.objects.Cost(*n))
 	}
 }
 
 // addManifest reads only the chunks that no other manifest has.
-func (c *census) addManifest(m *store.Manifest) error {
+func (c *liveSet) addManifest(m *store.Manifest) error {
 	if m == nil {
 		return nil
 	}
@@ -78,7 +78,7 @@ func (c *census) addManifest(m *store.Manifest) error {
 	return nil
 }
 
-func (c *census) addHeld(held []Held) {
+func (c *liveSet) addHeld(held []Held) {
 	for _, h := range held {
 		c.addNode(&h.Node)
 		c.addNode(&h.Left)
@@ -87,7 +87,7 @@ func (c *census) addHeld(held []Held) {
 }
 
 // tryRun adds a run if it can be read and fits, and otherwise nothing.
-func (c *census) tryRun(r *Record, most int64) bool {
+func (c *liveSet) tryRun(r *Record, most int64) bool {
 	c.fresh = nil
 	c.addHeld(r.Held)
 	if c.addManifest(r.Before) == nil && c.addManifest(r.After) == nil && c.total <= most {
@@ -107,7 +107,7 @@ func (k Keeper) prune(now time.Time, most int64) error {
 		return err
 	}
 	const unlimited = 1 << 62
-	c := census{objects: k.objects(), sizes: map[tree.Digest]int64{}}
+	c := liveSet{objects: k.objects(), sizes: map[tree.Digest]int64{}}
 	for _, r := range running {
 		c.tryRun(r, unlimited)
 		for _, t := range k.trustedBy(r.Name) {
@@ -134,7 +134,7 @@ func (k Keeper) prune(now time.Time, most int64) error {
 	return k.objects().Sweep(func(d tree.Digest) bool {
 		_, needed := c.sizes[d]
 		return needed
-	}, now.Add(-time.Minute)) // a watcher takes no lock, and its record may not have named what it saved
+	}, now.Add(-time.Minute)) // a watcher saves objects without the lock, a moment before its record names them
 }
 
 func (k Keeper) allRecords() (running, ended []*Record, err error) {
@@ -160,11 +160,11 @@ func (k Keeper) expire(r *Record) error {
 		return nil
 	}
 	r.Before, r.After = nil, nil
-	return k.keep(r, true)
+	return k.saveEnded(r, true)
 }
 
 // pruneLatest removes each stat cache whose run is gone.
-func (k Keeper) pruneLatest(c *census) error {
+func (k Keeper) pruneLatest(c *liveSet) error {
 	files, err := names(k.path("latest"))
 	for _, name := range files {
 		l, unread := readJSON[latest](k.path("latest", name))

@@ -107,8 +107,8 @@ func readRecord(file string) (*Record, error) {
 
 func (k Keeper) recordFile(name string) string { return k.path("runs", name+".json") }
 
-// keep stores the record of a run that has ended, and lists it in held for as long as it holds anything.
-func (k Keeper) keep(r *Record, durable bool) error {
+// saveEnded stores the record of a run that has ended, and lists it in held for as long as it holds anything.
+func (k Keeper) saveEnded(r *Record, durable bool) error {
 	mark, holds := k.path("held", r.Name), len(r.Waiting()) > 0
 	if holds {
 		if err := os.WriteFile(mark, nil, 0o600); err != nil {
@@ -124,7 +124,7 @@ func (k Keeper) keep(r *Record, durable bool) error {
 
 // Holding returns the records of the runs that have ended and still hold something, the oldest first.
 func (k Keeper) Holding() (all []*Record) {
-	marks, _ := names(k.path("held")) // then none does
+	marks, _ := names(k.path("held")) // on an error none is listed
 	for _, name := range marks {
 		if r, err := readRecord(k.recordFile(name)); err == nil && len(r.Waiting()) > 0 {
 			all = append(all, r)
@@ -151,7 +151,7 @@ func (k Keeper) Ended() (all []*Record, err error) {
 
 // Running returns the records of the runs that have a checkpoint and have not been settled.
 func (k Keeper) Running() (all []*Record) {
-	running, _ := names(k.path("running")) // then none can be
+	running, _ := names(k.path("running")) // on an error none is listed
 	for _, name := range running {
 		if r, err := readRecord(k.path("running", name, runFile)); err == nil && r.Before != nil {
 			all = append(all, r)

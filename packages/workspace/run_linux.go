@@ -48,12 +48,12 @@ func (k Keeper) start(p Plan) (*Run, error) {
 	r := &Run{keeper: k, Record: Record{Version: formatVersion, Plan: p, Started: time.Now(), Temporary: tree.Temporary(rand.Text())}}
 	err := os.Mkdir(r.path(), 0o700)
 	if err == nil {
-		err = r.take(unix.LOCK_EX)
+		err = r.lockFolder(unix.LOCK_EX)
 	}
 	return r, err
 }
 
-func (r *Run) take(how int) (err error) {
+func (r *Run) lockFolder(how int) (err error) {
 	if r.lock, err = flock(r.path(), os.O_RDONLY, how); err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (k Keeper) Begin(p Plan) (*Run, Gaps, error) {
 	if err := k.makeFolders(); err != nil {
 		return nil, Gaps{}, err
 	}
-	done, err := k.turn(p.Roots[0])
+	done, err := k.lockWorkspace(p.Roots[0])
 	if err != nil {
 		return nil, Gaps{}, err
 	}
@@ -87,7 +87,7 @@ func (k Keeper) Begin(p Plan) (*Run, Gaps, error) {
 
 func (r *Run) begin() (Gaps, error) {
 	others, last := r.keeper.Running(), r.keeper.latest(r.Roots)
-	now, err := r.makeOwn(r.walk(last.snapshot))
+	now, err := r.unshareHardLinks(r.walk(last.snapshot))
 	if err != nil {
 		return Gaps{}, err
 	}
@@ -96,7 +96,7 @@ func (r *Run) begin() (Gaps, error) {
 		return gaps, err
 	}
 	r.before = now
-	if r.Before, err = r.keeper.remember(r.Roots, now, last); err != nil {
+	if r.Before, err = r.keeper.saveLatest(r.Roots, now, last); err != nil {
 		return gaps, err
 	}
 	for _, other := range others {
@@ -116,7 +116,7 @@ func (r *Run) walk(earlier tree.Snapshot) tree.Snapshot {
 // Abandon removes a run that changed nothing, since its app never started.
 func (r *Run) Abandon() {
 	r.watcher.stop()
-	_ = r.opener.Close() // a mode that cannot be set now could not be later
+	_ = r.opener.Close() // a chmod that fails now would fail at a retry too
 	os.RemoveAll(r.path())
 	r.lock.Close()
 }

@@ -7,12 +7,12 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
-// several are the keys of which git takes every value, and not the last.
-var several = []string{"include.path", "includeif.path", "remote.url", "remote.pushurl", "credential.helper", "http.extraheader", "url.insteadof", "url.pushinsteadof"}
+// multiValuedKeys are the keys of which git takes every value, and not the last.
+var multiValuedKeys = []string{"include.path", "includeif.path", "remote.url", "remote.pushurl", "credential.helper", "http.extraheader", "url.insteadof", "url.pushinsteadof"}
 
 // replaces reports whether giving git one setting would remove another.
 func replaces(later, earlier gitconfig.Setting) bool {
-	return later == earlier || later.Name() == earlier.Name() && !slices.Contains(several, later.Key)
+	return later == earlier || later.Name() == earlier.Name() && !slices.Contains(multiValuedKeys, later.Key)
 }
 
 // settingsOf returns the settings that some changes of one file come to.
@@ -29,7 +29,7 @@ func settingsOf(held []Held) (all []gitconfig.Setting) {
 // superseded returns a test for the settings of a held change that have been given another value in their file since.
 func (k Keeper) superseded(h Held, now tree.Node) func(gitconfig.Setting) bool {
 	read := func(n tree.Node) []gitconfig.Setting {
-		text, _ := tree.Read(stored{keeper: k, present: true}, h.Path, n, maxSettings) // then it has none
+		text, _ := tree.Read(stored{keeper: k, present: true}, h.Path, n, maxSettings) // an unreadable file has no settings
 		settings, _ := gitconfig.Parse(string(text))
 		return settings
 	}

@@ -31,7 +31,7 @@ func (r *Run) tidyGit(now tree.Snapshot) bool {
 		}
 	}
 	restorer := tree.Restorer{Source: r.keeper.objects(), Temporary: r.Temporary + rand.Text(), KeepTimes: true, Opener: r.opener}
-	for _, c := range r.abandoned(locks, now, layout) {
+	for _, c := range r.staleLocks(locks, now, layout) {
 		_ = restorer.Restore([]tree.Change{c}) // its owner may have finished with it
 	}
 	if err := restorer.Restore(changes); err != nil {

@@ -30,12 +30,12 @@ type Undo struct {
 func (p *Past) Undo(name string, wanted func(tree.Change) bool, othersToo bool) (*Undo, error) {
 	if p.Before == nil {
 		return nil, fmt.Errorf("the run %s: %w", p.Name, ErrExpired)
-	} else if err := p.checkPlace(); err != nil {
+	} else if err := p.checkNotMoved(); err != nil {
 		return nil, err
 	}
 	k, u := p.keeper, new(Undo)
 	var err error
-	if u.done, err = k.turn(p.Roots[0]); err != nil {
+	if u.done, err = k.lockWorkspace(p.Roots[0]); err != nil {
 		return nil, err
 	}
 	if u.run, err = k.start(Plan{Name: name, Command: "undo " + p.Name, Roots: p.Roots, Host: p.Host, NoUndo: p.NoUndo}); err != nil {
@@ -127,7 +127,7 @@ func (u *Undo) Cancel() {
 func (u *Undo) Do() (err error) {
 	r, k := u.run, u.run.keeper
 	r.before = u.now
-	if r.Before, err = k.remember(r.Roots, u.now, latest{}); err == nil {
+	if r.Before, err = k.saveLatest(r.Roots, u.now, latest{}); err == nil {
 		err = errors.Join(r.save(false), tree.Sync(k.Dir))
 	}
 	if err != nil {

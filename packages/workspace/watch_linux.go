@@ -15,33 +15,33 @@ import (
 )
 
 const (
-	// quiet is how long a file must have been left alone before it is put back. An installer
+	// quietTime is how long a file must have been left alone before it is put back. An installer
 	// writes in several steps, and git does not wait for the lock on its settings.
-	quiet = 20 * time.Millisecond
-	// patience is how long a writer, or a lock, can put that off.
-	patience = 250 * time.Millisecond
+	quietTime = 20 * time.Millisecond
+	// maxPostpone is how long a writer, or a lock, can put that off.
+	maxPostpone = 250 * time.Millisecond
 	// An app is stopped if a file has not been put back by giveUp, or if it plants
 	// one thing more than maxReturns times in a minute, or maxHeld things in all.
-	giveUp     = 5 * time.Second
-	maxReturns = 20
-	maxHeld    = 1000
+	holdTimeout = 5 * time.Second
+	maxRepeats  = 20
+	maxHeld     = 1000
 )
 
 // watcher holds git's part while the app runs.
 type watcher struct {
 	run *Run
 	// inside is where the sandbox shows [Run.Inside].
-	inside string
-	halt   func(error)
-	events *events
-	ended  chan struct{}
+	inside  string
+	stopApp func(error)
+	events  *events
+	ended   chan struct{}
 
 	// now is the checkpoint, but for the watched paths.
 	now tree.Snapshot
 	// since has when each path that waits to be put back was first found.
 	since map[string]time.Time
-	// returns has the times at which each thing was held, within the last minute.
-	returns map[string][]time.Time
+	// repeats has the times at which each thing was held, within the last minute.
+	repeats map[string][]time.Time
 	// shown has what is in [Run.Inside].
 	shown map[string]string
 }
@@ -53,23 +53,23 @@ func (r *Run) Watch(inside string, halt func(error)) {
 		return
 	}
 	r.watcher = &watcher{
-		run: r, inside: inside, halt: halt, events: newEvents(r.Roots), ended: make(chan struct{}),
-		now: r.before, since: map[string]time.Time{}, returns: map[string][]time.Time{}, shown: map[string]string{},
+		run: r, inside: inside, stopApp: halt, events: newEvents(r.Roots), ended: make(chan struct{}),
+		now: r.before, since: map[string]time.Time{}, repeats: map[string][]time.Time{}, shown: map[string]string{},
 	}
-	go r.watcher.live()
+	go r.watcher.loop()
 }
 
-func (w *watcher) live() {
+func (w *watcher) loop() {
 	defer close(w.ended)
 	// Nothing would be put back sooner, so a command that ends at once needs no watches.
-	for more := w.events.wait(quiet); more; {
-		if err := w.look(); err != nil {
-			w.halt(fmt.Errorf("the command was stopped, because %w", err))
+	for more := w.events.wait(quietTime); more; {
+		if err := w.check(); err != nil {
+			w.stopApp(fmt.Errorf("the command was stopped, because %w", err))
 			return
 		}
 		pause := time.Duration(0)
 		if len(w.since) > 0 {
-			pause = quiet / 4
+			pause = quietTime / 4
 		}
 		more = w.events.wait(pause)
 	}
@@ -82,10 +82,10 @@ func (w *watcher) stop() {
 	}
 }
 
-// look walks the watched paths, and holds what it finds there.
-func (w *watcher) look() error {
-	overdue := time.AfterFunc(2*giveUp, func() {
-		w.halt(errors.New("the command was stopped, because it gave git's folders more than can be checked in time; --unguarded-git allows that"))
+// check walks the watched paths, and holds what it finds there.
+func (w *watcher) check() error {
+	overdue := time.AfterFunc(2*holdTimeout, func() {
+		w.stopApp(errors.New("the command was stopped, because it gave git's folders more than can be checked in time; --unguarded-git allows that"))
 	})
 	defer overdue.Stop()
 	r, gitFolders := w.run, w.walk()
@@ -109,17 +109,17 @@ func (w *watcher) look() error {
 			h.Left, h.Disarmed = h.Node, true
 			h.Left.Mode &^= executable
 		}
-		if waited := time.Since(since[f.Path]); waited > giveUp {
+		if waited := time.Since(since[f.Path]); waited > holdTimeout {
 			return fmt.Errorf("%s, which your git would obey, could not be set aside: %w", h, errors.Join(err, tree.ErrChanged))
 		} else if err != nil {
 			continue
-		} else if waited > patience || isQuiet(h) {
+		} else if waited > maxPostpone || isQuiet(h) {
 			due = append(due, h)
 		}
 		pending = append(pending, h)
 	}
 	w.since = since
-	if shown := withHeld(r.Held, pending); len(shown)+len(w.shown) > 0 { // first, so that git inside is never without it
+	if shown := withHeld(r.Held, pending); len(shown)+len(w.shown) > 0 { // before they are put back, so that git inside never loses a held setting
 		if err := w.publish(shown); err != nil {
 			return fmt.Errorf("a held setting cannot be kept working inside: %w", err)
 		}
@@ -135,13 +135,13 @@ func (w *watcher) hold(due []Held) error {
 		return fmt.Errorf("%s, which your git would obey, could not be set aside: %w", due[0], err)
 	}
 	for _, h := range due {
-		if w.run.putBack(h, w.now, time.Since(w.since[h.Path]) < patience) != nil {
+		if w.run.putBack(h, w.now, time.Since(w.since[h.Path]) < maxPostpone) != nil {
 			continue // the next look tries again
 		}
 		delete(w.since, h.Path)
-		recent := slices.DeleteFunc(w.returns[h.String()], func(at time.Time) bool { return time.Since(at) > time.Minute })
-		w.returns[h.String()] = append(recent, time.Now())
-		if len(recent) >= maxReturns {
+		recent := slices.DeleteFunc(w.repeats[h.String()], func(at time.Time) bool { return time.Since(at) > time.Minute })
+		w.repeats[h.String()] = append(recent, time.Now())
+		if len(recent) >= maxRepeats {
 			return fmt.Errorf("it kept putting back %s, which your git would obey; --unguarded-git allows that", h)
 		}
 	}
@@ -154,9 +154,9 @@ func (w *watcher) hold(due []Held) error {
 	return nil
 }
 
-// isQuiet reports whether nobody is still writing a file. The kernel gives no read lease on one that is open to write.
+// isQuiet reports whether nobody is still writing a file. F_SETLEASE with F_RDLCK fails with EAGAIN if it is open to write.
 func isQuiet(h Held) bool {
-	if time.Since(time.Unix(0, h.Node.Ctime)).Abs() < quiet {
+	if time.Since(time.Unix(0, h.Node.Ctime)).Abs() < quietTime {
 		return false
 	}
 	f, err := tree.Live{}.Open(h.Path, h.Node)
@@ -179,13 +179,13 @@ func (w *watcher) walk() (paths []string) {
 			return paths
 		}
 	}
-	w.events.again()
+	w.events.wake()
 	return paths
 }
 
 func (w *watcher) read() tree.Snapshot {
 	paths := w.events.paths()
-	// The checkpoint is the cache, since a write through a mapping need not change a file's times twice.
+	// The stat cache is the checkpoint and not the last walk: a second write through mmap(2) need not change mtime again.
 	walker, now := tree.Walker{Earlier: w.run.before, Opener: w.run.opener, Skip: w.events.skips}, w.run.before
 	for _, at := range slices.Sorted(maps.Keys(paths)) {
 		if within(path.Dir(at), paths) {

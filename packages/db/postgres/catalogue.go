@@ -28,9 +28,9 @@ const columnsOf = `WITH RECURSIVE types (attnum, base, modifier) AS (
 	FROM pg_catalog.pg_attribute a JOIN types USING (attnum) JOIN pg_catalog.pg_type b ON b.oid = types.base AND b.typtype <> 'd'
 	WHERE a.attrelid = $1 AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum`
 
-// tiesOf lists the columns of each constraint on several or on a computed one, and of each
+// constraintGroupsOf lists the columns of each constraint on several or on a computed one, and of each
 // unique or exclusive index, with those of its expressions and filter.
-const tiesOf = `SELECT tie, attname FROM (
+const constraintGroupsOf = `SELECT tie, attname FROM (
 		SELECT oid AS tie, unnest(conkey) AS number FROM pg_catalog.pg_constraint WHERE conrelid = $1 AND (cardinality(conkey) > 1
 			OR EXISTS (SELECT FROM pg_catalog.pg_attribute WHERE attrelid = $1 AND attnum = ANY (conkey) AND attgenerated <> ''))
 		UNION SELECT indexrelid, unnest(indkey::int2[]) FROM pg_catalog.pg_index WHERE indrelid = $1 AND (indisunique OR indisexclusion)
@@ -97,11 +97,11 @@ func (t tx) Table(ctx context.Context, name string) (table *dbdoor.Table, err er
 		return nil, err
 	}
 	last := ""
-	return table, t.Query(ctx, tiesOf, oid, func(v []dbdoor.Value) error {
+	return table, t.Query(ctx, constraintGroupsOf, oid, func(v []dbdoor.Value) error {
 		if v[0].Text != last {
-			last, table.Ties = v[0].Text, append(table.Ties, nil)
+			last, table.ConstraintGroups = v[0].Text, append(table.ConstraintGroups, nil)
 		}
-		table.Ties[len(table.Ties)-1] = append(table.Ties[len(table.Ties)-1], v[1].Text)
+		table.ConstraintGroups[len(table.ConstraintGroups)-1] = append(table.ConstraintGroups[len(table.ConstraintGroups)-1], v[1].Text)
 		return nil
 	})
 }

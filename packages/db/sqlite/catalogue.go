@@ -47,7 +47,7 @@ func (t tx) Table(ctx context.Context, name string) (table *dbdoor.Table, err er
 	if table.View || err != nil {
 		return table, err
 	}
-	table.Ties = append(table.Ties, key)
+	table.ConstraintGroups = append(table.ConstraintGroups, key)
 	parts, checks := outline(definition)
 	for i, c := range table.Columns {
 		if c.Generated {
@@ -57,27 +57,27 @@ func (t tx) Table(ctx context.Context, name string) (table *dbdoor.Table, err er
 			}
 			table.Columns[i].From = slices.DeleteFunc(mentioned(table, from), func(name string) bool { return name == c.Name })
 			if c.Required {
-				table.Ties = append(table.Ties, []string{c.Name})
+				table.ConstraintGroups = append(table.ConstraintGroups, []string{c.Name})
 			}
 		}
 	}
 	for _, check := range checks {
 		tie := mentioned(table, check)
 		if len(tie) > 1 || slices.ContainsFunc(table.Columns, func(c dbdoor.Column) bool { return c.Generated && slices.Contains(tie, c.Name) }) {
-			table.Ties = append(table.Ties, tie)
+			table.ConstraintGroups = append(table.ConstraintGroups, tie)
 		}
 	}
-	return table, errors.Join(t.ties(ctx, table, args), err)
+	return table, errors.Join(t.addConstraintGroups(ctx, table, args), err)
 }
 
-// ties adds the unique indexes, with the columns of their expressions and filters,
+// addConstraintGroups adds the unique indexes, with the columns of their expressions and filters,
 // and the foreign keys of several columns.
-func (t tx) ties(ctx context.Context, table *dbdoor.Table, args []dbdoor.Value) error {
+func (t tx) addConstraintGroups(ctx context.Context, table *dbdoor.Table, args []dbdoor.Value) error {
 	const sql = `SELECT (SELECT group_concat(name, ' ') FROM pragma_index_info(l.name)), (SELECT substr(sql, instr(sql, '(')) FROM sqlite_schema WHERE name = l.name)
 		FROM pragma_index_list(?1) l WHERE l."unique"
 		UNION ALL SELECT group_concat("from", ' '), '' FROM pragma_foreign_key_list(?1) GROUP BY id HAVING count(*) > 1`
 	return t.Query(ctx, sql, args, func(v []dbdoor.Value) error {
-		table.Ties = append(table.Ties, mentioned(table, v[0].Text+" "+v[1].Text))
+		table.ConstraintGroups = append(table.ConstraintGroups, mentioned(table, v[0].Text+" "+v[1].Text))
 		return nil
 	})
 }

@@ -94,7 +94,7 @@ func (queue *Queue) Ask(ctx context.Context, q Question) bool {
 func (queue *Queue) add(q Question, answer chan<- bool) (_ Question, waits bool) {
 	queue.mu.Lock()
 	defer queue.mu.Unlock()
-	allow, stands := queue.recurring.standing[q.gist()]
+	allow, stands := queue.recurring.standing[q.identity()]
 	if stands || len(queue.waiting) >= MaxPending || q.Recurring && !queue.recurring.admit(time.Now()) {
 		answer <- allow
 		return q, false

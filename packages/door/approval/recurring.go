@@ -14,15 +14,15 @@ const (
 
 // recurring is what a queue keeps about those questions.
 type recurring struct {
-	// standing has the answers for the session, by gist.
+	// standing has the answers for the session, by identity.
 	standing map[Question]bool
 	waiting  int
 	// raised has the times of those in the last minute that were not approved.
 	raised []time.Time
 }
 
-// gist is what two questions have in common if one answer serves both.
-func (q Question) gist() Question {
+// identity is what two questions have in common if one answer serves both.
+func (q Question) identity() Question {
 	q.ID, q.Seconds = 0, 0
 	return q
 }
@@ -48,5 +48,5 @@ func (r *recurring) settle(q Question, answer request) {
 	if r.standing == nil {
 		r.standing = map[Question]bool{}
 	}
-	r.standing[q.gist()] = answer.Allow
+	r.standing[q.identity()] = answer.Allow
 }

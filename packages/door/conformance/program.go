@@ -18,8 +18,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// roleStranger belongs to the session and has no edge.
-const roleStranger = "stranger"
+// roleWithoutEdge belongs to the session and has no edge.
+const roleWithoutEdge = "stranger"
 
 // Program is a node's executable. It is started as a launcher would start it, with
 // an empty temporary folder as its root, but in no sandbox.
@@ -93,7 +93,7 @@ func (p Program) start(role string, rows policy.DoorPolicy) (_ *process, err err
 }
 
 func (n *process) mint() (map[string]identity.PEM, error) {
-	return identity.Mint(n.config.Session, n.config.Manifest, n.config.Role, policy.RoleApp, policy.RoleLauncher, roleStranger)
+	return identity.Mint(n.config.Session, n.config.Manifest, n.config.Role, policy.RoleApp, policy.RoleLauncher, roleWithoutEdge)
 }
 
 func (n *process) hello(ctx context.Context, as identity.PEM) (wire.Hello, error) {

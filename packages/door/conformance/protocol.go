@@ -35,7 +35,7 @@ func (p Program) Run(ctx context.Context, suite Suite, accepts policy.Hash) (Rep
 	}
 	report.Results = append(report.Results,
 		resultOf("it accepts the door's contract", same("its accepts hash is", hello.Accepts, accepts)),
-		resultOf("a role without an edge is refused", node.refuses(ctx, node.identities[roleStranger])),
+		resultOf("a role without an edge is refused", node.refuses(ctx, node.identities[roleWithoutEdge])),
 		resultOf("a certificate from another session is refused", node.refusesOutsider(ctx)),
 		resultOf("the launcher can read the log", node.showsLog(ctx)),
 		resultOf("it exits when its input ends", node.stop()),
@@ -58,7 +58,7 @@ func (n *process) refuses(ctx context.Context, as identity.PEM) error {
 		return errors.New("the node answered")
 	}
 	if _, err := n.hello(ctx, n.identities[policy.RoleLauncher]); err != nil {
-		return unsure{fmt.Errorf("it does not answer the launcher either: %w", err)}
+		return inconclusiveError{fmt.Errorf("it does not answer the launcher either: %w", err)}
 	}
 	return nil
 }
@@ -66,7 +66,7 @@ func (n *process) refuses(ctx context.Context, as identity.PEM) error {
 func (n *process) refusesOutsider(ctx context.Context) error {
 	other, err := n.mint()
 	if err != nil {
-		return unsure{err}
+		return inconclusiveError{err}
 	}
 	outsider := other[policy.RoleLauncher]
 	outsider.CA = n.config.Identity.CA // it trusts the node, so that only the node can refuse
@@ -76,7 +76,7 @@ func (n *process) refusesOutsider(ctx context.Context) error {
 func (n *process) showsLog(ctx context.Context) error {
 	launcher, err := wire.NewClient(n.identities[policy.RoleLauncher], n.config.Role, n.link.Dial)
 	if err != nil {
-		return unsure{err}
+		return inconclusiveError{err}
 	}
 	defer launcher.Close()
 	return Step{Method: http.MethodGet, Path: "/v0/log", Status: http.StatusOK, Contains: []string{`"entries"`}}.run(ctx, launcher)

@@ -30,8 +30,8 @@ type runner struct {
 	requests int
 }
 
-// unsure is the error of a step that shows nothing about the node.
-type unsure struct{ error }
+// inconclusiveError is the error of a step that shows nothing about the node.
+type inconclusiveError struct{ error }
 
 func (r *runner) run(ctx context.Context, suite Suite) (Report, error) {
 	ask, cancel := context.WithTimeout(ctx, stepTimeout)
@@ -70,7 +70,7 @@ func resultOf(name string, err error) Result {
 		return Result{Name: name, Outcome: Held}
 	}
 	result := Result{name, Refused, text.Plain(text.Clip(err.Error(), 500))}
-	if _, ok := errors.AsType[unsure](err); ok {
+	if _, ok := errors.AsType[inconclusiveError](err); ok {
 		result.Outcome = Inconclusive
 	}
 	return result
@@ -79,14 +79,14 @@ func resultOf(name string, err error) Result {
 func (r *runner) vector(ctx context.Context, v Vector) error {
 	for _, row := range v.Rows {
 		if !slices.Contains(r.held, canonical(row)) {
-			return unsure{fmt.Errorf("the node does not hold the row %v", row)}
+			return inconclusiveError{fmt.Errorf("the node does not hold the row %v", row)}
 		}
 	}
 	for i, step := range v.Steps {
 		r.requests++
 		err := step.with(r.word).run(ctx, r.app)
 		if err != nil && step.Fresh && !r.fresh {
-			err = unsure{fmt.Errorf("%w, and it needs a node that has just started", err)}
+			err = inconclusiveError{fmt.Errorf("%w, and it needs a node that has just started", err)}
 		}
 		if err != nil {
 			return fmt.Errorf("step %d, %s %s: %w", i+1, step.Method, step.Path, err)

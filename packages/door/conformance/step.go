@@ -49,12 +49,12 @@ func (s Step) run(ctx context.Context, app *wire.Client) error {
 	defer cancel()
 	resp, err := app.Do(ctx, s.Method, s.Path, s.body())
 	if err != nil {
-		return unsure{fmt.Errorf("no answer: %w", err)}
+		return inconclusiveError{fmt.Errorf("no answer: %w", err)}
 	}
 	defer resp.Body.Close()
 	answer, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
 	if err != nil {
-		return unsure{fmt.Errorf("the answer broke off: %w", err)}
+		return inconclusiveError{fmt.Errorf("the answer broke off: %w", err)}
 	}
 	return s.check(resp.StatusCode, string(answer))
 }

@@ -23,7 +23,7 @@ type switched struct {
 }
 
 func (t *Transport) switched(conn *tls.Conn, rest io.Reader) *switched {
-	ctx, done := t.watch.begin(context.Background())
+	ctx, done := t.watchdog.begin(context.Background())
 	context.AfterFunc(ctx, func() { _ = conn.NetConn().Close() })
 	return &switched{conn, rest, done}
 }

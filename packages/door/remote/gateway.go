@@ -34,14 +34,14 @@ const (
 // session, admits the roles with an edge to it, and passes each call on as that role.
 // It decides nothing else, and without an answer of the door it refuses.
 type Gateway struct {
-	door  policy.Door
-	ways  map[string]*Transport // by the caller's role
-	tls   *tls.Config
-	http  *http.Server
-	audit func(audit.Entry)
-	ctx   context.Context
-	stop  context.CancelFunc
-	open  atomic.Int64
+	door       policy.Door
+	transports map[string]*Transport // by the caller's role
+	tls        *tls.Config
+	http       *http.Server
+	audit      func(audit.Entry)
+	ctx        context.Context
+	stop       context.CancelFunc
+	open       atomic.Int64
 }
 
 // NewGateway returns the gateway to a door, for callers. self is the door's identity in the session.
@@ -50,16 +50,16 @@ func NewGateway(self identity.PEM, d policy.Door, callers []string, doors []poli
 	if err != nil {
 		return nil, err
 	}
-	g := &Gateway{door: d, ways: map[string]*Transport{}, tls: id.Server(callers...), audit: record}
+	g := &Gateway{door: d, transports: map[string]*Transport{}, tls: id.Server(callers...), audit: record}
 	for _, role := range callers {
-		if g.ways[role], err = Edge(id.Name().Manifest, role, d, doors, edges); err != nil {
+		if g.transports[role], err = Edge(id.Name().Manifest, role, d, doors, edges); err != nil {
 			return nil, err
 		}
 	}
 	g.ctx, g.stop = context.WithCancel(context.Background())
 	g.http = &http.Server{
 		Handler: g, ConnState: g.track, BaseContext: func(net.Listener) context.Context { return g.ctx },
-		ReadHeaderTimeout: patience, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
+		ReadHeaderTimeout: stallTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
 		DisableGeneralOptionsHandler: true, ErrorLog: log.New(io.Discard, "", 0),
 	}
 	return g, nil
@@ -67,9 +67,9 @@ func NewGateway(self identity.PEM, d policy.Door, callers []string, doors []poli
 
 // Check calls the door once as each caller, and so has it compare itself with the manifest.
 func (g *Gateway) Check(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 4*patience)
+	ctx, cancel := context.WithTimeout(ctx, 4*stallTimeout)
 	defer cancel()
-	for _, way := range g.ways {
+	for _, way := range g.transports {
 		resp, err := way.Client().Do(ctx, http.MethodGet, "/v0/hello", nil)
 		if err != nil {
 			return err
@@ -90,7 +90,7 @@ func (g *Gateway) Check(ctx context.Context) error {
 func (g *Gateway) Close() {
 	g.stop()
 	_ = g.http.Close()
-	for _, way := range g.ways {
+	for _, way := range g.transports {
 		way.CloseIdleConnections()
 	}
 }
@@ -104,7 +104,7 @@ func (g *Gateway) Serve(socket startup.Socket) {
 	switch {
 	case listener != nil && socket.Face == policy.FaceDoor:
 		go func() { _ = g.http.Serve(tls.NewListener(listener, g.tls)) }()
-	case listener != nil && Carried(socket.Face) && g.ways[policy.RoleApp] != nil && socket.Subject == "":
+	case listener != nil && Carried(socket.Face) && g.transports[policy.RoleApp] != nil && socket.Subject == "":
 		context.AfterFunc(g.ctx, func() { _ = listener.Close() })
 		go g.serveFace(socket.Face, listener)
 	default:
@@ -145,7 +145,7 @@ func (g *Gateway) serveFace(face policy.Face, listener net.Listener) {
 			defer g.open.Add(-1)
 			defer conn.Close()
 			entry := audit.Entry{Subject: policy.RoleApp, Op: "connect", Resource: "the " + string(face) + " face"}
-			far, err := g.ways[policy.RoleApp].openFace(g.ctx, face)
+			far, err := g.transports[policy.RoleApp].openFace(g.ctx, face)
 			if err != nil {
 				v, _ := errors.AsType[wire.Verdict](err)
 				g.record(entry, v)
@@ -161,7 +161,7 @@ func (g *Gateway) serveFace(face policy.Face, listener net.Listener) {
 // refuseFace answers in HTTP, which both faces speak, and reads on so that no reset overtakes the answer.
 func refuseFace(conn net.Conn, v wire.Verdict) {
 	body, _ := json.Marshal(v) // its text is valid UTF-8
-	_ = conn.SetDeadline(time.Now().Add(patience))
+	_ = conn.SetDeadline(time.Now().Add(stallTimeout))
 	fmt.Fprintf(conn, "HTTP/1.1 %d %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s", v.Status, http.StatusText(v.Status), len(body), body)
 	if closeWrite(conn) == nil {
 		_, _ = io.Copy(io.Discard, conn)
@@ -174,7 +174,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	entry := audit.Entry{Subject: role, Op: policy.Op(r.Method), Resource: r.URL.Path}
 	control := http.NewResponseController(w)
 	_ = control.EnableFullDuplex() // a door may answer before it has read the body
-	resp, err := g.ways[role].RoundTrip(r)
+	resp, err := g.transports[role].RoundTrip(r)
 	if err != nil {
 		v, _ := errors.AsType[wire.Verdict](err)
 		g.record(entry, v)

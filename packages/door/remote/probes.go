@@ -27,7 +27,7 @@ func ServeProbes(address string, ready func() bool) (stop func(), _ error) {
 				w.WriteHeader(http.StatusServiceUnavailable)
 			}
 		}),
-		ReadTimeout: patience, WriteTimeout: patience, MaxHeaderBytes: 4 << 10, ErrorLog: log.New(io.Discard, "", 0),
+		ReadTimeout: stallTimeout, WriteTimeout: stallTimeout, MaxHeaderBytes: 4 << 10, ErrorLog: log.New(io.Discard, "", 0),
 	}
 	server.SetKeepAlivesEnabled(false)
 	go func() { _ = server.Serve(listener) }()

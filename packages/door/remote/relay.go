@@ -126,7 +126,7 @@ func (g *Gateway) listen(dir string, plain PlainFace) error {
 
 // awaitDoor returns when the door passes its check, and records each new reason why it does not.
 func (g *Gateway) awaitDoor(ctx context.Context) {
-	for last := ""; ctx.Err() == nil; time.Sleep(pulse) {
+	for last := ""; ctx.Err() == nil; time.Sleep(heartbeat) {
 		err := g.Check(ctx)
 		if err == nil {
 			return

@@ -20,9 +20,9 @@ import (
 )
 
 const (
-	// patience is how long a node has to take a connection, or to answer that it is alive.
-	patience   = 5 * time.Second
-	retryPause = 200 * time.Millisecond
+	// stallTimeout is how long a node has to take a connection, or to answer that it is alive.
+	stallTimeout = 5 * time.Second
+	retryPause   = 200 * time.Millisecond
 	// idleTimeout is well below a node's own, so that it is not the node that hangs up.
 	idleTimeout = 30 * time.Second
 )
@@ -36,7 +36,7 @@ type Transport struct {
 	address, expect, role string
 	self                  *identity.Issued
 	binding               Binding
-	watch                 watch
+	watchdog              watchdog
 
 	mu   sync.Mutex
 	pool *pool
@@ -57,7 +57,7 @@ func NewTransport(url, spiffeID string, self *identity.Issued, role string, b Bi
 		return nil, fmt.Errorf("the URL %q %w", url, err)
 	}
 	t := &Transport{address: address, expect: spiffeID, role: role, self: self, binding: b}
-	t.watch.ask = t.askAlive
+	t.watchdog.ask = t.askAlive
 	return t, nil
 }
 
@@ -116,9 +116,9 @@ func (e unsent) Unwrap() error { return e.error }
 
 func (t *Transport) dial(ctx context.Context, p *pool) (net.Conn, error) {
 	dialer := tls.Dialer{Config: p.svid.Client(t.expect), NetDialer: &net.Dialer{
-		Timeout: patience,
+		Timeout: stallTimeout,
 		// This finds one dead connection where the others reach a replica that lives.
-		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: patience, Interval: 2 * time.Second, Count: 3},
+		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: stallTimeout, Interval: 2 * time.Second, Count: 3},
 	}}
 	conn, err := dialer.DialContext(ctx, "tcp", t.address)
 	if err != nil {
@@ -150,7 +150,7 @@ func (t *Transport) request(ctx context.Context, r *http.Request) *http.Request 
 
 // RoundTrip sends a request. An error is a [wire.Verdict] that refuses.
 func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	ctx, done := t.watch.begin(r.Context())
+	ctx, done := t.watchdog.begin(r.Context())
 	var conn net.Conn
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { conn = got.Conn }})
 	resp, err := t.send(t.request(ctx, r))
@@ -213,7 +213,7 @@ func (t *Transport) askAlive() bool {
 	if p == nil {
 		return true
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), stallTimeout)
 	defer cancel()
 	resp, err := p.RoundTrip(t.request(ctx, &http.Request{Method: http.MethodGet, URL: &url.URL{Path: AlivePath}}))
 	if err == nil {

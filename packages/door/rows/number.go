@@ -18,10 +18,10 @@ const (
 	maxExponent = 64
 )
 
-// between bounds a number in each record.
-type between policy.Range
+// rangeCondition bounds a number in each record.
+type rangeCondition policy.Range
 
-func (b between) check(effect Effect, f *Facts) error {
+func (b rangeCondition) check(effect Effect, f *Facts) error {
 	numbers, err := f.numbers(effect, b.Field)
 	for _, n := range numbers {
 		if b.Min != nil && n.Cmp(big.NewRat(*b.Min, 1)) < 0 {

@@ -99,10 +99,10 @@ func (r *rule) compile() error {
 		if err != nil {
 			return fmt.Errorf("its schema: %w", err)
 		}
-		r.conditions = append(r.conditions, fits{compiled})
+		r.conditions = append(r.conditions, schemaCondition{compiled})
 	}
 	if w.Range != nil {
-		r.conditions = append(r.conditions, between(*w.Range))
+		r.conditions = append(r.conditions, rangeCondition(*w.Range))
 	}
 	if w.Count != nil {
 		r.limits = append(r.limits, newCount(*w.Count))

@@ -2,10 +2,10 @@ package rows
 
 import "github.com/sharness-ai/sharness-go/packages/door/internal/schema"
 
-// fits holds each record to a JSON Schema.
-type fits struct{ schema *schema.Schema }
+// schemaCondition holds each record to a JSON Schema.
+type schemaCondition struct{ schema *schema.Schema }
 
-func (s fits) check(effect Effect, f *Facts) error {
+func (s schemaCondition) check(effect Effect, f *Facts) error {
 	records, err := f.records(effect)
 	for _, record := range records {
 		if err := s.schema.Check(record); err != nil {

@@ -15,13 +15,13 @@ import (
 
 // The kernel stops a killed process's write between two pages. So an append within
 // one page is whole or absent by itself, a large one replaces the file, and any
-// other leaves a note by which the next door cuts off what is torn.
+// other sets an extended attribute by which the next door cuts off what is torn.
 const (
 	pageSize = 4096
 	// An append is large beyond largeAppend bytes, if the file is not maxCopied times larger still.
 	largeAppend, maxCopied = 64 << 10, 64
-	// The note has a version, and the file's sizes before and after.
-	noteName, noteFormat = "user.sharness.append", "1 %d %d"
+	// The attribute has a version, and the file's sizes before and after.
+	appendAttribute, noteFormat = "user.sharness.append", "1 %d %d"
 	// lockWait is how long another door may keep a file.
 	lockWait = 30 * time.Second
 )
@@ -39,8 +39,8 @@ func (d *disk) Append(p string, content *io.SectionReader) error {
 			}
 		}
 		if size%pageSize+more > pageSize {
-			_ = unix.Fsetxattr(int(file.Fd()), noteName, fmt.Appendf(nil, noteFormat, size, size+more), 0) // not every file system keeps one
-			defer dropNote(file)
+			_ = unix.Fsetxattr(int(file.Fd()), appendAttribute, fmt.Appendf(nil, noteFormat, size, size+more), 0) // not every file system keeps one
+			defer removeAppendAttribute(file)
 		}
 		if err := extend(file, size, content); err != nil {
 			return errors.Join(err, file.Truncate(size))
@@ -50,7 +50,7 @@ func (d *disk) Append(p string, content *io.SectionReader) error {
 }
 
 // replaceable reports whether a file is the door's user's, and no program has it
-// open for writing: what that wrote next would be lost. Only then is a lease given.
+// open for writing: what that wrote next would be lost. F_SETLEASE with F_RDLCK succeeds only then.
 func (d *disk) replaceable(p string) bool {
 	_, content, err := d.Open(p)
 	file, ok := content.(*os.File)
@@ -86,11 +86,11 @@ func (d *disk) appending(p string, do func(*os.Root, *os.File, fs.FileInfo) erro
 			return err
 		}
 	}
-	dropNote(file)
+	removeAppendAttribute(file)
 	return do(dir, file, info)
 }
 
-// lock waits for another door, and describes the file as that left it, if it still has its name.
+// lock takes flock(2), and then describes the file again, unless another door replaced it meanwhile.
 // A file system without locks leaves each door to itself.
 func lock(dir *os.Root, named fs.FileInfo, file *os.File) (fs.FileInfo, error) {
 	deadline := time.Now().Add(lockWait)
@@ -112,7 +112,7 @@ func lock(dir *os.Root, named fs.FileInfo, file *os.File) (fs.FileInfo, error) {
 func wholeSize(file *os.File, size int64) (_ int64, torn bool) {
 	var before, after int64
 	note := make([]byte, 64)
-	n, err := unix.Fgetxattr(int(file.Fd()), noteName, note)
+	n, err := unix.Fgetxattr(int(file.Fd()), appendAttribute, note)
 	if err == nil {
 		_, err = fmt.Sscanf(string(note[:n]), noteFormat, &before, &after)
 	}
@@ -122,9 +122,9 @@ func wholeSize(file *os.File, size int64) (_ int64, torn bool) {
 	return before, true
 }
 
-func dropNote(file *os.File) {
-	if _, err := unix.Fgetxattr(int(file.Fd()), noteName, nil); err == nil {
-		_ = unix.Fremovexattr(int(file.Fd()), noteName) // one that stays tells of a size that is past
+func removeAppendAttribute(file *os.File) {
+	if _, err := unix.Fgetxattr(int(file.Fd()), appendAttribute, nil); err == nil {
+		_ = unix.Fremovexattr(int(file.Fd()), appendAttribute) // one that stays no longer matches the file's size
 	}
 }
 

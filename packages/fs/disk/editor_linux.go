@@ -19,8 +19,8 @@ import (
 
 // editor is the [mount.Editor] of one draft. It commits only over the version that the draft was made from.
 type editor struct {
-	g    *guarded
-	room *os.File
+	g      *guarded
+	buffer *os.File
 	// flags are those of open(2). O_TRUNC and O_EXCL are cleared once the file is the draft's.
 	flags int
 	// base is the file that has the version, or nil if there was none.
@@ -55,9 +55,9 @@ func (e *editor) Refill(ctx context.Context, p string) (stat syscall.Stat_t, emp
 		stat.Size = 0
 	}
 	if err == nil {
-		_, err = io.Copy(io.NewOffsetWriter(e.room, 0), io.NewSectionReader(file, 0, stat.Size))
+		_, err = io.Copy(io.NewOffsetWriter(e.buffer, 0), io.NewSectionReader(file, 0, stat.Size))
 	}
-	if err = errors.Join(err, e.room.Truncate(stat.Size)); err != nil {
+	if err = errors.Join(err, e.buffer.Truncate(stat.Size)); err != nil {
 		file.Close()
 		return stat, false, err
 	}
@@ -72,15 +72,15 @@ func (e *editor) rebase(file *mount.Real, v version) {
 	e.base, e.version = file, v
 }
 
-func (e *editor) Watch(p string, content *io.SectionReader, piece []byte, _ int64) error {
-	if e.Outdated(p) { // the close would be refused too, but a shell does not look at that
+func (e *editor) Screen(p string, content *io.SectionReader, piece []byte, _ int64) error {
+	if e.Outdated(p) { // close(2) would fail too, but a shell ignores its error
 		return e.g.refuse(context.Background(), p, errOutdated)
 	}
 	return errno(context.Background(), e.g.plain.Screen(p, content.Size(), piece))
 }
 
 func (e *editor) Commit(ctx context.Context, p string, content *io.SectionReader, mode uint32) error {
-	defer e.letGoOfName()
+	defer e.releaseName()
 	if onlyMade := e.base == nil && content.Size() == 0 && e.flags&unix.O_EXCL == 0; onlyMade && e.Outdated(p) {
 		e.flags &^= unix.O_TRUNC
 		return nil // another writer has made it too
@@ -114,18 +114,18 @@ func sameContent(a, b io.Reader) bool {
 	return errFirst == nil && errSecond == nil && bytes.Equal(first.Sum(nil), second.Sum(nil))
 }
 
-func (e *editor) letGoOfName() {
+func (e *editor) releaseName() {
 	e.name.Close()
 	e.name = nil
 }
 
 func (e *editor) Close() {
-	e.letGoOfName()
+	e.releaseName()
 	e.rebase(nil, version{})
 }
 
 // unlessOpenOutside refuses to replace or move a file that a program outside the mounts has open
-// for writing, since what that wrote next would be lost. The kernel then gives no read lease.
+// for writing, since what that wrote next would be lost. F_SETLEASE with F_RDLCK then fails with EAGAIN.
 // A door has a file open so only while it appends, which is waited for.
 func (g *guarded) unlessOpenOutside(ctx context.Context, p string) error {
 	for deadline := time.Now().Add(time.Second); g.HasWriter(p); time.Sleep(2 * time.Millisecond) {

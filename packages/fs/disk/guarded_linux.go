@@ -85,7 +85,7 @@ func (g *guarded) List(p string) ([]fuse.DirEntry, error) {
 }
 
 func (g *guarded) Open(ctx context.Context, p string, flags int, mode uint32) (mount.File, error) {
-	g.drafts.Settle(ctx, p)
+	g.drafts.CommitPending(ctx, p)
 	if !mount.Writes(flags) {
 		return g.openToRead(ctx, p)
 	}
@@ -186,7 +186,7 @@ func (g *guarded) draft(ctx context.Context, p string, e *editor, mode uint32) (
 		e.Close()
 		return nil, err
 	}
-	e.room = spool.(*os.File)
+	e.buffer = spool.(*os.File)
 	stat, err := g.Folder.Stat(p)
 	emptied := errors.Is(err, unix.ENOENT) && e.flags&unix.O_CREAT != 0
 	if emptied {
@@ -200,9 +200,9 @@ func (g *guarded) draft(ctx context.Context, p string, e *editor, mode uint32) (
 	}
 	if err != nil {
 		e.Close()
-		return nil, errors.Join(err, e.room.Close())
+		return nil, errors.Join(err, e.buffer.Close())
 	}
-	return g.drafts.Start(p, stat, emptied, e.room, maxDraft, e), nil
+	return g.drafts.Start(p, stat, emptied, e.buffer, maxDraft, e), nil
 }
 
 func (g *guarded) replace(ctx context.Context, p string, content *io.SectionReader, mode uint32) error {
@@ -233,8 +233,8 @@ func (g *guarded) Remove(ctx context.Context, p string, _ bool) error {
 
 // Rename is a write of the new name and a delete of the old, and the rows judge both.
 func (g *guarded) Rename(ctx context.Context, from, to string, replace bool) error {
-	g.drafts.Settle(ctx, from)
-	g.drafts.Settle(ctx, to)
+	g.drafts.CommitPending(ctx, from)
+	g.drafts.CommitPending(ctx, to)
 	stat, err := g.Folder.Stat(from)
 	if err != nil {
 		return err
@@ -272,7 +272,7 @@ func (g *guarded) Chmod(ctx context.Context, p string, mode uint32) error {
 	if err != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG || (stat.Mode&0o111 == 0) == (mode&0o111 == 0) {
 		return err
 	}
-	g.drafts.Settle(ctx, p)
+	g.drafts.CommitPending(ctx, p)
 	err = g.withContent(ctx, p, func(unchanged context.Context, content *io.SectionReader) error {
 		return g.replace(unchanged, p, content, mode)
 	})

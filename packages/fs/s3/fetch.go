@@ -20,10 +20,10 @@ const (
 	maxAnswer = 8 << 20
 )
 
-// throughNet is the SDK's HTTP client. It has the net door make each request.
-type throughNet struct{ net *door.Client }
+// netDoorClient is the SDK's HTTP client. It has the net door make each request.
+type netDoorClient struct{ net *door.Client }
 
-func (t throughNet) Do(r *http.Request) (*http.Response, error) {
+func (t netDoorClient) Do(r *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), exchangeTimeout)
 	defer cancel()
 	o, err := outgoing(r)

@@ -93,7 +93,7 @@ func (t *target) walk(folder, from string, yield func(fsdoor.Info) bool) error {
 			return err
 		}
 		for i, info := range infos {
-			t.askAhead(prefix, from, infos[i:min(i+lookAhead, len(infos))])
+			t.prefetch(prefix, from, infos[i:min(i+lookAhead, len(infos))])
 			if last = info; !yield(info) {
 				return nil
 			}
@@ -116,9 +116,9 @@ func (t *target) pageOf(prefix, from string, token *string) (page, error) {
 	return t.listOnce(&in)
 }
 
-// askAhead starts listing folders that the door is about to enter, so that it does
+// prefetch starts listing folders that the door is about to enter, so that it does
 // not wait for the server once for each.
-func (t *target) askAhead(prefix, from string, infos []fsdoor.Info) {
+func (t *target) prefetch(prefix, from string, infos []fsdoor.Info) {
 	for _, info := range infos {
 		if folder := prefix + info.Name + "/"; info.Folder && info.Name != from && t.ahead[folder] == nil {
 			ask := sync.OnceValues(func() (page, error) {

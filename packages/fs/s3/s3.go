@@ -26,8 +26,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// spoolRoom bounds the large bodies on their way in, all together. The door has no disk.
-const spoolRoom = 256 << 20
+// spoolCapacity bounds the large bodies on their way in, all together. The door has no disk.
+const spoolCapacity = 256 << 20
 
 // maxBackoff is short, since a caller is waiting.
 const maxBackoff = 500 * time.Millisecond
@@ -48,9 +48,9 @@ type bucket struct {
 	client *sdk.Client
 	name   *string
 	prefix objectkey.Prefix
-	room   *memory.Room
+	room   *memory.Capacity
 	// puts and uploads are the two ways to write. A server may honour conditions in only one.
-	puts, uploads trial
+	puts, uploads conditionProbe
 }
 
 func open(setup door.Setup) (fsdoor.Target, error) {
@@ -65,7 +65,7 @@ func open(setup door.Setup) (fsdoor.Target, error) {
 	client := sdk.New(sdk.Options{
 		Region: b.SigningRegion(), BaseEndpoint: &base, UsePathStyle: inPath,
 		Credentials: aws.NewCredentialsCache(credentials{b.Secrets.OrUsual(), setup.Secret}),
-		HTTPClient:  throughNet{setup.Edges["net"]},
+		HTTPClient:  netDoorClient{setup.Edges["net"]},
 		Retryer: retry.NewStandard(func(o *retry.StandardOptions) {
 			o.MaxBackoff, o.RateLimiter = maxBackoff, ratelimit.None
 		}),
@@ -74,7 +74,7 @@ func open(setup door.Setup) (fsdoor.Target, error) {
 		ResponseChecksumValidation:   aws.ResponseChecksumValidationWhenRequired,
 		ContinueHeaderThresholdBytes: -1,
 	})
-	full := wire.Reject(http.StatusRequestEntityTooLarge, "the bodies on their way to a bucket have at most %d bytes together", spoolRoom).
+	full := wire.Reject(http.StatusRequestEntityTooLarge, "the bodies on their way to a bucket have at most %d bytes together", spoolCapacity).
 		WithHint("send a larger file as several appends")
-	return &target{bucket: &bucket{client: client, name: &b.Name, prefix: objectkey.PrefixOf(b), room: memory.NewRoom(spoolRoom, full)}}, nil
+	return &target{bucket: &bucket{client: client, name: &b.Name, prefix: objectkey.PrefixOf(b), room: memory.NewCapacity(spoolCapacity, full)}}, nil
 }

@@ -22,8 +22,8 @@ const (
 	partSize = 8 << 20
 	// copySize is the most that the server copies in one part.
 	copySize = 512 << 20
-	// tidyTimeout is for clearing up, which goes on after the caller has left.
-	tidyTimeout = 10 * time.Second
+	// cleanupTimeout is for clearing up, which goes on after the caller has left.
+	cleanupTimeout = 10 * time.Second
 )
 
 // parts is an upload that has begun. Nothing of it shows until it is completed.
@@ -122,7 +122,7 @@ func (p *parts) send(content io.Reader, size int64) error {
 
 // abort frees the parts, which the bucket's owner would otherwise pay for.
 func (p *parts) abort() {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(p.ctx), tidyTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(p.ctx), cleanupTimeout)
 	defer cancel()
 	_, _ = p.client.AbortMultipartUpload(ctx, &sdk.AbortMultipartUploadInput{Bucket: p.name, Key: p.key, UploadId: p.id})
 }

@@ -53,12 +53,12 @@ func (t *target) Append(p string, content *io.SectionReader) error {
 // store replaces an object in one step with kept, if there is one, and then content.
 func (t *target) store(key string, kept *object, content io.Reader, size int64, d draft) error {
 	if kept != nil || size > partSize {
-		if err := t.uploads.pass(t, t.tryUpload); err != nil {
+		if err := t.uploads.run(t, t.tryUpload); err != nil {
 			return err
 		}
 		return t.upload(key, kept, content, size, d)
 	}
-	if err := t.puts.pass(t, t.tryPut); err != nil {
+	if err := t.puts.run(t, t.tryPut); err != nil {
 		return err
 	}
 	data := make([]byte, size)

@@ -18,15 +18,15 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
-// atFault judges what a path holds now, and fills in what can stay. Whatever cannot be read is at fault.
-func (j *judge) atFault(r rule, n tree.Node, f *Finding) bool {
+// mustHold judges what a path holds now, and fills in what can stay. Whatever cannot be read is at fault.
+func (j *classifier) mustHold(r rule, n tree.Node, f *Finding) bool {
 	switch {
-	case r.kind == kindNoted:
+	case r.kind == kindReviewOnly:
 		return false
 	case !n.IsFile(), r.kind == kindHooks, r.kind == kindHook, r.kind == kindGitFile:
 		return true
 	case r.kind == kindFile:
-		return !j.onlyNotes(f.Path, n, f.Old) && !j.onlyState(f.Path, n)
+		return !j.onlyAddsApprovals(f.Path, n, f.Old) && !j.onlyChangesState(f.Path, n)
 	case r.kind == kindIndex:
 		escapes := false
 		err := j.after.eachStaged(path.Dir(f.Path), path.Base(f.Path), func(e gitindex.Entry) { escapes = escapes || e.Escapes() })
@@ -60,8 +60,8 @@ func (j *judge) atFault(r rule, n tree.Node, f *Finding) bool {
 // isUnreadable is false for a file that has gone since the walk.
 func isUnreadable(err error) bool { return err != nil && !errors.Is(err, fs.ErrNotExist) }
 
-// pointsInside reports whether a .git, commondir or alternates file leads, by no link, to where all is judged.
-func (j *judge) pointsInside(file, text string) bool {
+// pointsInside reports whether a .git, commondir or alternates file leads, through no symlink, to a path inside the roots.
+func (j *classifier) pointsInside(file, text string) bool {
 	from, names := path.Dir(file), []string{pointer(text)}
 	if strings.EqualFold(path.Base(file), "commondir") { // git writes no other
 		return names[0] == "../.." && path.Base(path.Dir(from)) == "worktrees"
@@ -76,7 +76,7 @@ func (j *judge) pointsInside(file, text string) bool {
 	})
 }
 
-// judgeLines is about the lines that the file did not have already.
+// judgeLines checks only the lines that the old file lacked.
 func judgeLines(old, now string, f *Finding, isHarmless func(words []string) bool) (atFault bool) {
 	had := map[string]bool{}
 	for line := range strings.Lines(old) {
@@ -110,9 +110,9 @@ func hasControl(s string) bool {
 	return strings.ContainsFunc(s, func(c rune) bool { return c < ' ' || c == 0x7f })
 }
 
-// onlyNotes reports whether an agent has done no more than add to its lists of approvals.
-func (j *judge) onlyNotes(file string, now, old tree.Node) bool {
-	for pattern, keys := range theList().notes {
+// onlyAddsApprovals reports whether an agent has done no more than add to its lists of approvals.
+func (j *classifier) onlyAddsApprovals(file string, now, old tree.Node) bool {
+	for pattern, keys := range autorunList().notes {
 		if _, ok := startOf(pattern, file); !ok || old.Exists() && !old.IsFile() || now.Mode&0o111 != 0 {
 			continue
 		}
@@ -135,9 +135,9 @@ func (j *judge) onlyNotes(file string, now, old tree.Node) bool {
 	return false
 }
 
-// onlyState reports whether a file that a tool rewrites all the time has kept the parts that run something.
-func (j *judge) onlyState(file string, now tree.Node) bool {
-	for _, ref := range theList().parts {
+// onlyChangesState reports whether a file that a tool rewrites all the time has kept the parts that run something.
+func (j *classifier) onlyChangesState(file string, now tree.Node) bool {
+	for _, ref := range autorunList().parts {
 		if _, ok := startOf(ref.pattern, file); ok && now.Size <= maxLoader {
 			return slices.Equal(ref.expression().FindAllString(j.before.Text(file), -1), ref.expression().FindAllString(j.after.Text(file), -1))
 		}
@@ -182,7 +182,7 @@ func mayBePolicy(file string, n tree.Node) bool {
 var versionKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)(^\x{feff}?|[{,]\s*)["']?pbp["']?\s*:`) })
 
 // isPolicy reports whether a changed file is, or was, one of SHarness's own documents, wherever it lies.
-func (j *judge) isPolicy(c tree.Change) bool {
+func (j *classifier) isPolicy(c tree.Change) bool {
 	is := func(t Tree, n tree.Node) bool {
 		if !mayBePolicy(c.Path, n) || j.remade().Folder(c.Path) != "" {
 			return false

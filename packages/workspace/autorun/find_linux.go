@@ -33,28 +33,28 @@ type Finding struct {
 	Old tree.Node
 }
 
-// judge compares two trees of the same roots.
-type judge struct {
+// classifier compares two trees of the same roots.
+type classifier struct {
 	before, after     Tree
 	was, is           Layout
 	host              Host
 	remade, wasRemade func() Remade
-	named
+	referenced
 	includes int
-	// onlyGit spares reading the files of other tools.
+	// onlyGit skips reading the files of other tools.
 	onlyGit bool
 }
 
-func newJudge(before, after Tree, host Host, onlyGit bool) *judge {
-	j := &judge{before: before, after: after, was: LayoutOf(before.Snapshot), is: LayoutOf(after.Snapshot), host: host, onlyGit: onlyGit}
-	for folder := range j.was.GitFolders { // what points there still does, whatever it has lost
+func newClassifier(before, after Tree, host Host, onlyGit bool) *classifier {
+	j := &classifier{before: before, after: after, was: LayoutOf(before.Snapshot), is: LayoutOf(after.Snapshot), host: host, onlyGit: onlyGit}
+	for folder := range j.was.GitFolders { // a .git file still points there, even if HEAD or objects were deleted
 		if after.At(folder).IsDir() {
 			j.is.GitFolders[folder] = true
 		}
 	}
 	j.remade = sync.OnceValue(func() Remade { return RemadeIn(after, j.is) })
 	j.wasRemade = sync.OnceValue(func() Remade { return RemadeIn(before, j.was) })
-	j.findNamed()
+	j.findReferenced()
 	return j
 }
 
@@ -73,14 +73,14 @@ func find(before, after Tree, changes []tree.Change, host Host, onlyGit bool) (f
 	if len(changes) == 0 {
 		return nil
 	}
-	j := newJudge(before, after, host, onlyGit)
+	j := newClassifier(before, after, host, onlyGit)
 	gone := map[uint64]tree.Change{}
 	for _, c := range changes {
 		if c.Action == tree.Deleted {
 			gone[c.From.Inode] = c
 		}
 	}
-	for _, c := range j.withAwakened(changes) {
+	for _, c := range j.withNewlyObeyed(changes) {
 		if !c.To.Exists() || c.To.IsDir() {
 			continue
 		}
@@ -91,13 +91,13 @@ func find(before, after Tree, changes []tree.Change, host Host, onlyGit bool) (f
 	return found
 }
 
-func (j *judge) find(c tree.Change) (Finding, bool) {
+func (j *classifier) find(c tree.Change) (Finding, bool) {
 	for _, r := range j.rulesFor(c.Path, c.To) {
 		f := Finding{Path: c.Path, Why: r.why, Repository: r.repository, Old: c.From}
 		if j.isNew(r, c.Path) {
 			f.Old = tree.Node{}
 		}
-		if j.atFault(r, c.To, &f) {
+		if j.mustHold(r, c.To, &f) {
 			f.Urgent, f.IsHook = isUrgent(r, c), r.kind == kindHook
 			return f, true
 		}
@@ -107,7 +107,7 @@ func (j *judge) find(c tree.Change) (Finding, bool) {
 
 // onlyMoved reports whether a file that the person's tools obeyed already has come along with a project's
 // folder. One that is moved alone, or in a tool's own folder, may have been dormant among some test data.
-func (j *judge) onlyMoved(from, to tree.Change, why string) bool {
+func (j *classifier) onlyMoved(from, to tree.Change, why string) bool {
 	if to.From.Exists() || from.From.Mode != to.To.Mode || from.From.Size != to.To.Size || strings.EqualFold(path.Base(to.Path), ".git") {
 		return false
 	}
@@ -123,8 +123,8 @@ func (j *judge) onlyMoved(from, to tree.Change, why string) bool {
 	return errOld == nil && errNow == nil && bytes.Equal(old, now) && slices.ContainsFunc(j.rulesFor(from.Path, from.From), func(r rule) bool { return r.why == why })
 }
 
-// isNew reports whether git did not obey a path before, so that its old content was never the person's word to git.
-func (j *judge) isNew(r rule, file string) bool {
+// isNew reports whether git did not obey a path before, in which case the person never trusted its old content.
+func (j *classifier) isNew(r rule, file string) bool {
 	return r.repository != "" && !j.was.GitFolders[r.repository] && strings.HasPrefix(file, r.repository+"/")
 }
 
@@ -135,14 +135,14 @@ func isUrgent(r rule, c tree.Change) bool {
 	case kindHook: // git passes over a new one until it is executable, and its installer still needs it
 		return c.From.Exists() || c.To.Mode&0o111 != 0
 	case kindHooks:
-		return slices.Contains(theList().unasked, path.Base(c.Path))
+		return slices.Contains(autorunList().unasked, path.Base(c.Path))
 	}
 	return false
 }
 
-// withAwakened adds the unchanged files that mean something new to git: those of a
+// withNewlyObeyed adds the unchanged files that mean something new to git: those of a
 // folder that has become a git folder, and each index once any format may have changed.
-func (j *judge) withAwakened(changes []tree.Change) []tree.Change {
+func (j *classifier) withNewlyObeyed(changes []tree.Change) []tree.Change {
 	all, listed := slices.Clone(changes), map[string]bool{}
 	for _, c := range changes {
 		listed[c.Path] = true
@@ -165,13 +165,13 @@ func (j *judge) withAwakened(changes []tree.Change) []tree.Change {
 	return all
 }
 
-// MarkCareful marks the changes that someone who reviews must be asked about. That is
+// MarkRunByHost marks the changes that someone who reviews must be asked about. That is
 // more than [Find] gives: any change to such a file, its deletion too, and a program that changes user.
-func MarkCareful(before, after Tree, changes []tree.Change, host Host) {
+func MarkRunByHost(before, after Tree, changes []tree.Change, host Host) {
 	if len(changes) == 0 {
 		return
 	}
-	j := newJudge(before, after, host, false)
+	j := newClassifier(before, after, host, false)
 	for i, c := range changes {
 		becomesGit := !j.was.GitFolders[path.Dir(c.Path)] && j.is.GitFolders[path.Dir(c.Path)] && j.before.At(path.Dir(c.Path)).Exists()
 		n := c.To
@@ -179,20 +179,20 @@ func MarkCareful(before, after Tree, changes []tree.Change, host Host) {
 			n = c.From
 		}
 		if !n.Exists() || n.IsDir() { // an empty objects or refs can be all that a git folder lacked
-			changes[i].Careful = c.Careful || becomesGit
+			changes[i].RunByHost = c.RunByHost || becomesGit
 			continue
 		}
 		concerns := func(r rule) bool {
-			return r.kind != kindIndex || c.To.Exists() && j.atFault(r, c.To, &Finding{Path: c.Path})
+			return r.kind != kindIndex || c.To.Exists() && j.mustHold(r, c.To, &Finding{Path: c.Path})
 		}
 		changesUser := c.To.IsFile() && c.To.Mode&(unix.S_ISUID|unix.S_ISGID) != 0
-		changes[i].Careful = c.Careful || changesUser || becomesGit || slices.ContainsFunc(j.rulesFor(c.Path, n), concerns) || j.isPolicy(c)
+		changes[i].RunByHost = c.RunByHost || changesUser || becomesGit || slices.ContainsFunc(j.rulesFor(c.Path, n), concerns) || j.isPolicy(c)
 	}
 }
 
-// Needed returns a test for the files whose old content holding may have to put back.
+// Needed returns a predicate for the files that a checkpoint must save, since holding may put them back.
 func Needed(t Tree, host Host) func(file string, n tree.Node) bool {
-	j := newJudge(t, t, host, false)
+	j := newClassifier(t, t, host, false)
 	return func(file string, n tree.Node) bool {
 		inGit := j.is.GitFolderOf(file) != "" && !strings.Contains(file, "/objects/") // its refs, and its other worktrees
 		return inGit || len(j.rulesFor(file, n)) > 0 || mayBePolicy(file, n) && j.remade().Folder(file) == ""

@@ -107,12 +107,12 @@ func TestFiles(t *testing.T) {
 }
 
 func TestTheListIsWellFormed(t *testing.T) {
-	for first := range theList().inFolder {
+	for first := range autorunList().inFolder {
 		if strings.ContainsAny(first, "*?[{") {
 			t.Errorf("%s is a first name with a wildcard", first)
 		}
 	}
-	for _, ref := range theList().loads {
+	for _, ref := range autorunList().loads {
 		if ref.expression().NumSubexp() == 0 && ref.otherwise == "" {
 			t.Errorf("%s names no file", ref.expression())
 		}

@@ -37,7 +37,7 @@ type reference struct {
 	onPath bool
 }
 
-var theList = sync.OnceValue(func() *list {
+var autorunList = sync.OnceValue(func() *list {
 	l := &list{inFolder: map[string][]pattern{}, notes: map[string][]string{}}
 	for line := range strings.Lines(listText) {
 		words := strings.Fields(line)

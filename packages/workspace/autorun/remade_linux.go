@@ -16,7 +16,7 @@ import (
 //go:embed remade.txt
 var remadeText string
 
-var remadeSigns = sync.OnceValue(func() map[string][]string {
+var remadeMarkers = sync.OnceValue(func() map[string][]string {
 	signs := map[string][]string{}
 	for line := range strings.Lines(remadeText) {
 		if words := strings.Fields(line); len(words) > 0 && words[0] != "#" {
@@ -43,12 +43,12 @@ func RemadeIn(t Tree, l Layout) Remade {
 	}
 	candidates := map[string][]string{} // by worktree
 	t.Visit(func(dir string, n *tree.Node) bool {
-		if !n.IsDir() || remadeSigns()[n.Name] == nil {
+		if !n.IsDir() || remadeMarkers()[n.Name] == nil {
 			return true
 		}
 		at := dir + "/" + n.Name
 		_, isRepository := r.folders[at]
-		if isRepository || l.GitFolderOf(at) != "" || !slices.ContainsFunc(remadeSigns()[n.Name], func(sign string) bool { return t.At(path.Join(at, sign)).Exists() }) {
+		if isRepository || l.GitFolderOf(at) != "" || !slices.ContainsFunc(remadeMarkers()[n.Name], func(sign string) bool { return t.At(path.Join(at, sign)).Exists() }) {
 			return true
 		}
 		r.folders[at], candidates[l.WorktreeOf(at)] = true, append(candidates[l.WorktreeOf(at)], at)

@@ -24,7 +24,7 @@ const (
 	kindStrategy
 	kindApplyOptions
 	kindSequencerOptions
-	kindNoted // nothing in it runs, but someone who reviews should see it
+	kindReviewOnly // nothing in it runs, but someone who reviews should see it
 )
 
 // rule is what holds for one path.
@@ -56,8 +56,8 @@ var inGitFolder = map[string]rule{
 	"rebase-apply/strategy":        {kind: kindStrategy, why: whyRebase},
 	"rebase-apply/apply-opt":       {kind: kindApplyOptions, why: "git am could write outside the worktree with it"},
 	"sequencer/opts":               {kind: kindSequencerOptions, why: whyRebase},
-	"gitdir":                       {kind: kindNoted},
-	"info/attributes":              {kind: kindNoted},
+	"gitdir":                       {kind: kindReviewOnly},
+	"info/attributes":              {kind: kindReviewOnly},
 }
 
 // gitsOwnFolders are those that git writes in. Any other could be a worktree.
@@ -79,7 +79,7 @@ func gitRule(rel string, isLink bool) rule {
 	return inGitFolder[rel]
 }
 
-// MattersToGit reports whether a regular file of this name could, if it lay in a git folder.
+// MattersToGit reports whether git would obey a regular file of this name, if it lay in a git folder.
 func MattersToGit(file string) bool {
 	for rest := strings.ToLower(file); rest != ""; _, rest, _ = strings.Cut(rest, "/") {
 		if gitRule(rest, false).kind != kindNone || rest == ".git" {
@@ -90,7 +90,7 @@ func MattersToGit(file string) bool {
 }
 
 // ruleByName goes by the list and by git's layout alone.
-func (j *judge) ruleByName(file string, isLink bool) rule {
+func (j *classifier) ruleByName(file string, isLink bool) rule {
 	if !j.host.IgnoreGit {
 		// Every git folder above it counts, since an app can make one inside another.
 		for dir := path.Dir(file); dir != "/"; dir = path.Dir(dir) {
@@ -106,7 +106,7 @@ func (j *judge) ruleByName(file string, isLink bool) rule {
 			return rule{kind: kindPointer, why: inGitFolder["commondir"].why}
 		}
 	}
-	tool := theList().tool(file[j.rootOf(file):], isLink)
+	tool := autorunList().tool(file[j.rootOf(file):], isLink)
 	switch {
 	case tool == "" || tool == "git" && j.host.IgnoreGit || j.remade().Folder(file) != "":
 		return rule{}
@@ -120,7 +120,7 @@ func (j *judge) ruleByName(file string, isLink bool) rule {
 
 // rootOf returns where a path's names start to count: at its root's own, which may be a tool's
 // folder. Those above do not, or every file of a worktree in .claude/hooks would.
-func (j *judge) rootOf(file string) int {
+func (j *classifier) rootOf(file string) int {
 	for _, root := range j.after.Roots {
 		if strings.HasPrefix(file, root.Name+"/") {
 			return strings.LastIndexByte(root.Name, '/')
@@ -130,7 +130,7 @@ func (j *judge) rootOf(file string) int {
 }
 
 // rulesFor returns every rule that holds for a path, under any of its names.
-func (j *judge) rulesFor(file string, n tree.Node) (all []rule) {
+func (j *classifier) rulesFor(file string, n tree.Node) (all []rule) {
 	all = append(all, j.ruleByName(file, n.IsLink()))
 	for at := file; j.after.Covers(at); at = path.Dir(at) {
 		if r, ok := j.rules[at]; ok && (at == file || r.kind != kindConfig) {
@@ -144,7 +144,7 @@ func (j *judge) rulesFor(file string, n tree.Node) (all []rule) {
 			all = append(all, r)
 		}
 	}
-	if n.IsLink() && j.ways[file] {
+	if n.IsLink() && j.ancestors[file] {
 		all = append(all, rule{kind: kindFile, why: "this link would lead your tools elsewhere"})
 	}
 	dir, name := path.Split(file)

@@ -31,8 +31,8 @@ var harmless = sync.OnceValue(func() map[string]string {
 	return keys
 })
 
-// judgeSettings is about the settings that the file did not have already. What can stay
-// has none of them, and has the values back that they took the place of.
+// judgeSettings finds the harmful settings that the old file lacked. The safe content is
+// the file without them, and with the values that they replaced.
 func judgeSettings(old, now string, f *Finding, isHarmless func(gitconfig.Setting) bool) (atFault bool) {
 	if now == old {
 		return false
@@ -56,7 +56,7 @@ func judgeSettings(old, now string, f *Finding, isHarmless func(gitconfig.Settin
 		return true
 	}
 	replaced := slices.DeleteFunc(slices.Clone(before), func(s gitconfig.Setting) bool { return has[s] || !names[s.Name()] })
-	safe, _ := gitconfig.Edit(now, func(s gitconfig.Setting) bool { return held[s] }, replaced) // it has no fault
+	safe, _ := gitconfig.Edit(now, func(s gitconfig.Setting) bool { return held[s] }, replaced) // it has been parsed above
 	left, fault := gitconfig.Parse(safe)
 	isNew := func(s gitconfig.Setting) bool { return !had[s] }
 	unchanged := len(left) == len(before) && !slices.ContainsFunc(left, isNew) && len(replaced) > 0 || slices.Equal(left, before)
@@ -74,7 +74,7 @@ func setOf(settings []gitconfig.Setting) map[gitconfig.Setting]bool {
 	return set
 }
 
-func (j *judge) isHarmless(file string, s gitconfig.Setting) bool {
+func (j *classifier) isHarmless(file string, s gitconfig.Setting) bool {
 	section, name, _ := strings.Cut(s.Key, ".")
 	if s.Subsection != "" {
 		section += ".*"
@@ -101,9 +101,9 @@ func (j *judge) isHarmless(file string, s gitconfig.Setting) bool {
 	return true
 }
 
-// isSafeAddress is about a remote's address. Git hands an unknown scheme to a
+// isSafeAddress checks a remote's URL. Git hands an unknown scheme to a
 // program of that name, and runs the hooks of a local repository that it pushes to.
-func (j *judge) isSafeAddress(file, address string) bool {
+func (j *classifier) isSafeAddress(file, address string) bool {
 	scheme, rest, hasScheme := strings.Cut(address, "://")
 	host, after, hasColon := strings.Cut(address, ":")
 	switch {
@@ -121,7 +121,7 @@ func (j *judge) isSafeAddress(file, address string) bool {
 }
 
 // isSafeLocal allows a repository whose hooks are judged here too, or that the app cannot write.
-func (j *judge) isSafeLocal(file, local string) bool {
+func (j *classifier) isSafeLocal(file, local string) bool {
 	if strings.HasPrefix(local, "~") {
 		return false
 	}

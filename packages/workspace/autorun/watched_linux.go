@@ -12,7 +12,7 @@ import (
 // git folder and .git file, what those point to, the .git of each gitlink in an index,
 // and what the person's settings include. Some may not exist.
 func Watched(before, now Tree, host Host) []string {
-	j := newJudge(before, now, host, true)
+	j := newClassifier(before, now, host, true)
 	paths := maps.Clone(j.is.GitFolders)
 	for _, worktree := range j.is.Worktrees {
 		own, common := now.GitFoldersOf(worktree)
@@ -22,7 +22,7 @@ func Watched(before, now Tree, host Host) []string {
 			paths[folder] = paths[folder] || !withinAny(worktree, []string{folder})
 		}
 		_ = now.eachStaged(own, "index", func(e gitindex.Entry) { // one that cannot be read is held
-			if e.IsGitlink() && !e.Escapes() && len(paths) < maxNamed {
+			if e.IsGitlink() && !e.Escapes() && len(paths) < maxReferenced {
 				paths[path.Join(worktree, string(e.Name), ".git")] = true
 			}
 		})
@@ -31,7 +31,7 @@ func Watched(before, now Tree, host Host) []string {
 		if r.kind == kindConfig {
 			paths[file] = true
 		}
-		for _, hook := range theList().unasked {
+		for _, hook := range autorunList().unasked {
 			paths[file+"/"+hook] = r.kind == kindHooks
 		}
 	}

@@ -9,11 +9,11 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
-// keepOpen is what a real folder keeps while any change is pending, so that it can be compared.
-const keepOpen = unix.S_IRUSR | unix.S_IXUSR
+// pendingMode is the permissions that a real folder keeps while any change is pending, so that it can be compared.
+const pendingMode = unix.S_IRUSR | unix.S_IXUSR
 
 // Apply makes the chosen changes real, and returns how many others are left. If
-// none is, the review is removed. The caller decides about careful changes and
+// none is, the review is removed. The caller decides about RunByHost changes and
 // conflicts; a path that changes after [Review.Changes] looked at it stops Apply.
 // The review is kept until all is on the disk.
 func (r *Review) Apply(all, chosen []tree.Change) (left int, err error) {
@@ -42,7 +42,7 @@ func (r *Review) Apply(all, chosen []tree.Change) (left int, err error) {
 	r.Applying = false
 	for _, c := range chosen {
 		if _, pending := restorer.Closing[c.Path]; pending { // its own mode is a change that is left
-			r.bases[r.key(c.Path)] = base{Held: tree.Stat{Mode: c.To.Mode | keepOpen}}
+			r.bases[r.key(c.Path)] = base{Held: tree.Stat{Mode: c.To.Mode | pendingMode}}
 		}
 	}
 	if err := unlessFull(r.saveBases()); err != nil {

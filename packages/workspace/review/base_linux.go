@@ -44,8 +44,10 @@ func (b base) holds(s side) bool {
 	return s.Mode == b.Held.Mode && (!s.Exists() || s.IsDir())
 }
 
-// stands reports whether the real path is as the run saw it.
-func (b base) stands(real side) bool { return !b.Stale && b.Held.Still(real.Stat) || b.holds(real) }
+// isCurrent reports whether the real path is as the run saw it.
+func (b base) isCurrent(real side) bool {
+	return !b.Stale && b.Held.Unchanged(real.Stat) || b.holds(real)
+}
 
 // In the file each key is quoted as Go does, since a name need not be UTF-8.
 func (r *Review) readBases() error {

@@ -77,7 +77,7 @@ func (r *Review) Begin(run Summary, host autorun.Host, watched []string) ([]sand
 		return nil, err
 	}
 	r.Command, r.Policy, r.Dir = strings.ToValidUTF8(run.Command, "?"), run.Policy, strings.ToValidUTF8(run.Dir, "?")
-	r.Careful, r.Host = union(r.Careful, watched), joinHosts(r.Host, host)
+	r.WatchPatterns, r.Host = union(r.WatchPatterns, watched), joinHosts(r.Host, host)
 	r.Settled, r.Closing = false, false
 	r.holdIndexes()
 	r.reserveJournal()
@@ -100,15 +100,15 @@ func (r *Review) AwaitClock() {
 	}
 }
 
-// sampled is how many of a folder's entries [Foreign] looks at.
-const sampled = 64
+// sampleSize is how many of a folder's entries [Foreign] looks at.
+const sampleSize = 64
 
 // Foreign returns a path that the caller could write, but not in a view: the folder
 // itself or one of its first entries. Overlayfs copies only what has the user and
 // the group of whoever mounted it, unless that is root.
 func Foreign(folder string) string {
 	names := []string{"."}
-	for _, entry := range firstEntries(folder, sampled) {
+	for _, entry := range firstEntries(folder, sampleSize) {
 		names = append(names, entry.Name())
 	}
 	for _, name := range names {

@@ -16,24 +16,24 @@ import (
 )
 
 const (
-	// openedFile is the journal of the review's [tree.Opener].
-	openedFile = "opened"
-	// openedRoom is enough for some hundred closed entries.
-	openedRoom = 64 << 10
+	// journalFile is the journal of the review's [tree.Opener].
+	journalFile = "opened"
+	// journalReserve is enough for some hundred closed entries.
+	journalReserve = 64 << 10
 	// modesFile is format 1's journal: lines of an octal mode, and a quoted key or "#INODE".
 	modesFile = "modes"
 )
 
 func (r *Review) readJournal() (err error) {
-	r.opener, err = tree.NewOpener(filepath.Join(r.dir, openedFile))
+	r.opener, err = tree.NewOpener(filepath.Join(r.dir, journalFile))
 	return err
 }
 
-// reserveJournal sets blocks aside, so that what the app closes can be opened even if it fills the disk.
+// reserveJournal sets blocks aside, so that modes can be journalled even if the app fills the disk.
 func (r *Review) reserveJournal() {
-	f, err := os.OpenFile(filepath.Join(r.dir, openedFile), os.O_WRONLY|os.O_CREATE, 0o600)
+	f, err := os.OpenFile(filepath.Join(r.dir, journalFile), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err == nil {
-		_ = unix.Fallocate(int(f.Fd()), unix.FALLOC_FL_KEEP_SIZE, 0, openedRoom) // not every file system can
+		_ = unix.Fallocate(int(f.Fd()), unix.FALLOC_FL_KEEP_SIZE, 0, journalReserve) // not every file system can
 		f.Close()
 	}
 }

@@ -22,7 +22,7 @@ func (s Store) Discard(name string) error {
 	}
 	defer r.Close()
 	if r.Applying {
-		changes, _ := r.compare() // if they are lost, so is only the place of a temporary file
+		changes, _ := r.compare() // on an error, at worst a killed apply's temporary file stays
 		r.sweep(changes)
 	}
 	return r.Remove()

@@ -21,11 +21,11 @@ type scan struct {
 	changes []tree.Change
 }
 
-// level is what is known of a folder and the way to it.
-type level struct {
-	// covered says that the view shows nothing of the real folder, and doomed that
+// folderState is what is known of a folder and the way to it.
+type folderState struct {
+	// covered says that the view shows nothing of the real folder, and removed that
 	// it has no folder there at all.
-	covered, doomed bool
+	covered, removed bool
 	// changed says that the real folder may have gained or lost a name during the run,
 	// and moved that it, or one above it, may have been put in its place then.
 	changed, moved bool
@@ -51,7 +51,7 @@ func (r *Review) Changes(host autorun.Host) ([]tree.Change, error) {
 			changes[i].Conflict = false
 		}
 	}
-	r.markCareful(changes, host)
+	r.markRunByHost(changes, host)
 	return changes, nil
 }
 
@@ -93,14 +93,14 @@ func (s *scan) top(i int) error {
 	if !real.IsDir() {
 		return fmt.Errorf("%q is no longer the folder that was under review", s.Folders[i])
 	}
-	return s.visit(side{upper.Name, upper}, side{s.Folders[i], real}, level{})
+	return s.visit(side{upper.Name, upper}, side{s.Folders[i], real}, folderState{})
 }
 
 func cannotCompare(file string, err error) error {
 	return fmt.Errorf("%q cannot be compared: %w", file, err)
 }
 
-func (s *scan) visit(upper, real side, in level) error {
+func (s *scan) visit(upper, real side, in folderState) error {
 	if _, rel := s.locate(real.path); len(rel) >= unix.PathMax-len("upper/") {
 		return cannotCompare(real.path[:len(real.path)-len(rel)+80]+"...", errors.New("the path is longer than the kernel takes; resume the run and remove it"))
 	}
@@ -109,7 +109,7 @@ func (s *scan) visit(upper, real side, in level) error {
 		upper.Node = tree.Node{}
 	}
 	at := len(s.changes)
-	done := s.Closing && upper.Mode == real.Mode && real.Mode&keepOpen != keepOpen
+	done := s.Closing && upper.Mode == real.Mode && real.Mode&pendingMode != pendingMode
 	if !done && (upper.IsDir() || real.IsDir()) {
 		if err := s.enter(upper, real, in); err != nil {
 			return err
@@ -123,12 +123,12 @@ func (s *scan) visit(upper, real side, in level) error {
 	return nil
 }
 
-func (s *scan) enter(upper, real side, in level) error {
-	inner := level{covered: in.covered || !upper.IsDir(), doomed: !upper.IsDir(), moved: in.moved}
+func (s *scan) enter(upper, real side, in folderState) error {
+	inner := folderState{covered: in.covered || !upper.IsDir(), removed: !upper.IsDir(), moved: in.moved}
 	if real.IsDir() {
 		opaque, _ := attribute(upper.path, "opaque")
 		inner.covered = inner.covered || opaque == "y"
-		inner.changed = real.Ctime >= s.Started.UnixNano() // not the mtime, which can be put back
+		inner.changed = real.Ctime >= s.Started.UnixNano() // not the mtime, which utimensat(2) can set
 		inner.moved = in.moved || s.mayHaveMoved(real, in.changed)
 	}
 	if real.IsDir() && inner.covered && !in.covered {
@@ -163,7 +163,7 @@ func (s *scan) enter(upper, real side, in level) error {
 }
 
 // judge decides about one path. beneath says that something in it changes.
-func (s *scan) judge(upper, real side, in level, beneath bool) (differs, conflict bool) {
+func (s *scan) judge(upper, real side, in folderState, beneath bool) (differs, conflict bool) {
 	k := s.key(real.path)
 	if same, digest := alike(upper, real); same {
 		s.seen[k] = base{Held: real.Stat, Digest: digest}
@@ -177,14 +177,14 @@ func (s *scan) judge(upper, real side, in level, beneath bool) (differs, conflic
 	bothDirs := upper.IsDir() && real.IsDir()
 	// An apply that was killed may have left a folder open, or removed what was in the way.
 	halfway := s.Applying && (bothDirs || !real.Exists() && (upper.IsDir() && !b.holds(upper) || b.Held.IsDir() && !upper.IsDir()))
-	if needed := in.doomed || beneath && !bothDirs; !needed && !halfway && b.holds(upper) {
+	if needed := in.removed || beneath && !bothDirs; !needed && !halfway && b.holds(upper) {
 		return false, false // only the person changed it
 	}
-	intact := halfway || b.stands(real) || real.IsDir() && b.Held.IsDir() && !upper.IsDir()
+	intact := halfway || b.isCurrent(real) || real.IsDir() && b.Held.IsDir() && !upper.IsDir()
 	return true, !intact
 }
 
-func (s *scan) firstBase(upper, real side, in level) base {
+func (s *scan) firstBase(upper, real side, in folderState) base {
 	b := base{Held: real.Stat}
 	switch {
 	case !real.Exists():

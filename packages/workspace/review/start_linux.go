@@ -13,26 +13,26 @@ import (
 // A launch notes a fixed amount about the real folders, however large they are.
 // All of it only spares the person conflicts that times alone would report.
 const (
-	mostFolders   = 256
-	mostEntries   = 2048
-	mostWorktrees = 64
+	maxFolders   = 256
+	maxEntries   = 2048
+	maxWorktrees = 64
 )
 
 // topInodes returns the inodes of the folders nearest the top, by their quoted keys.
 func (r *Review) topInodes() map[string]uint64 {
 	inodes := map[string]uint64{}
 	for _, top := range r.Folders {
-		queue, entries := []string{top}, mostEntries
+		queue, entries := []string{top}, maxEntries
 		for i := 0; i < len(queue); i++ {
 			if s := tree.StatOf(queue[i]); s.IsDir() {
 				inodes[strconv.Quote(r.key(queue[i]))] = s.Inode
 			}
-			if entries <= 0 || len(queue) == mostFolders {
+			if entries <= 0 || len(queue) == maxFolders {
 				continue
 			}
 			for _, entry := range firstEntries(queue[i], entries) {
 				entries--
-				if entry.IsDir() && len(queue) < mostFolders {
+				if entry.IsDir() && len(queue) < maxFolders {
 					queue = append(queue, path.Join(queue[i], entry.Name()))
 				}
 			}
@@ -68,7 +68,7 @@ func (r *Review) holdIndexes() {
 	r.indexes = map[string]*os.File{}
 	for _, folder := range r.Folders {
 		files := []string{folder + "/.git/index", folder + "/index"}
-		for _, worktree := range firstEntries(folder+"/worktrees", mostWorktrees) {
+		for _, worktree := range firstEntries(folder+"/worktrees", maxWorktrees) {
 			files = append(files, folder+"/worktrees/"+worktree.Name()+"/index")
 		}
 		for _, file := range files {

@@ -49,8 +49,8 @@ type Summary struct {
 type record struct {
 	Version int `json:"version"`
 	Summary
-	// Careful has the patterns of the policies' watch and shield rows.
-	Careful []string `json:"careful"`
+	// WatchPatterns has the patterns of the policies' watch and shield rows.
+	WatchPatterns []string `json:"careful"`
 	// Host is the person's set-up at the launches.
 	Host autorun.Host `json:"host,omitzero"`
 	// Inodes are those of some real folders at the start, until the run is settled.

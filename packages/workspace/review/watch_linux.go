@@ -14,10 +14,10 @@ import (
 // markWatched marks what matches the patterns of the policy's own rows, a link that
 // could lead to such a match, and the file that a match links to.
 func (r *Review) markWatched(changes []tree.Change) {
-	patterns := slices.Concat(r.Careful, r.linkedTo())
+	patterns := slices.Concat(r.WatchPatterns, r.linkedTo())
 	var ways []string
 	for _, pattern := range patterns {
-		ways = append(ways, waysTo(pattern)...)
+		ways = append(ways, ancestorPatterns(pattern)...)
 	}
 	ways = slices.Compact(slices.Sorted(slices.Values(ways)))
 	onlyFolder := func(n tree.Node) bool { return n.IsDir() || !n.Exists() }
@@ -27,12 +27,12 @@ func (r *Review) markWatched(changes []tree.Change) {
 			continue
 		}
 		matches := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, c.Path) }
-		changes[i].Careful = slices.ContainsFunc(patterns, matches) || c.To.IsLink() && slices.ContainsFunc(ways, matches)
+		changes[i].RunByHost = slices.ContainsFunc(patterns, matches) || c.To.IsLink() && slices.ContainsFunc(ways, matches)
 	}
 }
 
-// waysTo returns the patterns of the folders that lead to a pattern's matches.
-func waysTo(pattern string) (ways []string) {
+// ancestorPatterns returns the patterns of the folders that lead to a pattern's matches.
+func ancestorPatterns(pattern string) (ways []string) {
 	depth := 0
 	for i := 1; i < len(pattern); i++ {
 		switch pattern[i] {
@@ -53,7 +53,7 @@ func waysTo(pattern string) (ways []string) {
 // as from .git/hooks/pre-commit to a script of the project.
 func (r *Review) linkedTo() (patterns []string) {
 	var host hostpath.Resolver
-	for _, pattern := range r.Careful {
+	for _, pattern := range r.WatchPatterns {
 		matches, _ := host.Glob(pattern) // what is closed to the person is closed to their tools
 		for _, match := range matches {
 			if p, _ := host.Resolve(match); len(p.Links) > 0 {

@@ -30,12 +30,12 @@ type Change struct {
 	Path   string `json:"path"`
 	Action Action `json:"action"`
 	// Old and New are missing where there is nothing.
-	Old Thing `json:"old,omitzero"`
-	New Thing `json:"new,omitzero"`
+	Old Summary `json:"old,omitzero"`
+	New Summary `json:"new,omitzero"`
 	// Pair is the other name of a file that was renamed.
 	Pair string `json:"pair,omitzero"`
-	// Careful says that the host's own tools would execute or obey it.
-	Careful bool `json:"careful"`
+	// RunByHost says that the host's own tools would execute or obey it.
+	RunByHost bool `json:"careful"`
 	// Conflict says that the real path has changed since the run saw it.
 	Conflict bool `json:"conflict"`
 
@@ -43,19 +43,19 @@ type Change struct {
 	To   Node `json:"-"`
 }
 
-// Thing is one side of a change, as it is reported.
-type Thing struct {
+// Summary is one side of a change, as it is reported.
+type Summary struct {
 	// Type is "file", "folder", "link" or "special", and Mode is in octal.
 	Type string `json:"type"`
 	Mode string `json:"mode"`
 	Size int64  `json:"size"`
 }
 
-func (s Stat) thing() Thing {
+func (s Stat) summary() Summary {
 	if !s.Exists() {
-		return Thing{}
+		return Summary{}
 	}
-	t := Thing{Type: "special", Mode: fmt.Sprintf("%04o", s.Mode&Permissions)}
+	t := Summary{Type: "special", Mode: fmt.Sprintf("%04o", s.Mode&Permissions)}
 	switch s.Kind() {
 	case unix.S_IFREG:
 		t.Type, t.Size = "file", s.Size
@@ -69,7 +69,7 @@ func (s Stat) thing() Thing {
 
 // NewChange returns the change from one node to another.
 func NewChange(path string, from, to Node) Change {
-	c := Change{Path: path, Action: Modified, Old: from.thing(), New: to.thing(), From: from, To: to}
+	c := Change{Path: path, Action: Modified, Old: from.summary(), New: to.summary(), From: from, To: to}
 	if !from.Exists() {
 		c.Action = Added
 	} else if !to.Exists() {

@@ -44,8 +44,8 @@ func (s Stat) IsLink() bool { return s.Kind() == unix.S_IFLNK }
 // HasContent reports whether it is a file or a link, whose content is its target.
 func (s Stat) HasContent() bool { return s.IsFile() || s.IsLink() }
 
-// Still reports whether now is the same thing, untouched. A folder's entries are not part of it.
-func (s Stat) Still(now Stat) bool {
+// Unchanged reports whether now is the same inode, with no sign of a write. A folder's entries are not part of it.
+func (s Stat) Unchanged(now Stat) bool {
 	if s.Mode != now.Mode || s.IsDir() {
 		return s.Mode == now.Mode
 	}
@@ -153,7 +153,7 @@ func (e Entry) Chmod(mode uint32) error {
 	return chmod(fd, mode)
 }
 
-// chmod takes an O_PATH descriptor, which before Linux 6.6 only /proc can.
+// chmod goes through /proc/self/fd, since fchmod(2) refuses an O_PATH descriptor and fchmodat2 needs Linux 6.6.
 func chmod(fd int, mode uint32) error { return unix.Chmod(procPath(fd), mode&Permissions) }
 
 // ProcPath names the entry for a system call that takes no folder.

@@ -29,12 +29,12 @@ func (d *Digest) UnmarshalText(text []byte) error {
 	return err
 }
 
-// Keeping says how a node's content is kept.
-type Keeping uint8
+// Storage says how a node's content is kept.
+type Storage uint8
 
-// The ways.
+// The kinds of storage.
 const (
-	Unsaved Keeping = iota
+	Unsaved Storage = iota
 	Copied          // Digest is the content's
 	ByLink          // by a hard link, which survives a deletion but not a write; Digest names the inode
 )
@@ -44,7 +44,7 @@ type Node struct {
 	Name string `json:"-"`
 	Stat
 	Digest Digest  `json:"digest,omitzero"`
-	Kept   Keeping `json:"kept,omitzero"`
+	Kept   Storage `json:"kept,omitzero"`
 	// Unread says that the folder could not be listed.
 	Unread bool `json:"-"`
 	// Children are in the order of their names. Trees share them, so they are never changed.
@@ -61,17 +61,17 @@ func (n Node) Same(other Node) bool {
 	case n.Kept == Copied && other.Kept == Copied:
 		return n.Digest == other.Digest
 	}
-	// An app can set every time but ctime, and can give a file another name itself.
-	return n.Still(other.Stat) && (n.Ctime == other.Ctime || n.Kept == ByLink || other.Kept == ByLink)
+	// utimensat(2) can forge mtime but not ctime. link(2) changes ctime, so it is ignored for a file kept by a link.
+	return n.Unchanged(other.Stat) && (n.Ctime == other.Ctime || n.Kept == ByLink || other.Kept == ByLink)
 }
 
-func (n *Node) place(name string) (int, bool) {
+func (n *Node) indexOf(name string) (int, bool) {
 	return slices.BinarySearchFunc(n.Children, name, func(child Node, name string) int { return strings.Compare(child.Name, name) })
 }
 
 // Child returns an entry of a folder.
 func (n *Node) Child(name string) Node {
-	if i, ok := n.place(name); ok {
+	if i, ok := n.indexOf(name); ok {
 		return n.Children[i]
 	}
 	return Node{}
@@ -99,7 +99,7 @@ func (n Node) with(rel string, put Node) Node {
 	} else if !n.IsDir() {
 		n = Node{Name: n.Name, Stat: Stat{Mode: newFolder, UID: put.UID, GID: put.GID}}
 	}
-	i, found := n.place(name)
+	i, found := n.indexOf(name)
 	n.Children = slices.Clone(n.Children)
 	if !found {
 		n.Children = slices.Insert(n.Children, i, Node{Name: name})

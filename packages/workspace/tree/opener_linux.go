@@ -16,32 +16,32 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Opener makes readable what an app has closed to its owner, which would otherwise
-// hide it from a walk but not from git. Each true mode is first written to a journal,
-// as a line of an octal mode, an inode and a quoted path, so that a kill loses none.
+// Opener gives the owner back the access that an app has removed by chmod(2), which would
+// otherwise hide a file from a walk but not from git. Each true mode is first written to a
+// journal, as a line of an octal mode, an inode and a quoted path, so that a kill loses none.
 type Opener struct {
 	journal string
 	uid     uint32
 	inUse   atomic.Bool
 
 	mu     sync.Mutex
-	closed map[uint64]closed // by inode
+	closed map[uint64]savedMode // by inode
 }
 
-type closed struct {
+type savedMode struct {
 	mode uint32
 	path string
 }
 
 // NewOpener returns an opener that knows what its journal has, if that exists.
 func NewOpener(journal string) (*Opener, error) {
-	o := &Opener{journal: journal, uid: uint32(os.Geteuid()), closed: map[uint64]closed{}}
+	o := &Opener{journal: journal, uid: uint32(os.Geteuid()), closed: map[uint64]savedMode{}}
 	text, err := os.ReadFile(journal)
 	if errors.Is(err, fs.ErrNotExist) {
 		return o, nil
 	}
 	for line := range strings.Lines(string(text)) {
-		var c closed
+		var c savedMode
 		var inode uint64
 		if _, err := fmt.Sscanf(line, "%o %d %q", &c.mode, &inode, &c.path); err == nil { // a line that was cut short was never acted on
 			o.closed[inode] = c
@@ -51,8 +51,8 @@ func NewOpener(journal string) (*Opener, error) {
 	return o, err
 }
 
-// opened returns the mode with which its owner can read a file or list a folder.
-func opened(mode uint32) uint32 {
+// accessibleMode returns the mode with which its owner can read a file or list a folder.
+func accessibleMode(mode uint32) uint32 {
 	switch mode & unix.S_IFMT {
 	case unix.S_IFDIR:
 		return mode | unix.S_IRUSR | unix.S_IXUSR
@@ -74,8 +74,8 @@ func (o *Opener) Stat(name string) Stat {
 
 // open makes an entry of the folder dir readable if it can, and returns it with its true mode.
 func (o *Opener) open(e Entry, dir string) Stat {
-	if opened(e.Mode) != e.Mode && e.UID == o.uid && o.uid != 0 {
-		if o.note(e.Inode, closed{e.Mode, path.Join(dir, e.Name)}) == nil && e.Chmod(opened(e.Mode)) == nil {
+	if accessibleMode(e.Mode) != e.Mode && e.UID == o.uid && o.uid != 0 {
+		if o.journalMode(e.Inode, savedMode{e.Mode, path.Join(dir, e.Name)}) == nil && e.Chmod(accessibleMode(e.Mode)) == nil {
 			now, _ := Look(e.Dir, e.Name) // if it is gone, it counts as changed
 			e.Ctime = now.Ctime
 		}
@@ -86,13 +86,13 @@ func (o *Opener) open(e Entry, dir string) Stat {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if c, ok := o.closed[e.Inode]; ok && opened(c.mode) == e.Mode {
+	if c, ok := o.closed[e.Inode]; ok && accessibleMode(c.mode) == e.Mode {
 		e.Mode = c.mode
 	}
 	return e.Stat
 }
 
-func (o *Opener) note(inode uint64, c closed) error {
+func (o *Opener) journalMode(inode uint64, c savedMode) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	f, err := os.OpenFile(o.journal, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
@@ -120,7 +120,7 @@ func (o *Opener) Close() (failure error) {
 		if err != nil {
 			continue // it is gone, or an earlier try has closed the way to it
 		}
-		if e.Inode == inode && e.Mode == opened(c.mode)|e.Mode&unix.S_IWUSR {
+		if e.Inode == inode && e.Mode == accessibleMode(c.mode)|e.Mode&unix.S_IWUSR {
 			failure = errors.Join(failure, e.Chmod(c.mode))
 		}
 		e.Close()

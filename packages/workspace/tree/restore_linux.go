@@ -41,10 +41,10 @@ func (r *Restorer) Restore(changes []Change) error {
 	r.Closing = map[string]uint32{}
 	for _, c := range inOrder(changes) {
 		if err := r.apply(c); err != nil {
-			return errors.Join(fmt.Errorf("%q cannot be written: %w", c.Path, err), r.setModes(opened))
+			return errors.Join(fmt.Errorf("%q cannot be written: %w", c.Path, err), r.setModes(accessibleMode))
 		}
 	}
-	return r.setModes(opened)
+	return r.setModes(accessibleMode)
 }
 
 // Close sets the modes that are left in Closing.
@@ -112,7 +112,7 @@ func (r *Restorer) openParent(dir int, at string) error {
 	mode := e.Mode
 	if r.Opener != nil {
 		mode = r.Opener.open(e, at).Mode
-		if err := r.Opener.note(e.Inode, closed{mode, at}); err != nil {
+		if err := r.Opener.journalMode(e.Inode, savedMode{mode, at}); err != nil {
 			return err
 		}
 	}
@@ -120,13 +120,13 @@ func (r *Restorer) openParent(dir int, at string) error {
 	return chmod(dir, e.Mode|unix.S_IWUSR)
 }
 
-// unchanged looks at the real path once more, at the last moment.
+// unchanged repeats fstatat(2) just before the rename or unlink, to narrow the race with a writer.
 func (r *Restorer) unchanged(c Change, real Entry) error {
 	now, err := Look(real.Dir, real.Name)
 	if r.Opener != nil {
 		now.Stat = r.Opener.open(now, path.Dir(c.Path))
 	}
-	if err == nil && !c.From.Still(now.Stat) && (!c.From.IsDir() || !now.IsDir()) {
+	if err == nil && !c.From.Unchanged(now.Stat) && (!c.From.IsDir() || !now.IsDir()) {
 		return ErrChanged
 	}
 	return err
@@ -149,7 +149,7 @@ func (r *Restorer) clear(c Change, real Entry) error {
 func (r *Restorer) replace(c Change, real Entry) error {
 	fresh := Entry{Dir: real.Dir, Name: r.Temporary}
 	err := r.write(c, fresh)
-	if errors.Is(err, unix.EEXIST) { // it is someone else's
+	if errors.Is(err, unix.EEXIST) { // another process has that name, as git does its lock
 		return err
 	} else if err == nil && c.From.IsDir() {
 		err = r.clear(c, real)
@@ -165,7 +165,7 @@ func (r *Restorer) replace(c Change, real Entry) error {
 	return err
 }
 
-// setModes goes upwards, since a mode can close a folder.
+// setModes does children first, since a folder's mode may deny the search of it.
 func (r *Restorer) setModes(meanwhile func(mode uint32) uint32) error {
 	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(r.Closing))) {
 		if err := r.setMode(dir, r.Closing[dir], meanwhile(r.Closing[dir])); err != nil {
@@ -182,7 +182,7 @@ func (r *Restorer) setMode(dir string, mode, meanwhile uint32) error {
 	}
 	defer e.Close()
 	if r.Opener != nil && (mode != meanwhile || r.Opener.inUse.Load()) {
-		if err := r.Opener.note(e.Inode, closed{mode, dir}); err != nil {
+		if err := r.Opener.journalMode(e.Inode, savedMode{mode, dir}); err != nil {
 			return err
 		}
 	}

@@ -139,7 +139,7 @@ func (p *pastRun) writeNotes(w io.Writer, listed int, expired error) {
 func heldAsChanges(held []workspace.Held) (changes []tree.Change) {
 	for _, h := range held {
 		c := tree.NewChange(h.Path, h.Left, h.Node)
-		c.Careful = true
+		c.RunByHost = true
 		changes = append(changes, c)
 	}
 	return changes

@@ -46,7 +46,7 @@ func showPath(here, path string) string {
 // byUrgency puts first what needs a decision, and git's own bookkeeping last.
 func byUrgency(a, b tree.Change) int {
 	urgency := func(c tree.Change) int {
-		return slices.Index([]bool{c.Careful, c.Conflict, !strings.Contains(c.Path+"/", ".git/"), true}, true)
+		return slices.Index([]bool{c.RunByHost, c.Conflict, !strings.Contains(c.Path+"/", ".git/"), true}, true)
 	}
 	return urgency(a) - urgency(b)
 }
@@ -62,7 +62,7 @@ func (d diffWriter) list(changes []tree.Change) (lines []string, shown []tree.Ch
 	for _, c := range changes {
 		b := bulk{action: c.Action}
 		switch {
-		case c.Careful || c.Conflict:
+		case c.RunByHost || c.Conflict:
 		case c.Pair != "" && c.Action == tree.Deleted:
 			continue
 		case c.IsGitObject() && c.Action != tree.Modified && strings.Contains(c.Path, "/.git/") && (!c.To.IsFile() || tree.HoldsGitObject(d.new, c.Path, c.To)):
@@ -95,7 +95,7 @@ func (d diffWriter) writeNames(w io.Writer, changes []tree.Change) {
 func (d diffWriter) writeContents(w io.Writer, changes []tree.Change) {
 	_, shown := d.list(changes)
 	for _, c := range shown {
-		if c.Pair == "" || c.Careful {
+		if c.Pair == "" || c.RunByHost {
 			d.writeContent(w, c)
 		}
 	}
@@ -118,7 +118,7 @@ func (d diffWriter) headline(c tree.Change) string {
 	case c.Action == tree.Added && thing.Mode != "0644" && thing.Mode != "0664":
 		notes = append(notes, "mode "+thing.Mode)
 	}
-	if c.Careful {
+	if c.RunByHost {
 		notes = append(notes, "YOUR TOOLS WOULD RUN THIS")
 	}
 	if c.Conflict {
@@ -146,7 +146,7 @@ func (d diffWriter) writeContent(w io.Writer, c tree.Change) {
 	case oldErr != nil || err != nil:
 		fmt.Fprintf(w, "\n%s cannot be shown: %s\n", name, say.Plain(cmp.Or(oldErr, err).Error()))
 	case bytes.Equal(old, now):
-	case !c.Careful && (slices.Contains(old, 0) || slices.Contains(now, 0)): // a shell would run a script in spite of a NUL
+	case !c.RunByHost && (slices.Contains(old, 0) || slices.Contains(now, 0)): // a shell would run a script in spite of a NUL
 		fmt.Fprintf(w, "\n%s is binary: %d bytes, and was %d\n", name, c.New.Size, c.Old.Size)
 	default:
 		if c.From.IsLink() {

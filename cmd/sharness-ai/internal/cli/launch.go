@@ -73,7 +73,7 @@ func (f *launchFlags) launch(l launcher.Launch) error {
 		l.Progress = sayLine
 	}
 	l.Resume, l.Inputs = f.resume, append(l.Inputs, f.loader.read...)
-	lesson, err := startLesson(&l, f.learn)
+	learner, err := startLearner(&l, f.learn)
 	if err != nil {
 		return err
 	}
@@ -88,12 +88,12 @@ func (f *launchFlags) launch(l launcher.Launch) error {
 		f.tellLayers(l.Chain)
 	}
 	whole := result
-	if result.Refused = lesson.leaves(result.Refused); !f.quiet {
+	if result.Refused = learner.leaves(result.Refused); !f.quiet {
 		result.Refused = layerRefusals(os.Stderr, l.Chain, result.Refused)
 	}
 	f.closing(os.Stderr, l, result)
-	if lesson != nil {
-		lesson.end(os.Stderr, whole, err, f.verbose)
+	if learner != nil {
+		learner.end(os.Stderr, whole, err, f.verbose)
 	}
 	offerHeld(l.Host, result)
 	if err == nil && result.Exit != 0 {

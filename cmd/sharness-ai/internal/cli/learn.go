@@ -16,8 +16,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// lesson is a launch under --learn. A nil one does nothing.
-type lesson struct {
+// learner is a launch under --learn. A nil one does nothing.
+type learner struct {
 	launch launcher.Launch
 	file   *learn.File
 	// typed is the file as the person named it, and applied says that --with names it too.
@@ -25,8 +25,8 @@ type lesson struct {
 	applied bool
 }
 
-// startLesson reads the file before the app can change it, and has the launch observe.
-func startLesson(l *launcher.Launch, typed string) (*lesson, error) {
+// startLearner reads the file before the app can change it, and has the launch observe.
+func startLearner(l *launcher.Launch, typed string) (*learner, error) {
 	if typed == "" {
 		return nil, nil
 	}
@@ -35,7 +35,7 @@ func startLesson(l *launcher.Launch, typed string) (*lesson, error) {
 		return nil, fmt.Errorf("--learn: %w", err)
 	}
 	l.Learn = true
-	s := &lesson{launch: *l, file: file, typed: typed}
+	s := &learner{launch: *l, file: file, typed: typed}
 	for _, input := range l.Inputs {
 		if p, _ := l.Host.Paths.Resolve(absolute(l.Host.Paths, input.Path)); p.Real != file.Path() {
 			continue
@@ -47,8 +47,8 @@ func startLesson(l *launcher.Launch, typed string) (*lesson, error) {
 	return s, nil
 }
 
-// leaves returns the refusals that the lesson will not speak of.
-func (s *lesson) leaves(refused []audit.Entry) []audit.Entry {
+// leaves returns the refusals that the learner will not speak of.
+func (s *learner) leaves(refused []audit.Entry) []audit.Entry {
 	if s == nil {
 		return refused
 	}
@@ -57,7 +57,7 @@ func (s *lesson) leaves(refused []audit.Entry) []audit.Entry {
 
 // end adds to the file, and says what it added and what it did not. The command's
 // status stays the launch's, whatever happens here.
-func (s *lesson) end(w io.Writer, r launcher.Result, failure error, verbose bool) {
+func (s *learner) end(w io.Writer, r launcher.Result, failure error, verbose bool) {
 	e, _ := errors.AsType[*launcher.Error](failure)
 	if r.Session == "" && (e == nil || e.Exit != launcher.ExitNotFound && e.Exit != launcher.ExitNotExecutable) {
 		s.file.Close()
@@ -92,7 +92,7 @@ func (s *lesson) end(w io.Writer, r launcher.Result, failure error, verbose bool
 	s.summary(w, p, saved, most, r.Exit != 0 || failure != nil)
 }
 
-func (s *lesson) summary(w io.Writer, p learn.Proposal, saved string, most int, failed bool) {
+func (s *learner) summary(w io.Writer, p learn.Proposal, saved string, most int, failed bool) {
 	var added []string
 	for _, row := range p.Added {
 		added = append(added, row.String())

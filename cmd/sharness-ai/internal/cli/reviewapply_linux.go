@@ -33,7 +33,7 @@ func (a app) reviewApply() *cobra.Command {
 			if paths := s.named(s.isEscapingIndex); paths != nil {
 				return notApplied("git would write a file of this index outside the worktree, or in a git folder", paths, "add --except "+say.Word(paths[0])+", then run `git reset`")
 			}
-			if paths := s.named(func(c tree.Change) bool { return c.Careful }); paths != nil && !yes && !confirmed(paths) {
+			if paths := s.named(func(c tree.Change) bool { return c.RunByHost }); paths != nil && !yes && !confirmed(paths) {
 				return notApplied("your own tools would run or obey these", paths, "read them with `sharness-ai review diff`, then add --yes, or --except PATH")
 			}
 			left, err := s.Apply(s.all, s.chosen)
@@ -56,7 +56,7 @@ func (a app) reviewApply() *cobra.Command {
 
 // isEscapingIndex is about what no git ever writes, so that --yes does not cover it.
 func (s *selection) isEscapingIndex(c tree.Change) bool {
-	if !c.Careful || !strings.Contains(filepath.Base(c.Path), "index") {
+	if !c.RunByHost || !strings.Contains(filepath.Base(c.Path), "index") {
 		return false
 	}
 	text, _ := tree.Read(s.Written(), c.Path, c.To, gitindex.MaxSize) // applying reports that

@@ -144,8 +144,8 @@ func (f *finder) warn(format string, args ...any) {
 // needs the repository and the person's git identity.
 func (f *finder) forAgents() bool { return f.profile.Files.ExecReadable }
 
-// chosen reports whether the person passes or sets a variable, which discovery then leaves alone.
-func (f *finder) chosen(variable string) bool {
+// isSetByPolicy reports whether the person passes or sets a variable, which discovery then leaves alone.
+func (f *finder) isSetByPolicy(variable string) bool {
 	return slices.ContainsFunc(f.intent.With, func(flags policy.Fragment) bool {
 		return slices.ContainsFunc(flags.Env, func(entry string) bool { return strings.HasPrefix(entry+"=", variable+"=") })
 	})
@@ -156,15 +156,15 @@ func (f *finder) covered(list []string, path string) bool {
 	return slices.ContainsFunc(list, func(root string) bool { return policy.Within(path, f.paths.Expand(root)) })
 }
 
-// symbolic writes a path beneath the home with "~", so that people can share a hash.
-func (f *finder) symbolic(path string) string {
+// withTilde writes a path beneath the home with "~", so that people can share a hash.
+func (f *finder) withTilde(path string) string {
 	if rest, ok := strings.CutPrefix(path, f.paths.Home+"/"); ok {
 		return "~/" + rest
 	}
 	return path
 }
 
-// readSmall returns the start of a regular file, or "". It never waits, since
+// readSmall returns the start of a regular file, or "". It opens with O_NONBLOCK, since
 // an app may have left a FIFO there.
 func readSmall(path string, most int64) string {
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)

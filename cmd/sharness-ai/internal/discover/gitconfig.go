@@ -13,9 +13,9 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/workspace/gitconfig"
 )
 
-// carried are the person's git settings that the private home gets. None of
+// copiedSettings are the person's git settings that the private home gets. None of
 // them is a secret or names a program.
-var carried = []string{"user.name", "user.email", "init.defaultbranch", "core.autocrlf", "pull.rebase", "push.default", "push.autosetupremote"}
+var copiedSettings = []string{"user.name", "user.email", "init.defaultbranch", "core.autocrlf", "pull.rebase", "push.default", "push.autosetupremote"}
 
 const (
 	maxIncludeDepth = 10 // git's own
@@ -40,7 +40,7 @@ func (f *finder) gitSettings() (g policy.Grants) {
 	}
 	var config strings.Builder
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
-	for _, key := range carried {
+	for _, key := range copiedSettings {
 		if section, name, _ := strings.Cut(key, "."); settings[key] != "" {
 			fmt.Fprintf(&config, "[%s]\n\t%s = \"%s\"\n", section, name, quote(settings[key]))
 		}

@@ -52,7 +52,7 @@ func (f *finder) ignoredAbove() (g policy.Grants, err error) {
 	return g, nil
 }
 
-func (f *finder) hidePattern(p string) string { return printable(policy.QuotePattern(f.symbolic(p))) }
+func (f *finder) hidePattern(p string) string { return printable(policy.QuotePattern(f.withTilde(p))) }
 
 // printable puts a wildcard for each character that a document cannot hold.
 func printable(pattern string) string {

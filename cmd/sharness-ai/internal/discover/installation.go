@@ -33,9 +33,9 @@ func (f *finder) installation(program string) (g policy.Grants) {
 			continue
 		}
 		f.grantProgram(&g.Files, found, p.Real)
-		for _, folder := range f.belongings(found, p) {
-			if !f.covered(f.profile.Files.Read, folder) && !policy.Within(f.home, folder) && !slices.Contains(g.Files.Read, f.symbolic(folder)) {
-				g.Files.Read = append(g.Files.Read, f.symbolic(folder))
+		for _, folder := range f.installTree(found, p) {
+			if !f.covered(f.profile.Files.Read, folder) && !policy.Within(f.home, folder) && !slices.Contains(g.Files.Read, f.withTilde(folder)) {
+				g.Files.Read = append(g.Files.Read, f.withTilde(folder))
 			}
 		}
 		pending = append(pending, interpreters(p.Real)...)
@@ -57,7 +57,7 @@ func (f *finder) script(program string, args []string) (g policy.Files) {
 	before, _, installed := strings.Cut(p.Real, "/node_modules/")
 	if err == nil && installed && !f.paths.Tainted(p.Real) && !f.covered(f.profile.Files.Read, p.Real) {
 		// By its given name too, so that the links on the way exist inside.
-		g.Read = []string{f.symbolic(before + "/node_modules"), f.symbolic(filepath.Clean(found))}
+		g.Read = []string{f.withTilde(before + "/node_modules"), f.withTilde(filepath.Clean(found))}
 	}
 	return g
 }
@@ -70,7 +70,7 @@ func (f *finder) grantProgram(files *policy.Files, found, target string) {
 		runnable = f.profile.Files.Read
 	}
 	if f.exclusive() || !f.covered(runnable, found) || !f.covered(runnable, target) {
-		files.Exec = append(files.Exec, f.symbolic(found))
+		files.Exec = append(files.Exec, f.withTilde(found))
 	}
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// maxLooked bounds the search of a replaced folder for a credential's name.
-const maxLooked = 2000
+// maxSearched bounds the search of a replaced folder for a credential's name.
+const maxSearched = 2000
 
 // Ignored returns the chain's patterns that hide what git ignores above the workspace.
 func Ignored(c chain.Chain) (patterns []string) {
@@ -97,7 +97,7 @@ func hiddenByChoice(c chain.Chain, host launcher.Host, ignored []string) []strin
 
 // hasSecretName reports whether p, or something beneath it, is named like a credential.
 func hasSecretName(p string, secret, remade []string) (found bool) {
-	left := maxLooked
+	left := maxSearched
 	_ = filepath.WalkDir(p, func(at string, entry fs.DirEntry, _ error) error { // what cannot be listed here cannot be listed inside
 		name := filepath.Base(at)
 		found, left = matchesAny(secret, name), left-1

@@ -40,7 +40,7 @@ func (f *finder) model() (g policy.Grants, err error) {
 			keys = preset.Model.Keys
 		}
 		// A key that the person passes or binds themselves is theirs to route.
-		if name, _ := f.firstSet(keys...); name != "" && (asked || !f.chosen(name) && !f.isSecret(name) && !f.chosen(conventions[api].URLVariable)) {
+		if name, _ := f.firstSet(keys...); name != "" && (asked || !f.isSetByPolicy(name) && !f.isSecret(name) && !f.isSetByPolicy(conventions[api].URLVariable)) {
 			upstreams = append(upstreams, policy.Upstream{API: api, Secret: name})
 		}
 	}

@@ -61,7 +61,7 @@ func (f *finder) registries() (g policy.Grants) {
 		}
 		for i, name := range r.variables {
 			switch value := values[i]; {
-			case i == 0 && !mirrored, value == "", value == "sum.golang.org", f.chosen(name):
+			case i == 0 && !mirrored, value == "", value == "sum.golang.org", f.isSetByPolicy(name):
 			case strings.Contains(value, "@"):
 				f.warn("the URL of your %s mirror has credentials, so it is not passed on; --env %s does that", r.group, name)
 			default:

@@ -13,7 +13,7 @@ import (
 // Credentials stay in the variable, which becomes a secret for the kms.
 func (f *finder) proxy() (g policy.Grants, err error) {
 	name, value := f.firstSet("https_proxy", "HTTPS_PROXY")
-	if value == "" || !f.goesOut() {
+	if value == "" || !f.usesNetwork() {
 		return g, nil
 	}
 	_, except := f.firstSet("no_proxy", "NO_PROXY")
@@ -53,8 +53,8 @@ func (f *finder) firstSet(names ...string) (name, value string) {
 	return "", ""
 }
 
-// goesOut reports whether the document has a site, and no replay.
-func (f *finder) goesOut() (sites bool) {
+// usesNetwork reports whether the document has a site, and no replay.
+func (f *finder) usesNetwork() (sites bool) {
 	for _, fragment := range append([]policy.Fragment{{Grants: f.profile}}, f.intent.With...) {
 		n := fragment.Network
 		if n != nil && n.Replay != "" {

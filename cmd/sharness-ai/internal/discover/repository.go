@@ -22,17 +22,17 @@ func (f *finder) repository() (g policy.Grants, err error) {
 		return g, err
 	}
 	if f.top != f.workspace { // or git would take every file outside the workspace for deleted
-		g.Files.Read = append(g.Files.Read, f.symbolic(f.top))
+		g.Files.Read = append(g.Files.Read, f.withTilde(f.top))
 	}
 	if !policy.Within(common, f.workspace) {
-		g.Files.Read = append(g.Files.Read, f.symbolic(common))
+		g.Files.Read = append(g.Files.Read, f.withTilde(common))
 		if f.partOfWorktree() {
 			f.ReadOnlyTop = f.top
 		} else {
-			g.Files.Write = []string{f.symbolic(common)}
+			g.Files.Write = []string{f.withTilde(common)}
 		}
 	}
-	g.Files.Git = []string{f.symbolic(common)}
+	g.Files.Git = []string{f.withTilde(common)}
 	return g, nil
 }
 
@@ -104,7 +104,7 @@ func (f *finder) gitFolders(top string) (own, common string, ok bool) {
 		common = own
 		ok = f.follow(own, gitValue(readSmall(filepath.Join(own, "config"), maxGitFile), "core.worktree")) == top
 	}
-	// A pointer back that lies in the workspace is the app's own word.
+	// The app could have written a pointer back that lies in the workspace.
 	forged := policy.Within(own, f.workspace) && !policy.Within(common, f.workspace)
 	return own, common, ok && !forged && isGitFolder(common) && !policy.Within(f.home, common)
 }

@@ -20,8 +20,8 @@ func (f *finder) namedPaths() (g policy.Grants) {
 		if !filepath.IsAbs(path) || !slices.Contains(f.profile.Env, name) || f.covered(f.profile.Files.Read, path) {
 			continue
 		}
-		if p, err := f.paths.Resolve(path); err == nil && !policy.Within(f.home, p.Real) && !slices.Contains(g.Files.Read, f.symbolic(path)) {
-			g.Files.Read = append(g.Files.Read, f.symbolic(path))
+		if p, err := f.paths.Resolve(path); err == nil && !policy.Within(f.home, p.Real) && !slices.Contains(g.Files.Read, f.withTilde(path)) {
+			g.Files.Read = append(g.Files.Read, f.withTilde(path))
 		}
 	}
 	return g
@@ -34,7 +34,7 @@ func (f *finder) installFolders() (g policy.Grants) {
 		{"~/go/bin", "GOBIN", "~/.local/bin"},
 		{"~/.cargo/bin", "CARGO_INSTALL_ROOT", "~/.local"},
 	} {
-		if slices.Contains(f.profile.Files.Read, tool.folder) && exists(f.paths.Expand(tool.folder)) && !f.chosen(tool.variable) {
+		if slices.Contains(f.profile.Files.Read, tool.folder) && exists(f.paths.Expand(tool.folder)) && !f.isSetByPolicy(tool.variable) {
 			g.Env = append(g.Env, tool.variable+"="+tool.instead)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// Site is what matters about a workspace that the person did not name.
-type Site struct {
+// WorkspaceInfo is what matters about a workspace that the person did not name.
+type WorkspaceInfo struct {
 	// Unfit, if set, says what the folder holds that no app should get by accident.
 	Unfit string
 	// Top, if set, is the top of the worktree that the folder lies in, and is fit to be the workspace.
@@ -19,19 +19,19 @@ type Site struct {
 }
 
 // Survey looks at the workspace of intent, which is a real path.
-func Survey(intent *policy.Intent, host launcher.Host) (Site, error) {
+func Survey(intent *policy.Intent, host launcher.Host) (WorkspaceInfo, error) {
 	f, err := newFinder(intent, host)
 	if f == nil || !f.hasWorkspace || policy.Within(f.home, f.workspace) { // the launch refuses the home in any case
-		return Site{}, err
+		return WorkspaceInfo{}, err
 	}
 	if unfit := f.unfit(f.workspace); unfit != "" {
-		return Site{Unfit: unfit}, nil
+		return WorkspaceInfo{Unfit: unfit}, nil
 	}
 	common, err := f.findRepository()
 	if err != nil || common == "" || !f.partOfWorktree() || f.unfit(f.top) != "" {
-		return Site{}, err
+		return WorkspaceInfo{}, err
 	}
-	return Site{Top: f.top}, nil
+	return WorkspaceInfo{Top: f.top}, nil
 }
 
 // unfit returns what a real folder holds, if that is keys, settings or programs.

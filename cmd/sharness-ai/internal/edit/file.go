@@ -36,7 +36,7 @@ func Read(path string) ([]byte, error) {
 // Replace puts text in place of a file's old text, all at once, and keeps the
 // file's mode. It refuses if the file is read-only, or has something else by now.
 func Replace(path string, old, text []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0) // a rename would not ask
+	file, err := os.OpenFile(path, os.O_WRONLY, 0) // rename(2) would ignore the file's mode
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ func (f *yamlFile) write() ([]byte, error) {
 		return nil, err
 	}
 	// The library drops blank lines and alignment. They are put back only if that changes no meaning.
-	if spelt := respell(f.text, plain); sameMeaning(spelt, plain) {
+	if spelt := restoreSpacing(f.text, plain); sameMeaning(spelt, plain) {
 		plain = spelt
 	}
 	// The comments of what was removed are still the person's.
@@ -76,9 +76,9 @@ func sameMeaning(a, b []byte) bool {
 // lookAhead is how many old lines may have gone between two that stayed.
 const lookAhead = 64
 
-// respell returns the new text, with each line that differs only in spaces from one
+// restoreSpacing returns the new text, with each line that differs only in spaces from one
 // of the old text as it was there, after the blank lines that it had.
-func respell(old, changed []byte) []byte {
+func restoreSpacing(old, changed []byte) []byte {
 	bare := func(line string) string { return strings.Join(strings.Fields(line), "") }
 	rest := strings.Split(string(old), "\n")
 	var out []byte

@@ -59,7 +59,7 @@ func Open(host launcher.Host, path string) (*File, error) {
 func (f *File) load() (err error) {
 	if f.text, err = f.current(); err != nil {
 		return err
-	} else if !may(f.folder.Name(), write) || f.text != nil && !may(f.Path(), write) {
+	} else if !canAccess(f.folder.Name(), write) || f.text != nil && !canAccess(f.Path(), write) {
 		return fmt.Errorf("%s cannot be written", f.Path())
 	}
 	doc, err := policy.Parse(f.Path(), f.start())

@@ -1,6 +1,6 @@
 // Package learn turns what a run was refused into a level-3 document for the person
-// to read. All that it is told about the run is the app's word, so it checks each
-// path on the host, and leaves out whatever should be nobody's routine yes.
+// to read. The app controls all that it is told about the run, so it checks each
+// path on the host, and leaves out what is too sensitive to approve by routine.
 package learn
 
 import (
@@ -88,8 +88,8 @@ func (p *proposer) add(e Entry) {
 	}
 }
 
-// forbidders says which layers would take a row away, or returns "".
-func (p *proposer) forbidders(row policy.Row) string {
+// forbiddingLayers says which layers would take a row away, or returns "".
+func (p *proposer) forbiddingLayers(row policy.Row) string {
 	if names := p.Launch.Chain.Forbidders(row, p.Real); names != nil {
 		return "the layer " + strings.Join(names, ", ") + " does not allow it"
 	}

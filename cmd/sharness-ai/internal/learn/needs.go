@@ -15,8 +15,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
 )
 
-// need is the row that would have let an attempt do as it does on the host.
-type need struct {
+// neededRow is the row that would have let an attempt do as it does on the host.
+type neededRow struct {
 	op policy.Op
 	// name is what to grant, so that the links on the way are there too.
 	name string
@@ -28,17 +28,17 @@ type need struct {
 }
 
 // locate finds a path on the host. A link that an app could have made is not kept.
-func (p *proposer) locate(op policy.Op, name string) (_ need, exists bool) {
+func (p *proposer) locate(op policy.Op, name string) (_ neededRow, exists bool) {
 	found, err := p.Launch.Host.Paths.Resolve(name)
 	if _, planted := errors.AsType[*hostpath.LinkError](err); planted {
 		name = found.Real
 		found, err = p.Launch.Host.Paths.Resolve(name)
 	}
-	return need{op: op, name: name, Path: found}, err == nil
+	return neededRow{op: op, name: name, Path: found}, err == nil
 }
 
 // needs returns those of the attempts that would have worked on the host, in order.
-func (p *proposer) needs() (all []need) {
+func (p *proposer) needs() (all []neededRow) {
 	attempts := p.Result.Attempts
 	if program := p.Launch.Command[0]; strings.Contains(program, "/") { // the sandbox starts it unobserved
 		if name, err := filepath.Abs(program); err == nil {
@@ -59,7 +59,7 @@ func (p *proposer) needs() (all []need) {
 			continue
 		}
 		if n.op == policy.OpExec && a.Kind != attempt.Ran && slices.Contains(p.searchPath, filepath.Dir(n.name)) {
-			if found[filepath.Base(n.name)] && !slices.ContainsFunc(all, func(earlier need) bool { return earlier.name == n.name }) {
+			if found[filepath.Base(n.name)] && !slices.ContainsFunc(all, func(earlier neededRow) bool { return earlier.name == n.name }) {
 				continue
 			}
 			found[filepath.Base(n.name)] = true
@@ -76,16 +76,16 @@ func (p *proposer) needs() (all []need) {
 	return all
 }
 
-func (p *proposer) needOf(a attempt.Attempt) (_ need, works bool) {
+func (p *proposer) needOf(a attempt.Attempt) (_ neededRow, works bool) {
 	if !filepath.IsAbs(a.Path) {
-		return need{}, false
+		return neededRow{}, false
 	}
 	n, exists := p.locate(policy.OpRead, a.Path)
-	runs := exists && n.Mode.IsRegular() && may(n.Real, execute)
+	runs := exists && n.Mode.IsRegular() && canAccess(n.Real, execute)
 	switch kind := a.Kind; {
 	case kind == attempt.Socket:
 		n.op = policy.OpSocket
-		return n, exists && n.Mode.Type() == fs.ModeSocket && may(n.Real, write)
+		return n, exists && n.Mode.Type() == fs.ModeSocket && canAccess(n.Real, write)
 	case kind == attempt.Exec, kind == attempt.Ran:
 		n.op = policy.OpExec
 		return n, runs
@@ -94,20 +94,20 @@ func (p *proposer) needOf(a attempt.Attempt) (_ need, works bool) {
 		return n, true
 	case kind == attempt.Look, kind == attempt.Mkdir && exists:
 		n.probe = true
-		return n, exists && may(n.Real, read)
+		return n, exists && canAccess(n.Real, read)
 	case kind == attempt.Read:
 		n.probe = p.isDotted(n.name) || p.system.cover(n.Real)
-		return n, exists && may(n.Real, read)
+		return n, exists && canAccess(n.Real, read)
 	case kind == attempt.Write, kind == attempt.Create && exists:
 		n.op = policy.OpWrite
-		return n, exists && !n.Mode.IsDir() && may(n.Real, write)
+		return n, exists && !n.Mode.IsDir() && canAccess(n.Real, write)
 	}
 	// The rest change a folder. Only mkdir -p goes on to make those between.
 	n, exists = p.locate(policy.OpWrite, filepath.Dir(a.Path))
 	for a.Kind == attempt.Mkdir && !exists && n.name != "/" {
 		n, exists = p.locate(policy.OpWrite, filepath.Dir(n.name))
 	}
-	return n, exists && n.Mode.IsDir() && may(n.Real, write) && !strings.Contains(a.Path, "/__pycache__")
+	return n, exists && n.Mode.IsDir() && canAccess(n.Real, write) && !strings.Contains(a.Path, "/__pycache__")
 }
 
 // isDotted is true of a dotfile, and of all that is in a dot folder of the home.

@@ -15,12 +15,12 @@ import (
 const foldAt = 3
 
 func (p *proposer) addPaths() {
-	var probes []need
-	// explained says that the last refusal was a withheld one, and so no probe is to blame.
+	var probes []neededRow
+	// explained says that the last refusal was a withheld one, so no optional access caused the failure.
 	explained := false
 	for _, n := range p.needs() {
 		switch {
-		case p.granted(n), p.documented(n):
+		case p.granted(n), p.inDocument(n):
 		case p.routine.cover(n.name) && n.op != policy.OpWrite, p.routine.cover(n.Real) && n.Mode&fs.ModeDevice != 0:
 		case n.probe && (p.isBroad(n.name) || p.isBroad(n.Real)):
 		case n.probe && !p.isSecret(n.name) && !p.isSecret(n.Real) && !p.state.cover(n.Real):
@@ -43,10 +43,10 @@ func (p *proposer) addPaths() {
 	}
 }
 
-func (p *proposer) entry(n need) Entry { return Entry{n.op, p.short(n.name)} }
+func (p *proposer) entry(n neededRow) Entry { return Entry{n.op, p.short(n.name)} }
 
 // granted reports whether the policy has a row for it, in which case one more is no help.
-func (p *proposer) granted(n need) bool {
+func (p *proposer) granted(n neededRow) bool {
 	ops := []policy.Op{n.op, policy.OpDevice}
 	if m := chain.Body[*policy.Manifest](p.Launch.Chain); n.op == policy.OpRead || n.op == policy.OpExec && m != nil && m.App.ExecReadable {
 		ops = append(ops, policy.OpRead, policy.OpExec)
@@ -58,7 +58,7 @@ func (p *proposer) granted(n need) bool {
 }
 
 // masked says how the policy takes a path away, or returns "".
-func (p *proposer) masked(n need) string {
+func (p *proposer) masked(n neededRow) string {
 	switch {
 	case p.rows[policy.OpHide].cover(n.Real):
 		return "the policy hides it"
@@ -68,9 +68,9 @@ func (p *proposer) masked(n need) string {
 	return ""
 }
 
-// documented reports whether the document has it, though the run did not.
-func (p *proposer) documented(n need) bool {
-	has := covers(p.written(), p.entry(n)) && p.masked(n) == "" && p.forbidders(policy.Row{Resource: n.Real, Op: n.op}) == ""
+// inDocument reports whether the document has it, though the run did not.
+func (p *proposer) inDocument(n neededRow) bool {
+	has := covers(p.written(), p.entry(n)) && p.masked(n) == "" && p.forbiddingLayers(policy.Row{Resource: n.Real, Op: n.op}) == ""
 	p.Known = p.Known || has
 	return has
 }
@@ -94,8 +94,8 @@ func covers(all []Entry, e Entry) bool {
 	return slices.ContainsFunc(all, func(have Entry) bool { return have.implies(e) })
 }
 
-// objection says why a need must not be proposed, or returns "".
-func (p *proposer) objection(n need) string {
+// whyNot says why a need must not be proposed, or returns "".
+func (p *proposer) whyNot(n neededRow) string {
 	for _, path := range []string{n.Real, n.name} {
 		switch secret := p.secret.beneath(path); {
 		case p.state.cover(path):
@@ -114,7 +114,7 @@ func (p *proposer) objection(n need) string {
 			return "your own tools run or trust what is there"
 		}
 	}
-	switch layers := p.forbidders(policy.Row{Resource: n.Real, Op: n.op}); {
+	switch layers := p.forbiddingLayers(policy.Row{Resource: n.Real, Op: n.op}); {
 	case p.masked(n) != "":
 		return p.masked(n)
 	case n.op == policy.OpSocket:
@@ -130,14 +130,14 @@ func (p *proposer) objection(n need) string {
 }
 
 // propose adds a need unless there is an objection, and reports whether it is met.
-func (p *proposer) propose(n need) bool {
+func (p *proposer) propose(n neededRow) bool {
 	e := p.entry(n)
 	if covers(p.Added, e) && p.masked(n) == "" {
 		return true
 	} else if len(p.Added) >= maxEntries || len(p.Withheld) >= maxEntries {
 		p.Incomplete = true
 		return false
-	} else if why := p.objection(n); why != "" {
+	} else if why := p.whyNot(n); why != "" {
 		p.withhold(e, why)
 		return false
 	}
@@ -162,7 +162,7 @@ func (p *proposer) propose(n need) bool {
 
 // fold returns the folder of a file that is read, if enough of its siblings are.
 // Writing and running stay file by file, and no folder is folded into another.
-func (p *proposer) fold(n need) (Entry, bool) {
+func (p *proposer) fold(n neededRow) (Entry, bool) {
 	if n.op != policy.OpRead || n.alone || n.Mode.IsDir() || slices.Contains(p.system, filepath.Dir(n.name)) {
 		return Entry{}, false
 	}
@@ -177,6 +177,6 @@ func (p *proposer) fold(n need) (Entry, bool) {
 		return Entry{}, false
 	}
 	// The workspace's neighbours are other work.
-	p.unfoldable[folder.Real] = p.objection(folder) != "" || p.rows[policy.OpHide].beneath(folder.Real) != "" || p.rows[policy.OpWrite].beneath(folder.Real) != ""
+	p.unfoldable[folder.Real] = p.whyNot(folder) != "" || p.rows[policy.OpHide].beneath(folder.Real) != "" || p.rows[policy.OpWrite].beneath(folder.Real) != ""
 	return e, !p.unfoldable[folder.Real]
 }

@@ -49,16 +49,16 @@ func (p *proposer) addSites() {
 		}
 	}
 	for _, a := range p.Result.Attempts {
-		if site, ok := addressed(a); ok && !slices.ContainsFunc(rows, func(r chain.Row) bool { return reaches(r.Row, site) }) {
+		if site, ok := siteOfAddress(a); ok && !slices.ContainsFunc(rows, func(r chain.Row) bool { return reaches(r.Row, site) }) {
 			p.addSite(site, rows)
 		}
 	}
 	p.Incomplete = p.Incomplete || len(p.Result.Refused) >= maxRefusals
 }
 
-// addressed returns the site of a connection that the kernel refused before any door
+// siteOfAddress returns the site of a connection that the kernel refused before any door
 // saw it. One to the loopback counts if the host has a server there.
-func addressed(a attempt.Attempt) (_ policy.Site, ok bool) {
+func siteOfAddress(a attempt.Attempt) (_ policy.Site, ok bool) {
 	to, err := netip.ParseAddrPort(a.Path)
 	if a.Kind != attempt.Connect || err != nil || to.Port() == 53 || to.Addr().IsUnspecified() {
 		return policy.Site{}, false
@@ -97,7 +97,7 @@ func (p *proposer) addSite(site policy.Site, rows []chain.Row) {
 	e := Entry{policy.OpConnect, site.String()}
 	pinned := slices.ContainsFunc(rows, func(r chain.Row) bool { return r.Op == policy.OpResolve && r.Resource == site.Host })
 	addr, notAddress := netip.ParseAddr(site.Host)
-	switch layers := p.forbidders(site.Row()); {
+	switch layers := p.forbiddingLayers(site.Row()); {
 	case layers != "":
 		p.withhold(e, layers)
 	case notAddress == nil && netclass.Classify(addr) != netclass.Public:

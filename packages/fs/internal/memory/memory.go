@@ -18,11 +18,11 @@ const nodeCost = 512
 
 // New returns an empty tree that holds so many bytes, bodies on their way in included.
 func New(capacity int64) fsdoor.Target {
-	return &memory{root: newFolder(), room: NewRoom(capacity, errors.New("the twin's memory is full"))}
+	return &memory{root: newFolder(), room: NewCapacity(capacity, errors.New("the twin's memory is full"))}
 }
 
 type memory struct {
-	room *Room
+	room *Capacity
 	mu   sync.RWMutex
 	root *node
 }

@@ -7,21 +7,21 @@ import (
 	fsdoor "github.com/sharness-ai/sharness-go/packages/fs"
 )
 
-// Room is the capacity that is left.
-type Room struct {
+// Capacity is the capacity that is left.
+type Capacity struct {
 	full error
 	mu   sync.Mutex
 	free int64
 }
 
-// NewRoom returns room for so many bytes. What does not fit fails with full.
-func NewRoom(capacity int64, full error) *Room { return &Room{full: full, free: capacity} }
+// NewCapacity returns room for so many bytes. What does not fit fails with full.
+func NewCapacity(capacity int64, full error) *Capacity { return &Capacity{full: full, free: capacity} }
 
 // Spool returns a spool that takes room until it is closed.
-func (r *Room) Spool() fsdoor.Spool { return &spool{room: r} }
+func (r *Capacity) Spool() fsdoor.Spool { return &spool{room: r} }
 
 // take claims n bytes, or gives them back if n is negative.
-func (r *Room) take(n int64) error {
+func (r *Capacity) take(n int64) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if n > r.free {
@@ -36,7 +36,7 @@ const blockSize = 64 << 10
 
 // spool is a large body on its way in.
 type spool struct {
-	room   *Room
+	room   *Capacity
 	blocks []*[blockSize]byte
 	size   int64
 }

@@ -15,7 +15,7 @@ func TestASpoolGivesBackWhatItTook(t *testing.T) {
 	for _, size := range []int{0, 1, blockSize, 2*blockSize + 7} {
 		text := make([]byte, size)
 		_, _ = rand.NewChaCha8([32]byte{}).Read(text) // never fails
-		s := NewRoom(1<<20, errFull).Spool()
+		s := NewCapacity(1<<20, errFull).Spool()
 		_, first := s.Write(text[:size/3])
 		_, second := s.Write(text[size/3:])
 		if err := errors.Join(first, second, iotest.TestReader(io.NewSectionReader(s, 0, int64(size)), text)); err != nil {
@@ -26,7 +26,7 @@ func TestASpoolGivesBackWhatItTook(t *testing.T) {
 
 func TestAFullRoomTakesLittleMoreMemoryThanItsCapacity(t *testing.T) {
 	const capacity = 32 << 20
-	room, piece := NewRoom(capacity, errFull), make([]byte, 32<<10)
+	room, piece := NewCapacity(capacity, errFull), make([]byte, 32<<10)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	s := room.Spool()

@@ -54,8 +54,8 @@ func locked(length int) ([]byte, error) {
 
 func unmap(mapping []byte) { _ = unix.Munmap(mapping) } // fails only for what was never mapped
 
-// Shut keeps debuggers and core dumps away from this whole process.
-func Shut() error {
+// SetNonDumpable clears PR_SET_DUMPABLE, which denies ptrace(2) and core dumps of this whole process.
+func SetNonDumpable() error {
 	return errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}))
 }
 

@@ -16,8 +16,8 @@ var unsized = []string{
 	"input_image", "input_file", "computer_screenshot", "item_reference", "compaction",
 }
 
-// Most returns the most tokens that a call of so many bytes can cost, or 0 if there is no telling.
-func (r *Request) Most(f Format, size int) int64 {
+// MaxTokens returns the most tokens that a call of so many bytes can cost, or 0 if there is no telling.
+func (r *Request) MaxTokens(f Format, size int) int64 {
 	output := r.root.Count("max_tokens")
 	switch f {
 	case Responses:

@@ -17,13 +17,13 @@ type Reach struct {
 	Domain string
 	// Read says that the provider only sends GET.
 	Read bool
-	// search is set for a live search, which can be turned to the provider's index.
-	search *tree.Node
+	// liveSearch is set for a live search, which can be turned to the provider's index.
+	liveSearch *tree.Node
 }
 
-// closed are the types of the tools that run at the provider and connect to no host of the
+// offlineTools are the types of the tools that run at the provider and connect to no host of the
 // request's choosing. Anthropic's search reads an index, and its containers have no network.
-var closed = []string{
+var offlineTools = []string{
 	"advisor_20260301", "code_execution_20250522", "code_execution_20250825", "code_execution_20260120", "code_execution_20260521",
 	"web_search_20250305", "web_search_20260209", "web_search_20260318", "mcp_toolset",
 	"file_search", "image_generation", "programmatic_tool_calling",
@@ -78,7 +78,7 @@ func reachesOf(name string, n *tree.Node) []Reach {
 		} else if domains.Children() != nil {
 			return within(domains, true)
 		}
-		return []Reach{{Tool: name, search: n}}
+		return []Reach{{Tool: name, liveSearch: n}}
 	case "mcp":
 		if n.Text("server_url") != "" && n.Get("connector_id") == nil && n.Get("tunnel_id") == nil {
 			return nil
@@ -91,7 +91,7 @@ func reachesOf(name string, n *tree.Node) []Reach {
 		}
 		return container(n.Get("environment"), "container_auto")
 	default:
-		if slices.Contains(closed, kind) {
+		if slices.Contains(offlineTools, kind) {
 			return nil
 		}
 	}
@@ -111,11 +111,11 @@ func reachesOfKey(n *tree.Node) []Reach {
 // the reach is such a search. Codex offers one with every call of some models.
 func (r *Request) TakeOffline(reach Reach) bool {
 	const key = "external_web_access"
-	members := reach.search.Children()
+	members := reach.liveSearch.Children()
 	if i := slices.IndexFunc(members, func(n *tree.Node) bool { return n.Key == key }); i >= 0 {
 		r.edits = append(r.edits, members[i].Replace([]byte("false")))
 	} else if members != nil {
-		r.edits = append(r.edits, reach.search.Prepend(`"`+key+`":false`))
+		r.edits = append(r.edits, reach.liveSearch.Prepend(`"`+key+`":false`))
 	}
 	return members != nil
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/tree"
 )
 
-// providersOwn are the items that the provider writes, beside the model's. They have stand-ins already.
-var providersOwn = []string{"mcp_approval_request", "mcp_list_tools", "program_output", "multi_agent_call_output"}
+// providerItems are the items that the provider writes, beside the model's. They have stand-ins already.
+var providerItems = []string{"mcp_approval_request", "mcp_list_tools", "program_output", "multi_agent_call_output"}
 
 // redaction is the edits of one request. After an error it makes no more.
 type redaction struct {
@@ -40,7 +40,7 @@ func (r *Request) Redacted(with *standin.Redactor) ([]byte, error) {
 		if runsAtProvider(item) && item.Text("call_id") != "" {
 			hosted[item.Text("call_id")] = true
 		}
-		if !byModel(item) && !slices.Contains(providersOwn, item.Text("type")) && (item.Text("type") != "shell_call_output" || !hosted[item.Text("call_id")]) {
+		if !byModel(item) && !slices.Contains(providerItems, item.Text("type")) && (item.Text("type") != "shell_call_output" || !hosted[item.Text("call_id")]) {
 			d.told(item)
 			continue
 		}

@@ -44,8 +44,8 @@ type Request struct {
 	edits []tree.Edit
 }
 
-// judged are the keys, at any depth, on which a row depends.
-var judged = []string{
+// checkedKeys are the keys, at any depth, on which a row depends.
+var checkedKeys = []string{
 	"model", "models", "fallbacks", "tools", "functions", "mcp_servers", "web_search_options", "multi_agent",
 	"messages", "input", "system", "instructions", "prompt", "prediction", "previous_response_id", "conversation", "thread",
 	"background", "stream", "max_tokens", "max_output_tokens", "max_completion_tokens", "n", "compaction", "context_management",
@@ -61,8 +61,8 @@ func (r *Request) miscased() (found string) {
 		if plain || at.ofKey == "headers" || at.ofKey == "configs" { // the keys of these two are the app's own
 			return
 		}
-		if i := slices.IndexFunc(judged, func(key string) bool { return strings.EqualFold(at.key, key) }); i >= 0 {
-			found = judged[i]
+		if i := slices.IndexFunc(checkedKeys, func(key string) bool { return strings.EqualFold(at.key, key) }); i >= 0 {
+			found = checkedKeys[i]
 		}
 	})
 	return found

@@ -26,8 +26,8 @@ type Tool struct {
 }
 
 var (
-	// dated matches the types of Anthropic's own tools, each of which has one fixed name.
-	dated = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_\d{8}$`) })
+	// datedType matches the types of Anthropic's own tools, each of which has one fixed name.
+	datedType = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_\d{8}$`) })
 	// runByApp are the provider's types that the app carries out, without their dates.
 	runByApp = []string{
 		"bash", "text_editor", "memory", "computer", "computer_toolset", "browser_toolset",
@@ -87,11 +87,11 @@ func (t *Tool) read(n *tree.Node) {
 			t.scripts = append(t.scripts, n.Get("description"))
 		}
 	default:
-		name, family := kind, dated().ReplaceAllString(kind, "")
+		name, family := kind, datedType().ReplaceAllString(kind, "")
 		if family != kind {
 			name = cmp.Or(n.Text("name"), kind)
 		}
-		local := slices.Contains(runByApp, family) || strings.HasPrefix(kind, "tool_search") && slices.Contains(closed, kind) ||
+		local := slices.Contains(runByApp, family) || strings.HasPrefix(kind, "tool_search") && slices.Contains(offlineTools, kind) ||
 			kind == "shell" && n.Get("environment").Text("type") == "local"
 		if !local {
 			t.reaches = append(t.reaches, reachesOf(name, n)...)

@@ -18,17 +18,17 @@ type fetched struct {
 }
 
 var (
-	// prose are the keys of text for the model, which may well be a URL.
-	prose = []string{
+	// proseKeys are the keys of text for the model, which may well be a URL.
+	proseKeys = []string{
 		"text", "content", "input", "output", "system", "instructions", "thinking", "refusal", "reasoning", "reasoning_content", "description",
 		"title", "context", "filename", "stdout", "stderr", "result", "code", "stop", "stop_sequences", "arguments",
 	}
-	// inert are the keys of schemas, and of records that the provider does not act on.
-	inert = []string{"input_schema", "output_schema", "parameters", "schema", "input_examples", "metadata", "client_metadata", "citations", "annotations"}
+	// inertKeys are the keys of schemas, and of records that the provider does not act on.
+	inertKeys = []string{"input_schema", "output_schema", "parameters", "schema", "input_examples", "metadata", "client_metadata", "citations", "annotations"}
 	// callParts are the keys of what a model has given a tool.
 	callParts = []string{"input", "arguments", "action", "actions", "operation", "results"}
-	// visited are the types whose "url" only says where their content is from.
-	visited = []string{"web_search_result", "web_fetch_result"}
+	// citationTypes are the types whose "url" only says where their content is from.
+	citationTypes = []string{"web_search_result", "web_fetch_result"}
 
 	absolute = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*[A-Za-z][A-Za-z0-9+.-]*:[/\\]{2}`) })
 )
@@ -57,7 +57,7 @@ func (r *Request) walk(see func(at member, n *tree.Node)) {
 				visit(at, child)
 			case n == variables: // its keys are the app's own
 				visit(member{key: "content"}, child)
-			case slices.Contains(inert, child.Key), n != r.root && isCall && slices.Contains(callParts, child.Key):
+			case slices.Contains(inertKeys, child.Key), n != r.root && isCall && slices.Contains(callParts, child.Key):
 			case kind == "browser_state" && (child.Key == "tabs" || child.Key == "state_changes"):
 			default:
 				visit(member{key: child.Key, ofType: kind, ofKey: at.key}, child)
@@ -72,9 +72,9 @@ type member struct{ key, ofType, ofKey string }
 
 func (m member) holdsURL(n *tree.Node) bool {
 	switch {
-	case slices.Contains(prose, m.key), m.key == "data" && m.ofType == "text", m.key == "source" && m.ofType == "search_result":
+	case slices.Contains(proseKeys, m.key), m.key == "data" && m.ofType == "text", m.key == "source" && m.ofType == "search_result":
 		return false
-	case m.key == "url" && m.ofKey == "content" && slices.Contains(visited, m.ofType):
+	case m.key == "url" && m.ofKey == "content" && slices.Contains(citationTypes, m.ofType):
 		return false
 	case len(n.Raw()) == len(`""`), bytes.HasPrefix(n.Raw(), []byte(`"data:`)):
 		return false

@@ -40,7 +40,7 @@ func (s *Set) Judge(ctx context.Context, lane string, offered []string, reply *a
 			arguments = []byte("{}")
 		}
 		if err := s.decide(ctx, policy.OpUse, "/"+call.Name, arguments); err != nil {
-			return reworded(err, fmt.Sprintf("a call of %.64q", call.Name))
+			return withoutDetail(err, fmt.Sprintf("a call of %.64q", call.Name))
 		}
 	}
 	return nil
@@ -52,7 +52,7 @@ func (s *Set) judgeAnswers(ctx context.Context, reply *api.Reply) error {
 	}
 	for _, text := range reply.Texts {
 		if err := s.decide(ctx, policy.OpAnswer, policy.Quarantine, []byte(text.String())); err != nil {
-			return reworded(err, "the quarantined model's answer")
+			return withoutDetail(err, "the quarantined model's answer")
 		}
 	}
 	for _, text := range reply.Texts {
@@ -70,8 +70,8 @@ func (s *Set) decide(ctx context.Context, op policy.Op, resource string, content
 	return match.Decide(ctx, rows.Act{Lock: new(sync.Mutex), Inspect: func() (rows.Facts, error) { return facts, nil }, Do: func() error { return nil }})
 }
 
-// reworded drops a verdict's detail, which would show the app what is withheld.
-func reworded(err error, what string) error {
+// withoutDetail drops a verdict's detail, which would show the app what is withheld.
+func withoutDetail(err error, what string) error {
 	v, ok := errors.AsType[wire.Verdict](err)
 	if !ok {
 		return err

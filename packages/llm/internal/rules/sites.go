@@ -24,7 +24,7 @@ func (s *Set) CheckReach(r *api.Request) (offline bool, _ error) {
 	for _, reach := range r.Reaches() {
 		var err error
 		switch {
-		case reach.Tool != "" && s.frees(reach.Tool):
+		case reach.Tool != "" && s.allowsAnyHost(reach.Tool):
 		case reach.URL != "":
 			err = s.checkURL(reach)
 		case reach.Domain != "":
@@ -32,7 +32,7 @@ func (s *Set) CheckReach(r *api.Request) (offline bool, _ error) {
 		case r.TakeOffline(reach):
 			offline = true
 		default:
-			err = wire.Deny(sitesRow, "the provider runs the tool %.64q, and the door cannot tell which hosts it reaches; %s", reach.Tool, HowToFree(reach.Tool))
+			err = wire.Deny(sitesRow, "the provider runs the tool %.64q, and the door cannot tell which hosts it reaches; %s", reach.Tool, AnyHostHint(reach.Tool))
 		}
 		if err != nil {
 			return false, err
@@ -41,13 +41,13 @@ func (s *Set) CheckReach(r *api.Request) (offline bool, _ error) {
 	return offline, nil
 }
 
-// HowToFree names the row that lets a tool of the provider's reach any host.
-func HowToFree(tool string) string {
+// AnyHostHint names the row that lets a tool of the provider's reach any host.
+func AnyHostHint(tool string) string {
 	return fmt.Sprintf("to let it reach any host, add the row model.provider_tools: [%.64s]", tool)
 }
 
-// frees reports whether a row lets a tool reach any host. Unlike the door's other rows, these add up.
-func (s *Set) frees(tool string) bool {
+// allowsAnyHost reports whether a row lets a tool reach any host. Unlike the door's other rows, these add up.
+func (s *Set) allowsAnyHost(tool string) bool {
 	return slices.ContainsFunc(s.byOp[policy.OpProviderTools], func(row policy.Row) bool { return slices.Contains(row.Where.Names, tool) })
 }
 

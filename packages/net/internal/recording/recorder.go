@@ -55,7 +55,7 @@ func (r *Recorder) Do(request *http.Request, send func(*http.Request) (*http.Res
 		return nil, err
 	}
 	id := r.last.Add(1)
-	t := &tape{ReadCloser: response.Body, recorder: r, id: id, response: response, sent: sent}
+	t := &recordedBody{ReadCloser: response.Body, recorder: r, id: id, response: response, sent: sent}
 	err = write(r, event{ID: id, Request: &k, Status: response.StatusCode, Header: keepable(response.Header)})
 	if err == nil && (response.ContentLength == 0 || request.Method == http.MethodHead) {
 		err = t.finish()
@@ -87,8 +87,8 @@ func keepable(h http.Header) map[string][]string {
 	return kept
 }
 
-// tape writes each piece of a reply before the app gets it.
-type tape struct {
+// recordedBody writes each piece of a reply before the app gets it.
+type recordedBody struct {
 	io.ReadCloser
 	recorder *Recorder
 	id       int64
@@ -98,7 +98,7 @@ type tape struct {
 	finished bool
 }
 
-func (t *tape) Read(p []byte) (int, error) {
+func (t *recordedBody) Read(p []byte) (int, error) {
 	n, err := t.ReadCloser.Read(p[:min(len(p), maxPiece)])
 	if t.size += int64(n); n > 0 {
 		if err := write(t.recorder, event{ID: t.id, Data: p[:n]}); err != nil {
@@ -114,7 +114,7 @@ func (t *tape) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (t *tape) finish() error {
+func (t *recordedBody) finish() error {
 	if t.finished {
 		return nil
 	}

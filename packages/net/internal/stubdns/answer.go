@@ -22,7 +22,7 @@ const (
 
 // Server answers from a book.
 type Server struct {
-	Book *Book
+	Addresses *AddressTable
 	// Refused hears of each question for a name that no row covers. The name is
 	// as the app sent it.
 	Refused func(name string, forAddress bool)
@@ -93,8 +93,8 @@ func (s Server) answer(query []byte) []byte {
 func (s Server) lookup(q dnsmessage.Question) ([]dnsmessage.Resource, dnsmessage.RCode) {
 	name := strings.TrimSuffix(q.Name.String(), ".")
 	host, _ := rules.ParseHost(name)
-	addr, ok := s.Book.Address(host)
-	if !ok || !s.Book.table.Covers(host) {
+	addr, ok := s.Addresses.Address(host)
+	if !ok || !s.Addresses.table.Covers(host) {
 		s.Refused(name, q.Type == dnsmessage.TypeA || q.Type == dnsmessage.TypeAAAA)
 	}
 	if !ok {

@@ -14,17 +14,17 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-func newBook(t testing.TB) *Book {
+func newBook(t testing.TB) *AddressTable {
 	tables, err := rules.Compile([]policy.Row{
 		{Resource: "a.test:443", Op: policy.OpTLS}, {Resource: "*.wild.test:443", Op: policy.OpTLS}, {Resource: "127.1.0.1:80", Op: policy.OpTCP},
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return NewBook(tables.For(policy.RoleApp))
+	return NewAddressTable(tables.For(policy.RoleApp))
 }
 
-func address(b *Book, name string) netip.Addr {
+func address(b *AddressTable, name string) netip.Addr {
 	host, _ := rules.ParseHost(name)
 	addr, _ := b.Address(host)
 	return addr
@@ -103,7 +103,7 @@ func TestAnswers(t *testing.T) {
 }
 
 func TestOverAStream(t *testing.T) {
-	s := Server{Book: newBook(t)}
+	s := Server{Addresses: newBook(t)}
 	resolver := net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
 		ours, theirs := net.Pipe()
 		go s.ServeStream(theirs)

@@ -143,7 +143,7 @@ func (r *records) next(n *tree.Node) (entries int, ok bool) {
 		Size: int64(order.Uint64(b[16:])), Inode: order.Uint64(b[24:]), Mtime: int64(order.Uint64(b[32:])), Ctime: int64(order.Uint64(b[40:])),
 		Linked: b[81]&flagLinked != 0,
 	}
-	n.Digest, n.Kept, n.Unread, n.Name = tree.Digest(b[48:80]), tree.Keeping(b[80]), b[81]&flagUnread != 0, string(b[recordSize:end])
+	n.Digest, n.Kept, n.Unread, n.Name = tree.Digest(b[48:80]), tree.Storage(b[80]), b[81]&flagUnread != 0, string(b[recordSize:end])
 	r.chunks[0], r.left = b[end:], r.left-end
 	return int(order.Uint32(b[12:])), true
 }

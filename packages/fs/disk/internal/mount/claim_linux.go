@@ -19,12 +19,12 @@ type Claim struct {
 	offset int64
 }
 
-// Strength is how a [Claim] is held.
-type Strength uint8
+// LockMode is how a [Claim] is held.
+type LockMode uint8
 
 // The strengths. Every holder locks the claim's first byte, and an exclusive one also the second.
 const (
-	Free Strength = iota
+	Free LockMode = iota
 	Shared
 	Exclusive
 )
@@ -61,7 +61,7 @@ func (f Folder) isMount(p string) bool {
 }
 
 // Change goes from one strength to another. It gives EAGAIN, and stays as it was, if another holder is in the way.
-func (c *Claim) Change(from, to Strength) error {
+func (c *Claim) Change(from, to LockMode) error {
 	err := c.mark(to)
 	if err == nil && to > from && c.Blocked(to) {
 		err = unix.EAGAIN
@@ -72,7 +72,7 @@ func (c *Claim) Change(from, to Strength) error {
 	return nil
 }
 
-func (c *Claim) mark(s Strength) error {
+func (c *Claim) mark(s LockMode) error {
 	for i := range Exclusive {
 		lock := unix.Flock_t{Type: unix.F_UNLCK, Start: c.offset + int64(i), Len: 1}
 		if i < s {
@@ -86,7 +86,7 @@ func (c *Claim) mark(s Strength) error {
 }
 
 // Blocked reports whether another holder is in the way of this strength.
-func (c *Claim) Blocked(s Strength) bool {
+func (c *Claim) Blocked(s LockMode) bool {
 	lock := unix.Flock_t{Type: unix.F_WRLCK, Start: c.offset + int64(Exclusive-s), Len: 1}
 	return unix.FcntlFlock(uintptr(c.fd), unix.F_OFD_GETLK, &lock) != nil || lock.Type != unix.F_UNLCK
 }

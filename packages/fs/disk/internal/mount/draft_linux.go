@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Room holds a draft's content.
-type Room interface {
+// Buffer holds a draft's content.
+type Buffer interface {
 	io.ReaderAt
 	io.WriterAt
 	io.Closer
@@ -23,10 +23,10 @@ type Room interface {
 type Editor interface {
 	// Outdated reports whether another writer has changed the file since the last Refill or Commit.
 	Outdated(path string) bool
-	// Refill starts the room afresh from the file, or with emptied, from nothing.
+	// Refill starts the buffer afresh from the file, or with emptied, from nothing.
 	Refill(ctx context.Context, path string) (stat syscall.Stat_t, emptied bool, err error)
-	// Watch may refuse a change early. The content has the piece that was written.
-	Watch(path string, content *io.SectionReader, piece []byte, offset int64) error
+	// Screen may refuse a change early. The content has the piece that was written.
+	Screen(path string, content *io.SectionReader, piece []byte, offset int64) error
 	// Commit makes content the file's, or refuses it.
 	Commit(ctx context.Context, path string, content *io.SectionReader, mode uint32) error
 	// Close is called, perhaps twice, once nothing more will be committed.
@@ -53,7 +53,7 @@ type Draft struct {
 
 	mu     sync.Mutex // guards the rest, and is taken before the list's
 	editor Editor
-	room   Room
+	buffer Buffer
 	most   int64
 	// A shell closes a descriptor before it writes to the copy, so a close commits only
 	// what was written. A file that is only emptied or made waits for its release.
@@ -61,10 +61,10 @@ type Draft struct {
 	refused          error
 }
 
-// Start returns a draft of at most most bytes. room has the first stat.Size of them.
+// Start returns a draft of at most most bytes. buffer has the first stat.Size of them.
 // With emptied, it differs from the file already.
-func (all *Drafts) Start(path string, stat syscall.Stat_t, emptied bool, room Room, most int64, editor Editor) *Draft {
-	d := &Draft{all: all, path: path, stat: stat, editor: editor, room: room, most: most, emptied: emptied, unsaved: emptied}
+func (all *Drafts) Start(path string, stat syscall.Stat_t, emptied bool, buffer Buffer, most int64, editor Editor) *Draft {
+	d := &Draft{all: all, path: path, stat: stat, editor: editor, buffer: buffer, most: most, emptied: emptied, unsaved: emptied}
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if i := slices.IndexFunc(all.open, func(other *Draft) bool { return other.path == path }); i >= 0 {
@@ -114,9 +114,9 @@ func (all *Drafts) In(folder string) (names []string) {
 	return names
 }
 
-// Settle commits what a path's drafts hold, before something else is done to the
+// CommitPending commits what a path's drafts hold, before something else is done to the
 // file, since a release may arrive late. For "." it commits the files that were only emptied.
-func (all *Drafts) Settle(ctx context.Context, path string) {
+func (all *Drafts) CommitPending(ctx context.Context, path string) {
 	for _, d := range all.of(path) {
 		d.mu.Lock()
 		if d.emptied && !d.written || d.written && path != "." {
@@ -185,8 +185,8 @@ func (d *Draft) Stat() (syscall.Stat_t, error) {
 	return stat, nil
 }
 
-// catchUp takes another writer's change, unless the draft has one of its own. The caller holds mu.
-func (d *Draft) catchUp(ctx context.Context) error {
+// refresh takes another writer's change, unless the draft has one of its own. The caller holds mu.
+func (d *Draft) refresh(ctx context.Context) error {
 	path, _ := d.now()
 	if path == "" || d.written || d.refused != nil || !d.editor.Outdated(path) {
 		return nil
@@ -206,19 +206,19 @@ func (d *Draft) catchUp(ctx context.Context) error {
 func (d *Draft) ReadAt(buffer []byte, offset int64) (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.refused != nil { // the room has what the file never got
+	if d.refused != nil { // the buffer has what the file never got
 		return 0, d.refused
-	} else if err := d.catchUp(context.Background()); err != nil {
+	} else if err := d.refresh(context.Background()); err != nil {
 		return 0, err
 	}
-	return d.room.ReadAt(buffer, offset)
+	return d.buffer.ReadAt(buffer, offset)
 }
 
 // Write changes the draft. After one refusal, nothing of it reaches the file.
 func (d *Draft) Write(ctx context.Context, data []byte, offset int64, appending bool) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if err := d.catchUp(ctx); err != nil {
+	if err := d.refresh(ctx); err != nil {
 		return err
 	}
 	_, stat := d.now()
@@ -232,7 +232,7 @@ func (d *Draft) Write(ctx context.Context, data []byte, offset int64, appending 
 func (d *Draft) Truncate(ctx context.Context, size int64) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if err := d.catchUp(ctx); err != nil {
+	if err := d.refresh(ctx); err != nil {
 		return err
 	}
 	return d.change(size, nil, size)
@@ -245,12 +245,12 @@ func (d *Draft) change(size int64, data []byte, offset int64) (err error) {
 	case size > d.most || offset > d.most:
 		err = unix.EFBIG
 	case data == nil:
-		err = d.room.Truncate(size)
+		err = d.buffer.Truncate(size)
 	default:
-		_, err = d.room.WriteAt(data, offset)
+		_, err = d.buffer.WriteAt(data, offset)
 	}
 	if path, _ := d.now(); err == nil && path != "" {
-		err = d.editor.Watch(path, io.NewSectionReader(d.room, 0, size), data, offset)
+		err = d.editor.Screen(path, io.NewSectionReader(d.buffer, 0, size), data, offset)
 	}
 	if d.refused, d.written = err, true; err == nil {
 		d.all.mu.Lock()
@@ -272,7 +272,7 @@ func (d *Draft) Flush(ctx context.Context, _ bool) error {
 
 func (d *Draft) commit(ctx context.Context) (err error) {
 	if path, stat := d.now(); path != "" && d.refused == nil {
-		err = d.editor.Commit(ctx, path, io.NewSectionReader(d.room, 0, stat.Size), stat.Mode&0o777)
+		err = d.editor.Commit(ctx, path, io.NewSectionReader(d.buffer, 0, stat.Size), stat.Mode&0o777)
 	}
 	if err != nil && d.written {
 		d.refused = err
@@ -296,7 +296,7 @@ func (d *Draft) Release(ctx context.Context) {
 		_ = d.commit(ctx) // nobody is left to tell but the log
 	}
 	d.editor.Close()
-	_ = d.room.Close()
+	_ = d.buffer.Close()
 	d.all.mu.Lock()
 	defer d.all.mu.Unlock()
 	d.all.open = slices.DeleteFunc(d.all.open, func(other *Draft) bool { return other == d })

@@ -35,14 +35,14 @@ func (s *server) Open(interrupted <-chan struct{}, in *fuse.OpenIn, out *fuse.Op
 	}
 	s.mu.Lock()
 	n, is := s.byID[in.NodeId], identityOf(&stat)
-	if !n.fixed && n.told != is && len(n.open) > 0 && !n.drafted() && !Writes(flags) {
+	if !n.fixed && n.lastSeen != is && len(n.open) > 0 && !n.drafted() && !Writes(flags) {
 		// Replaced since the lookup, and others read the old file. The kernel looks again.
 		s.mu.Unlock()
 		file.Release(s.ctx)
 		return fuse.Status(unix.ESTALE)
 	}
 	if !n.drafted() {
-		n.told = is
+		n.lastSeen = is
 	}
 	*out = s.opened(n, file, flags)
 	s.mu.Unlock()

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// lockGrace is how long a lock that must not wait is tried for. The kernel sends a closed
-	// file's release late, and two claimants at once may both give way.
+	// lockGrace is how long a lock that must not wait is tried for. The kernel sends FUSE_RELEASE
+	// some time after close(2), and two claimants at once may both give way.
 	lockGrace = 20 * time.Millisecond
 	// upgradeWait bounds the wait of a reader that wants to write, since another may be waiting for it likewise.
 	upgradeWait = 5 * time.Second
@@ -38,7 +38,7 @@ type holder struct {
 	ranges []fuse.FileLock
 }
 
-func strengthOf(ranges ...fuse.FileLock) (s Strength) {
+func lockModeOf(ranges ...fuse.FileLock) (s LockMode) {
 	for _, r := range ranges {
 		switch r.Typ {
 		case unix.F_WRLCK:
@@ -76,7 +76,7 @@ func (s *server) SetLkw(interrupted <-chan struct{}, in *fuse.LkIn) fuse.Status 
 
 func (s *server) lock(ctx context.Context, in *fuse.LkIn, waits bool) error {
 	key, h := lockKey{in.Owner, s.pathOf(in.NodeId, "")}, s.handle(in.Fh)
-	from, to := s.locks.foresee(key, in.Lk)
+	from, to := s.locks.precheck(key, in.Lk)
 	if to < from { // the next holder must find what was written
 		refused := h.file.Flush(ctx, false)
 		return errors.Join(refused, s.tryLock(key, h, in.Lk))
@@ -97,14 +97,14 @@ func (s *server) lock(ctx context.Context, in *fuse.LkIn, waits bool) error {
 	}
 }
 
-func (l *locks) foresee(key lockKey, next fuse.FileLock) (from, to Strength) {
+func (l *locks) precheck(key lockKey, next fuse.FileLock) (from, to LockMode) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var ranges []fuse.FileLock
 	if o := l.held[key]; o != nil {
 		ranges = o.ranges
 	}
-	return strengthOf(ranges...), strengthOf(with(ranges, next)...)
+	return lockModeOf(ranges...), lockModeOf(with(ranges, next)...)
 }
 
 func (s *server) tryLock(key lockKey, h *handle, next fuse.FileLock) error {
@@ -120,7 +120,7 @@ func (s *server) tryLock(key lockKey, h *handle, next fuse.FileLock) error {
 		s.locks.held[key] = o
 	}
 	ranges := with(o.ranges, next)
-	err := o.claim.Change(strengthOf(o.ranges...), strengthOf(ranges...))
+	err := o.claim.Change(lockModeOf(o.ranges...), lockModeOf(ranges...))
 	if err == nil && o.ranges == nil && ranges != nil && s.readsReplacedFile(h, key.path) {
 		err = unix.ESTALE
 	}
@@ -164,7 +164,7 @@ func (s *server) GetLk(_ <-chan struct{}, in *fuse.LkIn, out *fuse.LkOut) fuse.S
 	out.Lk = fuse.FileLock{Start: in.Lk.Start, End: in.Lk.End, Typ: unix.F_UNLCK}
 	if claim.Blocked(Shared) {
 		out.Lk.Typ = unix.F_WRLCK
-	} else if claim.Blocked(strengthOf(in.Lk)) && in.Lk.Typ == unix.F_WRLCK {
+	} else if claim.Blocked(lockModeOf(in.Lk)) && in.Lk.Typ == unix.F_WRLCK {
 		out.Lk.Typ = unix.F_RDLCK
 	}
 	return fuse.OK

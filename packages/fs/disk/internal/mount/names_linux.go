@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// brief is how long the kernel may trust a folder's name.
-	brief   = time.Second
-	forever = 1 << 32 * time.Second
+	// folderCacheTime is how long the kernel may trust a folder's name.
+	folderCacheTime = time.Second
+	forever         = 1 << 32 * time.Second
 )
 
 // describe gives every file to the caller, the only user that a sandbox has. The
@@ -30,7 +30,7 @@ func (s *server) enter(p string, stat *syscall.Stat_t, out *fuse.EntryOut) {
 	if n.fixed && out.IsDir() {
 		out.SetEntryTimeout(forever)
 	} else if out.IsDir() {
-		out.SetEntryTimeout(brief)
+		out.SetEntryTimeout(folderCacheTime)
 	}
 }
 
@@ -76,7 +76,7 @@ func (s *server) tryAttributes(id uint64, out *fuse.AttrOut) fuse.Status {
 	s.mu.Lock()
 	n := s.byID[id]
 	p, look := n.path, s.tree.Stat
-	takeovers := n.takeovers
+	takeovers := n.firstOpens
 	if len(n.open) > 0 && !n.fixed {
 		h := n.open[len(n.open)-1]
 		for _, other := range n.open {
@@ -95,12 +95,12 @@ func (s *server) tryAttributes(id uint64, out *fuse.AttrOut) fuse.Status {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if n.takeovers != takeovers {
+	if n.firstOpens != takeovers {
 		return overtaken
-	} else if !n.fixed && n.told.kind != stat.Mode&unix.S_IFMT {
+	} else if !n.fixed && n.lastSeen.kind != stat.Mode&unix.S_IFMT {
 		return fuse.Status(unix.ESTALE) // the kernel looks the path up again
 	}
-	n.told = identityOf(&stat)
+	n.lastSeen = identityOf(&stat)
 	s.describe(&stat, &out.Attr)
 	return fuse.OK
 }

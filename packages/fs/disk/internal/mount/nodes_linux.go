@@ -16,11 +16,11 @@ type node struct {
 	path        string
 	// fixed nodes were given out before the server started, and last.
 	fixed bool
-	// told is the file that the kernel last heard of.
-	told identity
-	open []*handle
-	// takeovers counts the times that it was opened when nobody had it open.
-	takeovers uint64
+	// lastSeen is the file that the kernel last heard of.
+	lastSeen identity
+	open     []*handle
+	// firstOpens counts the times that it was opened when nobody had it open.
+	firstOpens uint64
 }
 
 // identity tells a file from another at the same path. All folders there are one.
@@ -89,7 +89,7 @@ func (t *nodes) pathOf(id uint64, name string) string {
 // standsFor reports whether a node can answer for a file at its path. If that is another
 // file, those who have the old one open must keep its size and pages.
 func (n *node) standsFor(v identity) bool {
-	return n.told == v || n.told.kind == v.kind && len(n.open) == 0
+	return n.lastSeen == v || n.lastSeen.kind == v.kind && len(n.open) == 0
 }
 
 // found counts a lookup. The caller holds the mutex.
@@ -98,7 +98,7 @@ func (t *nodes) found(p string, v identity) *node {
 	if n == nil || !n.fixed && !n.standsFor(v) {
 		n = t.add(p)
 	}
-	n.told = v
+	n.lastSeen = v
 	n.lookups++
 	return n
 }
@@ -137,7 +137,7 @@ func (t *nodes) keep(h *handle) uint64 {
 	t.last++
 	if t.handles[t.last] = h; h.file != nil {
 		if h.node.open = append(h.node.open, h); len(h.node.open) == 1 {
-			h.node.takeovers++
+			h.node.firstOpens++
 		}
 	}
 	return t.last

@@ -9,10 +9,10 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
 )
 
-// belongings returns the folders that a program loads the rest of itself from. It
+// installTree returns the folders that a program loads the rest of itself from. It
 // goes by the layouts that installers make, and never takes a folder only because
 // the program is in it: tools keep their credentials there too.
-func (f *finder) belongings(found string, program hostpath.Path) (folders []string) {
+func (f *finder) installTree(found string, program hostpath.Path) (folders []string) {
 	if before, _, ok := strings.Cut(program.Real, "/node_modules/"); ok { // with its hoisted dependencies
 		return []string{before + "/node_modules"}
 	}

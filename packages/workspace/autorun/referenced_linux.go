@@ -13,33 +13,33 @@ import (
 
 const (
 	maxIncludeDepth = 10 // git's own
-	// maxNamed bounds what an app can make every later judgement read.
-	maxNamed = 10000
+	// maxReferenced bounds the referenced paths, since an app can add some and every later check reads them.
+	maxReferenced = 10000
 	// maxLoader is how much of a file is searched for the names of others.
 	maxLoader = 256 << 10
 )
 
-// named is what the person's set-up makes of paths that no pattern of the list matches.
-type named struct {
+// referenced has the paths that list.txt lacks, but that the person's settings or links point to.
+type referenced struct {
 	// rules hold for a real path and all beneath it.
 	rules map[string]rule
 	// aliases has the links that lead to a real path. What is there also counts under their names.
 	aliases map[string][]string
-	// ways are the folders and links that lead to any of these, where a new link would lead elsewhere.
-	ways map[string]bool
+	// ancestors are the folders and links that lead to any of these, where a new link would lead elsewhere.
+	ancestors map[string]bool
 	// commands are the real folders on PATH.
 	commands map[string]bool
 }
 
 // reach resolves a name, and notes the way there. It returns "" for what no app can change.
-func (j *judge) reach(t Tree, from, name string) string {
+func (j *classifier) reach(t Tree, from, name string) string {
 	if rest, ok := strings.CutPrefix(name, "~/"); ok {
 		name = j.host.Home + "/" + rest
 	}
 	real, links := t.resolve(from, name)
 	for _, at := range append(links, real) {
-		for ; t.Covers(at) && !j.ways[at]; at = path.Dir(at) {
-			j.ways[at] = true
+		for ; t.Covers(at) && !j.ancestors[at]; at = path.Dir(at) {
+			j.ancestors[at] = true
 		}
 	}
 	if !t.Covers(real) {
@@ -48,21 +48,21 @@ func (j *judge) reach(t Tree, from, name string) string {
 	return real
 }
 
-func (j *judge) name(t Tree, from, name string, r rule) (real string) {
+func (j *classifier) name(t Tree, from, name string, r rule) (real string) {
 	real = j.reach(t, from, name)
 	_, known := j.rules[real]
 	isRoot := slices.ContainsFunc(t.Roots, func(root tree.Node) bool { return root.Name == real })
-	if real == "" || known || len(j.rules) >= maxNamed || isRoot && r.kind != kindHooks {
+	if real == "" || known || len(j.rules) >= maxReferenced || isRoot && r.kind != kindHooks {
 		return ""
 	}
 	j.rules[real] = r
 	return real
 }
 
-// findNamed reads only the person's own git settings, but the links and other files of
+// findReferenced reads only the person's own git settings, but the links and other files of
 // both trees: one that a checkout brought is not held, and what it names counts from then on.
-func (j *judge) findNamed() {
-	j.named = named{map[string]rule{}, map[string][]string{}, map[string]bool{}, map[string]bool{}}
+func (j *classifier) findReferenced() {
+	j.referenced = referenced{map[string]rule{}, map[string][]string{}, map[string]bool{}, map[string]bool{}}
 	for _, file := range j.host.Policies {
 		j.name(j.before, "/", file, rule{kind: kindFile, why: whyPolicy})
 	}
@@ -76,7 +76,7 @@ func (j *judge) findNamed() {
 	}
 	if !j.host.IgnoreGit {
 		for _, worktree := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(j.was.Worktrees, j.is.Worktrees)))) {
-			j.namedByGit(worktree)
+			j.referencedByGit(worktree)
 		}
 	}
 	if j.onlyGit {
@@ -85,18 +85,18 @@ func (j *judge) findNamed() {
 	for _, t := range []Tree{j.before, j.after} {
 		t.Visit(func(dir string, n *tree.Node) bool {
 			if n.IsLink() {
-				j.namedByLink(t, dir+"/"+n.Name)
+				j.referencedByLink(t, dir+"/"+n.Name)
 			}
 			if n.HasContent() && (n.Name[0] == '.' || strings.HasPrefix(n.Name, "mise") || strings.HasPrefix(n.Name, "settings")) {
-				j.namedByFile(t, dir+"/"+n.Name)
+				j.referencedByFile(t, dir+"/"+n.Name)
 			}
-			return n.IsDir() && (remadeSigns()[n.Name] == nil || j.remade().Folder(dir+"/"+n.Name) == "")
+			return n.IsDir() && (remadeMarkers()[n.Name] == nil || j.remade().Folder(dir+"/"+n.Name) == "")
 		})
 	}
 }
 
-func (j *judge) namedByLink(t Tree, link string) {
-	if j.ruleByName(link, true).kind == kindNone || len(j.aliases) >= maxNamed {
+func (j *classifier) referencedByLink(t Tree, link string) {
+	if j.ruleByName(link, true).kind == kindNone || len(j.aliases) >= maxReferenced {
 		return
 	}
 	if real := j.reach(t, "/", link); real != "" && !slices.Contains(j.aliases[real], link) {
@@ -104,16 +104,16 @@ func (j *judge) namedByLink(t Tree, link string) {
 	}
 }
 
-func (j *judge) namedByFile(t Tree, file string) {
-	for _, ref := range theList().loads {
+func (j *classifier) referencedByFile(t Tree, file string) {
+	for _, ref := range autorunList().loads {
 		if dir, ok := startOf(ref.pattern, file); ok {
 			j.followReference(t, ref, dir, t.follow("/", file), path.Base(file))
 		}
 	}
 }
 
-func (j *judge) followReference(t Tree, ref reference, dir, text, by string) {
-	for _, match := range ref.expression().FindAllStringSubmatch(text[:min(len(text), maxLoader)], maxNamed) {
+func (j *classifier) followReference(t Tree, ref reference, dir, text, by string) {
+	for _, match := range ref.expression().FindAllStringSubmatch(text[:min(len(text), maxLoader)], maxReferenced) {
 		name := cmp.Or(strings.Join(match[1:], ""), ref.otherwise)
 		for _, here := range []string{"$PWD/", "${PWD}/", "{{config_root}}/"} {
 			name = strings.TrimPrefix(name, here)
@@ -126,7 +126,7 @@ func (j *judge) followReference(t Tree, ref reference, dir, text, by string) {
 			continue // direnv then loads that folder's .envrc, which is on the list
 		}
 		real := j.name(t, dir, name, rule{kind: kindFile, why: by + " loads it"})
-		for _, next := range theList().loads {
+		for _, next := range autorunList().loads {
 			if real != "" && next.pattern == ref.pattern {
 				j.followReference(t, next, dir, t.Text(real), by)
 			}
@@ -134,7 +134,7 @@ func (j *judge) followReference(t Tree, ref reference, dir, text, by string) {
 	}
 }
 
-func (j *judge) namedByGit(worktree string) {
+func (j *classifier) referencedByGit(worktree string) {
 	t := j.before
 	if !t.node(worktree + "/.git").Exists() {
 		t = j.after
@@ -147,12 +147,12 @@ func (j *judge) namedByGit(worktree string) {
 		if j.before.Covers(file) && !j.was.GitFolders[path.Dir(file)] && !slices.Contains(j.host.GitConfigs, file) {
 			continue // it was no file of settings then
 		}
-		j.namedByConfig(worktree, common, file, 0)
+		j.referencedByConfig(worktree, common, file, 0)
 	}
 }
 
-// namedByConfig ignores the condition of an include, which a checkout can change.
-func (j *judge) namedByConfig(worktree, common, file string, depth int) {
+// referencedByConfig ignores the condition of an include, which a checkout can change.
+func (j *classifier) referencedByConfig(worktree, common, file string, depth int) {
 	real, _ := j.before.resolve("/", file)
 	if j.was.GitFolderOf(real) != path.Dir(real) || depth > 0 {
 		j.name(j.before, "/", file, rule{kind: kindConfig, why: whySettings, repository: common})
@@ -161,12 +161,12 @@ func (j *judge) namedByConfig(worktree, common, file string, depth int) {
 	for _, s := range settings {
 		switch {
 		case s.Value == "":
-		case isInclude(s) && depth < maxIncludeDepth && j.includes < maxNamed:
+		case isInclude(s) && depth < maxIncludeDepth && j.includes < maxReferenced:
 			j.includes++
-			j.namedByConfig(worktree, common, IncludedFile(j.host.Home, file, s.Value), depth+1)
+			j.referencedByConfig(worktree, common, IncludedFile(j.host.Home, file, s.Value), depth+1)
 		case s.Key == "core.hookspath":
 			j.name(j.before, worktree, s.Value, rule{kind: kindHooks, why: "your core.hooksPath names its folder"})
-		case slices.Contains(theList().programs, s.Key):
+		case slices.Contains(autorunList().programs, s.Key):
 			for word := range strings.FieldsSeq(s.Value) {
 				word = strings.Trim(word, `!"'`)
 				if real, _ := j.before.resolve(worktree, word); strings.Contains(word, "/") && !j.before.node(real).IsDir() {

@@ -7,14 +7,14 @@ import (
 	"time"
 )
 
-// pulse is how often a node is asked whether it is alive, while a call is open.
-const pulse = time.Second
+// heartbeat is how often a node is asked whether it is alive, while a call is open.
+const heartbeat = time.Second
 
 var errSilent = errors.New("it has stopped answering")
 
-// watch ends the open calls to a node that has gone silent, whether its link drops
+// watchdog ends the open calls to a node that has gone silent, whether its link drops
 // packets or its process is stopped. Neither gives the connection an error.
-type watch struct {
+type watchdog struct {
 	ask func() (alive bool)
 
 	mu      sync.Mutex
@@ -23,7 +23,7 @@ type watch struct {
 }
 
 // begin returns the context of one call, which lasts until done.
-func (w *watch) begin(parent context.Context) (_ context.Context, done func()) {
+func (w *watchdog) begin(parent context.Context) (_ context.Context, done func()) {
 	ctx, cancel := context.WithCancelCause(parent)
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -40,9 +40,9 @@ func (w *watch) begin(parent context.Context) (_ context.Context, done func()) {
 	}
 }
 
-func (w *watch) run() {
+func (w *watchdog) run() {
 	for {
-		time.Sleep(pulse)
+		time.Sleep(heartbeat)
 		// A call that starts later may find the node back, so this question does not decide it.
 		waiting := w.waiting()
 		if waiting == nil {
@@ -55,7 +55,7 @@ func (w *watch) run() {
 	}
 }
 
-func (w *watch) waiting() (calls []context.CancelCauseFunc) {
+func (w *watchdog) waiting() (calls []context.CancelCauseFunc) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, cancel := range w.open {

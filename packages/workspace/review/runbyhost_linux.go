@@ -11,8 +11,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
-// markCareful judges the real folders as they are against what they would become.
-func (r *Review) markCareful(changes []tree.Change, host autorun.Host) {
+// markRunByHost judges the real folders as they are against what they would become.
+func (r *Review) markRunByHost(changes []tree.Change, host autorun.Host) {
 	before := new(tree.Walker).Walk(r.Folders...)
 	a := applied{written: r.Written(), changed: map[string]bool{}, inFolder: map[string][]tree.Change{}}
 	for _, c := range changes {
@@ -23,10 +23,10 @@ func (r *Review) markCareful(changes []tree.Change, host autorun.Host) {
 		after.Roots = append(after.Roots, a.folder(root.Name, root))
 	}
 	r.markWatched(changes)
-	autorun.MarkCareful(autorun.Tree{Snapshot: before, Source: tree.Live{}}, autorun.Tree{Snapshot: after, Source: a}, changes, joinHosts(r.Host, host))
+	autorun.MarkRunByHost(autorun.Tree{Snapshot: before, Source: tree.Live{}}, autorun.Tree{Snapshot: after, Source: a}, changes, joinHosts(r.Host, host))
 }
 
-// joinHosts returns a set-up in which all counts that does in either.
+// joinHosts returns the union of two set-ups.
 func joinHosts(a, b autorun.Host) autorun.Host {
 	return autorun.Host{Home: cmp.Or(b.Home, a.Home), Path: union(a.Path, b.Path), GitConfigs: union(a.GitConfigs, b.GitConfigs), Policies: union(a.Policies, b.Policies)}
 }

@@ -11,10 +11,10 @@ import (
 // MaxWildcardNames is how many names that only a wildcard covers hold an address at once.
 const MaxWildcardNames = 16384
 
-// Book gives each name an address of its own, from 127.1.0.1 up. A name that a
+// AddressTable gives each name an address of its own, from 127.1.0.1 up. A name that a
 // row spells out keeps it for good. Of the others, the one unused for longest
 // gives way when the book is full, and its address then stands for nothing.
-type Book struct {
+type AddressTable struct {
 	// Open gives an address even to a name that no row covers, so that the door
 	// learns the port. It is set before the first use.
 	Open bool
@@ -34,13 +34,13 @@ type entry struct {
 	use  *list.Element // nil for a name that stays
 }
 
-// NewBook returns an empty book for the names that table covers.
-func NewBook(table *rules.Table) *Book {
-	return &Book{table: table, byName: map[rules.Host]*entry{}, byAddr: map[netip.Addr]*entry{}}
+// NewAddressTable returns an empty book for the names that table covers.
+func NewAddressTable(table *rules.Table) *AddressTable {
+	return &AddressTable{table: table, byName: map[rules.Host]*entry{}, byAddr: map[netip.Addr]*entry{}}
 }
 
 // Address returns the address of a name, if a row covers the name.
-func (b *Book) Address(name rules.Host) (netip.Addr, bool) {
+func (b *AddressTable) Address(name rules.Host) (netip.Addr, bool) {
 	if !name.IsName() || !b.Open && !b.table.Covers(name) {
 		return netip.Addr{}, false
 	}
@@ -55,7 +55,7 @@ func (b *Book) Address(name rules.Host) (netip.Addr, bool) {
 }
 
 // Name returns the name that was given addr.
-func (b *Book) Name(addr netip.Addr) (rules.Host, bool) {
+func (b *AddressTable) Name(addr netip.Addr) (rules.Host, bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	e := b.byAddr[addr]
@@ -66,13 +66,13 @@ func (b *Book) Name(addr netip.Addr) (rules.Host, bool) {
 	return e.name, true
 }
 
-func (b *Book) touch(e *entry) {
+func (b *AddressTable) touch(e *entry) {
 	if e.use != nil {
 		b.wildcard.MoveToFront(e.use)
 	}
 }
 
-func (b *Book) add(name rules.Host) *entry {
+func (b *AddressTable) add(name rules.Host) *entry {
 	e := &entry{name: name, addr: b.nextFree()}
 	b.byName[name], b.byAddr[e.addr] = e, e
 	if !b.table.Names(name) {
@@ -87,7 +87,7 @@ func (b *Book) add(name rules.Host) *entry {
 }
 
 // nextFree passes over addresses that are sites themselves.
-func (b *Book) nextFree() netip.Addr {
+func (b *AddressTable) nextFree() netip.Addr {
 	for {
 		if b.last = b.last.Next(); !b.last.IsValid() || b.last.As4() == [4]byte{127, 255, 255, 255} {
 			b.last = netip.AddrFrom4([4]byte{127, 1, 0, 1})

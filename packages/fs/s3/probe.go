@@ -14,15 +14,15 @@ import (
 	fsdoor "github.com/sharness-ai/sharness-go/packages/fs"
 )
 
-// trial finds out, before the first write, whether the server honours conditions.
+// conditionProbe finds out, before the first write, whether the server honours conditions.
 // One that does not would take every write, and lose some without a sign.
-type trial struct {
+type conditionProbe struct {
 	mu     sync.Mutex
 	passed bool
 }
 
-// pass makes an object under a reserved name, and then two writes that must be refused.
-func (tr *trial) pass(t *target, write func(key string, c condition) error) error {
+// run makes an object under a reserved name, and then two writes that must be refused.
+func (tr *conditionProbe) run(t *target, write func(key string, c condition) error) error {
 	tr.mu.Lock()
 	defer tr.mu.Unlock()
 	if tr.passed {
@@ -30,10 +30,10 @@ func (tr *trial) pass(t *target, write func(key string, c condition) error) erro
 	}
 	key := string(t.prefix) + fsdoor.TempPrefix + rand.Text()
 	if err := t.put(key, []byte("old"), draft{condition: ifAbsent()}); err != nil {
-		return untried(err)
+		return probeFailure(err)
 	}
 	defer func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), tidyTimeout)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), cleanupTimeout)
 		defer cancel()
 		_, _ = t.client.DeleteObject(ctx, &sdk.DeleteObjectInput{Bucket: t.name, Key: &key}) // no listing shows it
 	}()
@@ -41,15 +41,15 @@ func (tr *trial) pass(t *target, write func(key string, c condition) error) erro
 		if err := write(key, c); err == nil {
 			return fmt.Errorf("the server ignores %s, so one writer could undo another's work; the door writes nothing there", name)
 		} else if !errors.Is(err, fsdoor.ErrChanged) {
-			return untried(err)
+			return probeFailure(err)
 		}
 	}
 	tr.passed = true
 	return nil
 }
 
-// untried wraps nothing: the caller's own change has not begun, so it is not in doubt.
-func untried(err error) error {
+// probeFailure wraps nothing: the caller's own change has not begun, so it is not in doubt.
+func probeFailure(err error) error {
 	cause := strings.TrimSuffix(err.Error(), "; "+rows.ErrUnsure.Error())
 	return fmt.Errorf("trying conditional writes on an object named %s*: %s", fsdoor.TempPrefix, cause)
 }

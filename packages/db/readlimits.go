@@ -1,0 +1,53 @@
+package dbdoor
+
+import (
+	"slices"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+func rationed(l policy.TableLimit) bool { return l.Count != nil || l.Approval }
+
+// readLimits returns the rows' counts and approvals on reading the step's table.
+func (s *step) readLimits() []policy.TableLimit {
+	reading, _ := policy.TableLimits(s.rows, s.Table, policy.OpSelect)
+	return slices.DeleteFunc(reading, func(l policy.TableLimit) bool { return !rationed(l) })
+}
+
+// splitReadCharges returns a charge-only step for each step that reads counted records, by
+// selecting or by a filter. These commit first, in a transaction of their own: a refusal also
+// reveals something of the records, and its rollback would otherwise undo the charge.
+func splitReadCharges(steps []step) (charges []step) {
+	for i, s := range steps {
+		if s.Op != policy.OpSelect && s.Where == nil || len(s.readLimits()) == 0 {
+			continue
+		}
+		charge := s
+		charge.chargeOnly, charge.limits = true, slices.Concat(withoutCounts(s.limits), s.readLimits())
+		if charges = append(charges, charge); s.Op == policy.OpSelect {
+			steps[i].limits = withoutCounts(s.limits)
+		}
+	}
+	return charges
+}
+
+func withoutCounts(limits []policy.TableLimit) []policy.TableLimit {
+	limits = slices.Clone(limits)
+	for i := range limits {
+		limits[i].Count, limits[i].Approval = nil, false
+	}
+	return limits
+}
+
+// chargeRead counts a request that is well formed as one select. It reads no record.
+func (s *step) chargeRead() (err error) {
+	if s.Op == policy.OpSelect {
+		_, _, err = s.selection()
+	} else {
+		err = s.where(s.begin())
+	}
+	if err != nil {
+		return err
+	}
+	return s.spend(1, nil)
+}
