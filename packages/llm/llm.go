@@ -27,9 +27,16 @@ import (
 var (
 	//go:embed ACCEPTS.json
 	accepts []byte
+	//go:embed EMITS.json
+	emits []byte
 	//go:embed vectors/llm.json
 	vectors []byte
 )
+
+// Main is the program sharness-ai-llm, which calls a door or starts a target's program.
+func Main() {
+	door.Door{Name: "sharness.llm", Accepts: accepts, Emits: emits, Vectors: vectors}.Main()
+}
 
 // Target is where the door sends. It decides nothing.
 type Target interface {

@@ -36,9 +36,16 @@ import (
 var (
 	//go:embed ACCEPTS.json
 	accepts []byte
+	//go:embed EMITS.json
+	emits []byte
 	//go:embed vectors/net.json
 	vectors []byte
 )
+
+// Main is the program sharness-ai-net, which calls a door or starts a target's program.
+func Main() {
+	door.Door{Name: "sharness.net", Accepts: accepts, Emits: emits, Vectors: vectors}.Main()
+}
 
 // New returns the node of a target that has no rows of its own, given its name,
 // mode and EMITS.json.

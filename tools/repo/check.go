@@ -58,11 +58,7 @@ func (r *repo) checkGoMod(m *module) (problems []string) {
 func (r *repo) checkFiles(m *module) (problems []string) {
 	required := []string{"README.md", "REALITY.md"}
 	if m.isNode() {
-		required = append(required, "ACCEPTS.json", "EMITS.json", "vectors/*")
-	}
-	// A door that has targets runs inside their programs.
-	if m.isNode() && !r.hasTargets(m) {
-		required = append(required, "cmd/"+m.exec()+"/*.go")
+		required = append(required, "ACCEPTS.json", "EMITS.json", "vectors/*", "cmd/"+m.exec()+"/main.go")
 	}
 	for _, pattern := range required {
 		pattern = path.Join(m.dir, pattern)

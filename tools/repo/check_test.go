@@ -3,27 +3,38 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
 func TestRequiredFiles(t *testing.T) {
+	for _, node := range []string{"level/l5", "level/l0", "fs", "fs/disk"} {
+		t.Run(node, func(t *testing.T) { requiresEachFile(t, node) })
+	}
+}
+
+func requiresEachFile(t *testing.T, node string) {
 	for _, tt := range []struct{ remove, want string }{
 		{"README.md", "README.md: is missing"},
 		{"REALITY.md", "REALITY.md: is missing"},
 		{"ACCEPTS.json", "ACCEPTS.json: is missing"},
 		{"EMITS.json", "EMITS.json: is missing"},
 		{"vectors/a.json", "vectors/*: is missing"},
-		{"cmd", "cmd/sharness-ai-level-l5/*.go: is missing"},
+		{"cmd", "/main.go: is missing"},
 		{"p_test.go", "has no tests"},
 	} {
 		t.Run(tt.remove, func(t *testing.T) {
-			c := newCheckout(t, tree{}.with("packages/level/l5"))
-			c.passes("sync")
-			c.passes("check")
-			if err := os.RemoveAll(filepath.Join(c.root, "packages/level/l5", tt.remove)); err != nil {
+			c := newCheckout(t, tree{}.with("packages/"+node).with("packages/fs/disk/twin"))
+			if err := os.RemoveAll(filepath.Join(c.root, "packages", node, tt.remove)); err != nil {
 				t.Fatal(err)
 			}
-			c.fails(tt.want, "check")
+			r, err := load(c.root)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := r.checkFiles(r.owner("packages/" + node)); len(got) != 1 || !strings.Contains(got[0], tt.want) {
+				t.Errorf("got %q, want only %q", got, tt.want)
+			}
 		})
 	}
 }

@@ -62,7 +62,7 @@ func (m *module) isCompiler() bool {
 	return strings.HasPrefix(m.role(), "level/") && m.role() != "level/l0" && m.role() != "level/l1"
 }
 
-func (m *module) isNode() bool { return m.door() != "" || m.isCompiler() }
+func (m *module) isNode() bool { return m.door() != "" || within(m.role(), "level") }
 
 // exec is the name of a node's program.
 func (m *module) exec() string { return "sharness-ai-" + strings.ReplaceAll(m.role(), "/", "-") }

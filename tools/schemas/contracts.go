@@ -22,7 +22,13 @@ const (
 	hashPattern   = "^sha256:[0-9a-f]{64}$"
 	acceptsFormat = `{"pbp":1,"vocabulary":"sharness.level.l%d","routes":[{"op":"compile","method":"POST","path":"/v0/compile",
 		"summary":"Compile a document to the level below.","body":{"max_bytes":%d,"schema":%s}}]}`
-	// Level 1 is applied, not compiled, so its schema stands in level 2's EMITS.json.
+	// Level 1 is not compiled further. Its schema stands in level 2's EMITS.json, and levels 1 and 0 both take it.
+	translateFormat = `{"pbp":1,"vocabulary":"sharness.level.l1","routes":[{"op":"translate","method":"POST","path":"/v0/translate/{path}",
+		"summary":"Write a level-1 document in the form that the path names, and say what becomes of each row.",
+		"query":["image","door_image","namespace","trust_domain","identity","principal"],"body":{"max_bytes":%d,"schema":%s}}]}`
+	inspectFormat = `{"pbp":1,"vocabulary":"sharness.level.l0","routes":[{"op":"inspect","method":"POST","path":"/v0/inspect",
+		"summary":"Say what would hold each row of a level-1 document on this host.","body":{"max_bytes":%d,"schema":%s}},
+		{"op":"doctor","method":"GET","path":"/v0/doctor","summary":"Say what this host can hold."}]}`
 	emitsSchema = `{"pbp":1,"emits":[{"vocabulary":"sharness.level.l1","schema":%s}]}`
 	emitsHash   = `{"pbp":1,"emits":[{"vocabulary":"sharness.level.l%d","accepts":%q}]}`
 )
@@ -33,7 +39,7 @@ func contracts() (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := map[string][]byte{editorFile: forEditors}
+	texts := map[string]string{}
 	var emits string
 	for level := 1; level <= 5; level++ {
 		schema, err := schemaOf(level)
@@ -41,22 +47,27 @@ func contracts() (map[string][]byte, error) {
 			return nil, err
 		}
 		if level == 1 {
+			texts["l1/ACCEPTS.json"] = fmt.Sprintf(translateFormat, policy.MaxBytes, schema)
+			texts["l0/ACCEPTS.json"] = fmt.Sprintf(inspectFormat, policy.MaxBytes, schema)
 			emits = fmt.Sprintf(emitsSchema, schema)
 			continue
 		}
 		accepts := fmt.Sprintf(acceptsFormat, level, policy.MaxBytes, schema)
-		for name, text := range map[string]string{"ACCEPTS.json": accepts, "EMITS.json": emits} {
-			var indented bytes.Buffer
-			if err := json.Indent(&indented, []byte(text+"\n"), "", "  "); err != nil {
-				return nil, err
-			}
-			files[fmt.Sprintf("l%d/%s", level, name)] = indented.Bytes()
-		}
+		texts[fmt.Sprintf("l%d/ACCEPTS.json", level)] = accepts
+		texts[fmt.Sprintf("l%d/EMITS.json", level)] = emits
 		hash, err := policy.HashJSON([]byte(accepts))
 		if err != nil {
 			return nil, err
 		}
 		emits = fmt.Sprintf(emitsHash, level, hash)
+	}
+	files := map[string][]byte{editorFile: forEditors}
+	for name, text := range texts {
+		var indented bytes.Buffer
+		if err := json.Indent(&indented, []byte(text+"\n"), "", "  "); err != nil {
+			return nil, err
+		}
+		files[name] = indented.Bytes()
 	}
 	return files, nil
 }

@@ -9,7 +9,7 @@ import (
 
 func TestCommittedContractsAreCurrent(t *testing.T) {
 	files, err := contracts()
-	if err != nil || len(files) != 9 {
+	if err != nil || len(files) != 11 {
 		t.Fatalf("%d files, error %v", len(files), err)
 	}
 	for name, want := range files {

@@ -44,13 +44,18 @@ func (c Compiler[From, To]) Door() (door.Door, error) {
 	vectors, vectorsErr := suite(name, c.Files)
 	return door.Door{
 		Name: name, Mode: policy.Live, Accepts: accepts, Emits: emits, Vectors: vectors, Flags: c.Flags, Unbound: true,
-		Open: func(setup door.Setup) (door.Service, error) {
-			if len(setup.Policy.Rows) > 0 {
-				return door.Service{}, errors.New("a level holds no rows")
-			}
-			return door.Service{Routes: map[policy.Op]door.Handler{"compile": c.compile}}, nil
-		},
+		Open: Open(map[policy.Op]door.Handler{"compile": c.compile}),
 	}, errors.Join(acceptsErr, emitsErr, vectorsErr)
+}
+
+// Open returns the Open of a level that has these routes.
+func Open(routes map[policy.Op]door.Handler) func(door.Setup) (door.Service, error) {
+	return func(setup door.Setup) (door.Service, error) {
+		if len(setup.Policy.Rows) > 0 {
+			return door.Service{}, errors.New("a level holds no rows")
+		}
+		return door.Service{Routes: routes}, nil
+	}
 }
 
 func (c Compiler[From, To]) compile(_ context.Context, r *door.Request) (door.Reply, error) {
@@ -73,7 +78,9 @@ func (c Compiler[From, To]) compile(_ context.Context, r *door.Request) (door.Re
 	return door.JSON(http.StatusOK, doc.Link())
 }
 
-// refuse keeps the cause, which may quote the document, out of the log.
-func refuse(cause error) (door.Reply, error) {
-	return door.Reply{}, wire.Verdict{Status: http.StatusBadRequest, Reason: "the document does not compile", Detail: cause.Error()}
+func refuse(cause error) (door.Reply, error) { return Refuse("the document does not compile", cause) }
+
+// Refuse answers with 400. It keeps the cause, which may quote the document, out of the log.
+func Refuse(reason string, cause error) (door.Reply, error) {
+	return door.Reply{}, wire.Verdict{Status: http.StatusBadRequest, Reason: reason, Detail: cause.Error()}
 }

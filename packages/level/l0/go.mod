@@ -11,11 +11,16 @@ require (
 )
 
 require (
+	github.com/google/jsonschema-go v0.4.4 // indirect
+	github.com/spf13/pflag v1.1.0 // indirect
+)
+
+require (
 	github.com/agnivade/levenshtein v1.2.2 // indirect
 	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
 	github.com/landlock-lsm/go-landlock v0.11.2 // indirect
 	github.com/sharness-ai/sharness-go/packages/chain v0.0.0
-	github.com/sharness-ai/sharness-go/packages/door v0.0.0 // indirect
+	github.com/sharness-ai/sharness-go/packages/door v0.0.0
 	github.com/sharness-ai/sharness-go/packages/level/l2 v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/level/l3 v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/level/l4 v0.0.0 // indirect

@@ -12,6 +12,11 @@ require (
 )
 
 require (
+	github.com/google/jsonschema-go v0.4.4 // indirect
+	github.com/spf13/pflag v1.1.0 // indirect
+)
+
+require (
 	github.com/agnivade/levenshtein v1.2.2 // indirect
 	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
 	github.com/landlock-lsm/go-landlock v0.11.2 // indirect

@@ -23,13 +23,15 @@ type form struct {
 	write func(*source) (draft, error)
 	// commented says that a line which starts with "#" is a comment.
 	commented bool
+	// local says that the form depends on this host's files or variables.
+	local bool
 }
 
 var forms = []form{
-	{name: "bubblewrap", write: bubblewrap, commented: true},
-	{name: "docker", write: docker, commented: true},
+	{name: "bubblewrap", write: bubblewrap, commented: true, local: true},
+	{name: "docker", write: docker, commented: true, local: true},
 	{name: "kubernetes", write: kubernetes, commented: true},
-	{name: "claude-code", write: claudeCode},
+	{name: "claude-code", write: claudeCode, local: true},
 	{name: "s3", write: bucketPolicy},
 	{name: "postgres", write: postgres},
 }
