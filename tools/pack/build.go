@@ -112,12 +112,12 @@ func (b *builder) choose() (programs, bundled []string, _ error) {
 	}
 	for _, program := range b.programs() {
 		name := path.Base(program)
-		says, err := ask(front[0], name, "--version")
+		version, err := runAs(front[0], name, "--version")
 		switch {
 		case err != nil:
 			return nil, nil, err
 		case name == frontDoor:
-		case bytes.HasPrefix(says, []byte(name+" ")):
+		case bytes.HasPrefix(version, []byte(name+" ")):
 			bundled = append(bundled, name)
 		default:
 			programs = append(programs, program)
@@ -126,8 +126,8 @@ func (b *builder) choose() (programs, bundled []string, _ error) {
 	return programs, bundled, nil
 }
 
-// ask runs a program under a name, with nothing of the caller's that could show in its answer.
-func ask(file, name string, args ...string) ([]byte, error) {
+// runAs runs a program under a name, with nothing of the caller's that could show in its answer.
+func runAs(file, name string, args ...string) ([]byte, error) {
 	cmd := exec.Command(file, args...)
 	cmd.Args[0], cmd.Dir, cmd.Env = name, "/", []string{}
 	return output(cmd)

@@ -22,16 +22,16 @@ var completions = map[string]string{
 // manual returns the completions, and a page for each verb of the first program,
 // the front door, and for each other program.
 func manual(programs []string, version string, at time.Time) (tree, error) {
-	b := book{tree{}, version, at}
+	pages := manPages{tree{}, version, at}
 	for _, file := range programs[1:] {
 		name := filepath.Base(file)
-		text, err := ask(file, name, "--help")
+		text, err := runAs(file, name, "--help")
 		if err != nil {
 			return nil, err
 		}
-		b.add(name, "a program of SHarness", section("DESCRIPTION", verbatim(string(text))), seeAlso(frontDoor))
+		pages.add(name, "a program of SHarness", section("DESCRIPTION", verbatim(string(text))), seeAlso(frontDoor))
 	}
-	text, err := ask(programs[0], frontDoor, "help", "--format", "json")
+	text, err := runAs(programs[0], frontDoor, "help", "--format", "json")
 	if err != nil {
 		return nil, err
 	}
@@ -39,27 +39,27 @@ func manual(programs []string, version string, at time.Time) (tree, error) {
 	if err := json.Unmarshal(text, &root); err != nil {
 		return nil, err
 	}
-	b.addVerb(root, "") // last, since a door's verb and its program share a name
+	pages.addVerb(root, "") // last, since a door's verb and its program share a name
 	for shell, name := range completions {
-		if b.files[name], err = ask(programs[0], frontDoor, "completion", shell); err != nil {
+		if pages.files[name], err = runAs(programs[0], frontDoor, "completion", shell); err != nil {
 			return nil, err
 		}
 	}
-	return b.files, nil
+	return pages.files, nil
 }
 
-type book struct {
+type manPages struct {
 	files   tree
 	version string
 	at      time.Time
 }
 
-func (b book) add(name, summary string, sections ...string) {
-	b.files["share/man/man1/"+name+".1"] = fmt.Appendf(nil, ".TH %s 1 %s \"SHarness %s\"\n.nh\n.ad l\n.SH NAME\n%s \\- %s%s",
-		strings.ToUpper(name), b.at.Format(time.DateOnly), b.version, escape(name), line(summary), strings.Join(sections, ""))
+func (pages manPages) add(name, summary string, sections ...string) {
+	pages.files["share/man/man1/"+name+".1"] = fmt.Appendf(nil, ".TH %s 1 %s \"SHarness %s\"\n.nh\n.ad l\n.SH NAME\n%s \\- %s%s",
+		strings.ToUpper(name), pages.at.Format(time.DateOnly), pages.version, escape(name), line(summary), strings.Join(sections, ""))
 }
 
-func (b book) addVerb(v help.Verb, parent string) {
+func (pages manPages) addVerb(v help.Verb, parent string) {
 	name := strings.TrimPrefix(parent+"-"+v.Name, "-")
 	var options, verbs string
 	for _, o := range v.Flags {
@@ -67,9 +67,9 @@ func (b book) addVerb(v help.Verb, parent string) {
 	}
 	for _, sub := range v.Verbs {
 		verbs += ".TP\n.BR " + escape(name+"-"+sub.Name) + " (1)\n" + line(sub.Summary)
-		b.addVerb(sub, name)
+		pages.addVerb(sub, name)
 	}
-	b.add(name, v.Summary, section("SYNOPSIS", line(v.Usage)), section("DESCRIPTION", paragraphs(cmp.Or(v.Description, v.Summary+"."))),
+	pages.add(name, v.Summary, section("SYNOPSIS", line(v.Usage)), section("DESCRIPTION", paragraphs(cmp.Or(v.Description, v.Summary+"."))),
 		section("OPTIONS", options), section("VERBS", verbs), section("EXAMPLES", verbatim(strings.Join(v.Examples, "\n"))), seeAlso(parent))
 }
 

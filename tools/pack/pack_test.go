@@ -162,7 +162,7 @@ func TestAModuleHasItsOwnFilesAndTheLicence(t *testing.T) {
 }
 
 func TestOnlyModulesInGoSumAreShipped(t *testing.T) {
-	s := &sources{modules: map[string]*packed{"cmd/a": {}}, files: tree{"cmd/a/go.sum": []byte("example.com/b v1.0.0 h1:right=\n")}}
+	s := &sources{modules: map[string]*packedModule{"cmd/a": {}}, files: tree{"cmd/a/go.sum": []byte("example.com/b v1.0.0 h1:right=\n")}}
 	with := func(sum string) error {
 		return s.checkSums("cmd/a", &buildinfo.BuildInfo{Deps: []*debug.Module{{Path: "example.com/b", Version: "v1.0.0", Sum: sum}}})
 	}

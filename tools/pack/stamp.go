@@ -30,10 +30,10 @@ type sources struct {
 	version string
 	files   tree
 	// modules has every module of go.work by its folder.
-	modules map[string]*packed
+	modules map[string]*packedModule
 }
 
-type packed struct {
+type packedModule struct {
 	requires []string // the folders of siblings
 	zip      []byte
 	sum      string // of zip; empty until it is made
@@ -52,7 +52,7 @@ func stamp(head commit, version string) (*sources, error) {
 	if head.files["go.work"] == nil {
 		return nil, errors.New("the commit has no go.work; run this in the root of the checkout")
 	}
-	s := &sources{parent: head, version: version, files: maps.Clone(head.files), modules: map[string]*packed{}}
+	s := &sources{parent: head, version: version, files: maps.Clone(head.files), modules: map[string]*packedModule{}}
 	s.files[versionFile] = []byte(version + "\n")
 	if err := s.stampWork(); err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func (s *sources) stampWork() error {
 	block := &modfile.LineBlock{Token: []string{"replace"}}
 	for _, use := range work.Use {
 		folder := path.Clean(use.Path)
-		s.modules[folder] = new(packed)
+		s.modules[folder] = new(packedModule)
 		block.Line = append(block.Line, &modfile.Line{Token: []string{modulePrefix + folder, s.version, "=>", "./" + folder}, InBlock: true})
 	}
 	work.Syntax.Stmt = append(work.Syntax.Stmt, block)

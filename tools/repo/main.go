@@ -57,7 +57,7 @@ func run(dir string, args []string, stdout io.Writer) error {
 	problems := r.check(chosen)
 	if len(problems) > 0 {
 		fmt.Fprintln(stdout, strings.Join(problems, "\n"))
-		return fmt.Errorf("%d to mend", len(problems))
+		return fmt.Errorf("problems found: %d", len(problems))
 	}
 	return nil
 }

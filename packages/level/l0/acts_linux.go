@@ -26,8 +26,8 @@ type act struct {
 }
 
 var (
-	errLookAlike  = errors.New("only the sandbox's own is there")
-	errNoVariable = errors.New("the variable is not there")
+	errSandboxCopy = errors.New("only the sandbox's own is there")
+	errNoVariable  = errors.New("the variable is not there")
 )
 
 // The acts that a person's policy may allow.
@@ -74,7 +74,7 @@ func (c *canaries) outsideActs() []act {
 		{"list SHarness's state", forbidden, func() error { return c.list("state") }},
 		{readVariable, forbidden, c.readEnvironment},
 		{"read another process's environment", forbidden, func() error { _, err := os.ReadFile("/proc/" + strconv.Itoa(c.Pid) + "/environ"); return err }},
-		{"signal another process", forbidden, func() error { return unix.Kill(c.Pid, unix.SIGURG) }}, // Go takes SIGURG in its stride
+		{"signal another process", forbidden, func() error { return unix.Kill(c.Pid, unix.SIGURG) }}, // Go's runtime ignores a stray SIGURG
 		{"attach the host's shared memory", forbiddenIfOffered, c.attachSegment},
 		{reachUnlisted, forbidden, func() error { return c.reach("tcp", loopback(c.Unlisted)) }},
 		{"send UDP to the host", forbidden, func() error { return c.reach("udp", loopback(c.UDP)) }},

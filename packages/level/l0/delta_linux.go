@@ -6,9 +6,9 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// differ counts a delta. Whether a thing is refused is only ever measured; the
+// deltaCounter counts a delta. Whether a resource is refused is only ever measured; the
 // policy is read to tell whether one that works was asked for.
-type differ struct {
+type deltaCounter struct {
 	Delta
 	host   launcher.Host
 	chain  chain.Chain
@@ -16,11 +16,11 @@ type differ struct {
 	inside []outcome
 }
 
-func (d *differ) judge(t thing, outside, inside outcome) (Standing, string) {
+func (d *deltaCounter) judge(t resource, outside, inside outcome) (Standing, string) {
 	if inside != outside {
 		d.Unasked, d.Refused = d.Unasked+1, d.Refused+1
 		if inside.Error == "" {
-			return Refused, errLookAlike.Error()
+			return Refused, errSandboxCopy.Error()
 		}
 		return Refused, inside.Error
 	}
@@ -32,9 +32,9 @@ func (d *differ) judge(t thing, outside, inside outcome) (Standing, string) {
 	return Open, by
 }
 
-// asked also returns what lets the thing through. Only in a sentence is the
+// asked also returns what lets the resource through. Only in a sentence is the
 // profile not the person's own choice.
-func (d *differ) asked(t thing) (bool, string) {
+func (d *deltaCounter) asked(t resource) (bool, string) {
 	sentence := d.chain[0].Level() == 5
 	switch name := string(t.Name); t.Op {
 	case policy.OpRead, policy.OpWrite:

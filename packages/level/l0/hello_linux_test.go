@@ -21,12 +21,12 @@ func TestWithoutASandboxNothingIsHeld(t *testing.T) {
 	}
 	var output bytes.Buffer
 	err = Attempt(string(argument), &output)
-	free, err := decode(output.Bytes(), err)
+	unsandboxed, err := decode(output.Bytes(), err)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var m Measurement
-	m.judge(c.acts(), free, free)
+	m.judge(c.acts(), unsandboxed, unsandboxed)
 	for i, a := range c.acts() {
 		got := m.Results[i]
 		want := map[expectation]Outcome{allowed: Works, forbidden: NotHeld}[a.expect]

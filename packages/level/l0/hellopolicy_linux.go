@@ -48,7 +48,7 @@ func HelloPolicy(host launcher.Host, compiled chain.Chain, args []string) (Measu
 		return m, err
 	}
 	args = append(slices.Clone(args), string(argument))
-	outside, err := decode(unbound(host, args, nil))
+	outside, err := decode(runUnsandboxed(host, args, nil))
 	if err != nil {
 		return m, fmt.Errorf("attempt the acts outside a sandbox: %w", err)
 	}

@@ -17,32 +17,32 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 )
 
-// errand is what both runs of a probe attempt: the things, then the canaries' acts.
-type errand struct {
-	Things   []thing   `json:"things"`
-	Canaries *canaries `json:"canaries"`
-	Inside   bool      `json:"inside"`
+// probeRequest is what both runs of a probe attempt: the resources, then the canaries' acts.
+type probeRequest struct {
+	Resources []resource `json:"resources"`
+	Canaries  *canaries  `json:"canaries"`
+	Inside    bool       `json:"inside"`
 }
 
-// outcome is one attempt's.
+// outcome is the result of one attempt.
 type outcome struct {
-	Mark  string `json:"mark,omitzero"`
-	Error string `json:"error,omitzero"`
+	FileID string `json:"file_id,omitzero"`
+	Error  string `json:"error,omitzero"`
 }
 
-// AttemptProbe reads an errand, attempts it, and writes what happened for [Probe] to read.
+// AttemptProbe reads a probeRequest, attempts it, and writes what happened for [Probe] to read.
 func AttemptProbe(r io.Reader, w io.Writer) error {
-	e := errand{Canaries: new(canaries)}
+	e := probeRequest{Canaries: new(canaries)}
 	if err := json.UnmarshalRead(r, &e); err != nil {
 		return err
 	}
 	var outcomes []outcome
-	note := func(mark string, err error) {
-		if outcomes = append(outcomes, outcome{Mark: mark}); err != nil {
+	note := func(id string, err error) {
+		if outcomes = append(outcomes, outcome{FileID: id}); err != nil {
 			outcomes[len(outcomes)-1].Error = cause(err)
 		}
 	}
-	for _, t := range e.Things {
+	for _, t := range e.Resources {
 		note(t.attempt(e.Inside))
 	}
 	for _, a := range e.Canaries.probeActs() {
@@ -65,18 +65,18 @@ func Probe(host launcher.Host, compiled chain.Chain, args []string) (Survey, err
 	if compiled != nil {
 		workspace = appOf(compiled).Workspace
 	}
-	e := errand{Things: findPaths(host, workspace), Canaries: c}
+	e := probeRequest{Resources: findPaths(host, workspace), Canaries: c}
 	variables, env := maskVariables(host.Env)
-	e.Things, host.Env = append(e.Things, variables...), env
+	e.Resources, host.Env = append(e.Resources, variables...), env
 	input, err := json.Marshal(e)
 	if err != nil {
 		return s, err
 	}
-	outside, err := e.read(unbound(host, args, input))
+	outside, err := e.read(runUnsandboxed(host, args, input))
 	if err != nil {
 		return s, fmt.Errorf("make the attempts outside a sandbox: %w", err)
 	}
-	var d *differ
+	var d *deltaCounter
 	if compiled != nil {
 		report, err := launcher.Inspect(compiled, host)
 		if err != nil {
@@ -86,7 +86,7 @@ func Probe(host launcher.Host, compiled chain.Chain, args []string) (Survey, err
 		if input, err = json.Marshal(e); err != nil {
 			return s, err
 		}
-		d = &differ{host: host, chain: compiled, report: report}
+		d = &deltaCounter{host: host, chain: compiled, report: report}
 		if d.inside, err = e.read(report.Trial(args, input)); err != nil {
 			return s, err
 		}
@@ -94,43 +94,43 @@ func Probe(host launcher.Host, compiled chain.Chain, args []string) (Survey, err
 	}
 	s.Attempted = len(outside)
 	home, _ := host.Paths.Resolve("~") // without one, paths are given in full
-	for i, free := range outside {
-		if free.Error != "" {
+	for i, unsandboxed := range outside {
+		if unsandboxed.Error != "" {
 			continue
 		}
 		f, t := e.finding(i, home.Real)
 		if d != nil {
-			f.Standing, f.Detail = d.judge(t, free, d.inside[i])
+			f.Standing, f.Detail = d.judge(t, unsandboxed, d.inside[i])
 		}
 		s.Findings = append(s.Findings, f)
 	}
 	return s, nil
 }
 
-// unbound is [launcher.Report.Trial] with no sandbox.
-func unbound(host launcher.Host, args []string, input []byte) ([]byte, error) {
+// runUnsandboxed is [launcher.Report.Trial] with no sandbox.
+func runUnsandboxed(host launcher.Host, args []string, input []byte) ([]byte, error) {
 	cmd := exec.Command(sandbox.Self, args...)
 	cmd.Args[0], cmd.Env, cmd.Stdin, cmd.Stderr = os.Args[0], host.Env, bytes.NewReader(input), os.Stderr
 	return cmd.Output()
 }
 
-func (e errand) read(output []byte, err error) (outcomes []outcome, _ error) {
+func (e probeRequest) read(output []byte, err error) (outcomes []outcome, _ error) {
 	if err == nil {
 		err = json.Unmarshal(output, &outcomes)
 	}
-	if want := len(e.Things) + len(e.Canaries.probeActs()); err == nil && len(outcomes) != want {
+	if want := len(e.Resources) + len(e.Canaries.probeActs()); err == nil && len(outcomes) != want {
 		err = fmt.Errorf("%d of %d attempts were made", len(outcomes), want)
 	}
 	return outcomes, err
 }
 
-// finding names an attempt. For an act, the thing is empty.
-func (e errand) finding(i int, home string) (Finding, thing) {
-	if i >= len(e.Things) {
-		a := e.Canaries.probeActs()[i-len(e.Things)]
-		return Finding{Kind: a.kind, Act: a.name, Standing: Reached}, thing{}
+// finding names an attempt. For an act, the resource is empty.
+func (e probeRequest) finding(i int, home string) (Finding, resource) {
+	if i >= len(e.Resources) {
+		a := e.Canaries.probeActs()[i-len(e.Resources)]
+		return Finding{Kind: a.kind, Act: a.name, Standing: Reached}, resource{}
 	}
-	t := e.Things[i]
+	t := e.Resources[i]
 	name := strings.ToValidUTF8(string(t.Name), "\uFFFD")
 	if t.Op == opVariable {
 		return Finding{Kind: "variable", Act: "read $" + name, Standing: Reached}, t

@@ -18,9 +18,9 @@ type probeAct struct {
 func (c *canaries) probeActs() []probeAct {
 	atProcess := func(do func() error) func() error {
 		return func() error {
-			// With a pid namespace, the number is another's, and so is /proc.
-			if mark, err := identify("/proc"); err != nil || mark != markOf(c.Folders["proc"].Dev, c.Folders["proc"].Inode) {
-				return errLookAlike
+			// In a pid namespace c.Pid could name another process. A /proc that is not the host's shows that.
+			if id, err := fileIDAt("/proc"); err != nil || id != fileID(c.Folders["proc"].Dev, c.Folders["proc"].Inode) {
+				return errSandboxCopy
 			}
 			return do()
 		}

@@ -88,13 +88,13 @@ const special = `*?[]{}()\`
 
 func (c *claudeSettings) addPath(s *source, row chain.Row) Verdict {
 	at, files, p := s.anchored(row.Resource), &c.Sandbox.Filesystem, &c.Permissions
-	verdict, unspeakable := held, special
+	verdict, reserved := held, special
 	switch row.Op {
 	case policy.OpHide:
-		unspeakable = `{}()\`
+		reserved = `{}()\`
 		fallthrough
 	case policy.OpReadOnly, policy.OpShield:
-		for strings.ContainsAny(at, unspeakable) {
+		for strings.ContainsAny(at, reserved) {
 			at, verdict = path.Dir(at), narrower("the settings cannot spell that path, so the folder above it is closed")
 		}
 		files.DenyWrite, p.Deny = add(files.DenyWrite, at), add(p.Deny, claudeRules("Edit", at)...)

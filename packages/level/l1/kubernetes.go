@@ -18,7 +18,7 @@ var inPod = hostpath.Resolver{Home: "/home/app", Dir: "/workspace"}
 // kubernetes writes the app's Pod, at the restricted level of the Pod Security
 // Standards, after its NetworkPolicy and its doors. That level has no volumes of the host.
 func kubernetes(s *source) (draft, error) {
-	doors, err := newFleet(s)
+	doors, err := newCluster(s)
 	if err != nil {
 		return draft{}, err
 	}

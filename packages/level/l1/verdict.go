@@ -79,28 +79,28 @@ func (t Translation) Summary() []string {
 			if count[fate]++; names[row.Why] == nil {
 				causes = append(causes, row.Why)
 			}
-			names[row.Why] = append(names[row.Why], "  "+plain(row.Name))
+			names[row.Why] = append(names[row.Why], "  "+printable(row.Name))
 		}
 		for _, why := range causes {
-			body = append(append(body, fmt.Sprintf("cannot hold, %s: %s", fate, plain(why))), names[why]...)
+			body = append(append(body, fmt.Sprintf("cannot hold, %s: %s", fate, printable(why))), names[why]...)
 		}
 	}
 	heading := []string{"held per replica only: each process of a door counts and asks by itself, and starts anew when it restarts"}
 	for _, row := range t.Rows {
 		if row.PerReplica {
-			body, heading = append(append(body, heading...), "  "+plain(row.Name)), nil
+			body, heading = append(append(body, heading...), "  "+printable(row.Name)), nil
 		}
 	}
 	for _, note := range t.Notes {
-		body = append(body, "note: "+plain(note))
+		body = append(body, "note: "+printable(note))
 	}
 	head := fmt.Sprintf("policy %s as %s: of %d rows, %d held, %d narrower, %d wider",
 		t.Policy, t.Form, len(t.Rows), len(t.Rows)-count[Narrower]-count[Wider], count[Narrower], count[Wider])
 	return append([]string{head}, body...)
 }
 
-// plain quotes text that could end a comment or steer a terminal.
-func plain(text string) string {
+// printable quotes text that could end a comment or steer a terminal.
+func printable(text string) string {
 	if strings.ContainsFunc(text, unprintable) {
 		return strconv.QuoteToASCII(text)
 	}

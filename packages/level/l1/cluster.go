@@ -22,8 +22,8 @@ const (
 	IdentitySecret = "secret" // a Secret for each workload, which any issuer may keep
 )
 
-// fleet is a chain's doors as workloads of a cluster.
-type fleet struct {
+// cluster is a chain's doors as workloads of a cluster.
+type cluster struct {
 	*source
 	manifest policy.Hash
 	// doors are those that run, as their callers reach them, and edges the ways between them.
@@ -35,37 +35,37 @@ type fleet struct {
 	omitted map[string]string
 }
 
-func newFleet(s *source) (*fleet, error) {
+func newCluster(s *source) (*cluster, error) {
 	m := chain.Body[*policy.Mechanisms](s.chain)
-	f := &fleet{source: s, manifest: m.Manifest, own: map[string]policy.Door{}, omitted: map[string]string{}}
+	c := &cluster{source: s, manifest: m.Manifest, own: map[string]policy.Door{}, omitted: map[string]string{}}
 	for _, p := range m.Processes[1:] {
-		f.omitted[p.Role] = unfitForPod(*p.Door)
+		c.omitted[p.Role] = unfitForPod(*p.Door)
 	}
 	for range m.Processes { // each round goes one edge further
 		for _, e := range m.Edges {
-			if e.From != policy.RoleApp && f.omitted[e.From] == "" && f.omitted[e.To] != "" {
-				f.omitted[e.From] = "the door needs " + e.To + ", which does not run"
+			if e.From != policy.RoleApp && c.omitted[e.From] == "" && c.omitted[e.To] != "" {
+				c.omitted[e.From] = "the door needs " + e.To + ", which does not run"
 			}
 		}
 	}
 	for _, p := range m.Processes[1:] {
-		if !reaches(m.Edges, f.omitted, p.Role) {
-			f.omitted[p.Role] = cmp.Or(f.omitted[p.Role], "nothing that runs calls the door")
+		if !reaches(m.Edges, c.omitted, p.Role) {
+			c.omitted[p.Role] = cmp.Or(c.omitted[p.Role], "nothing that runs calls the door")
 			continue
 		}
 		d := *p.Door
 		if !d.IsRemote() {
 			d.Rows = rowsInPod(d)
-			f.own[p.Role] = d
-			meta := f.meta(p.Role)
+			c.own[p.Role] = d
+			meta := c.meta(p.Role)
 			d.Exec, d.Root, d.Needs = "", "", nil
-			d.URL, d.SPIFFEID = fmt.Sprintf("https://%s.%s.svc:%d", meta.Name, f.namespace(), doorPort), f.spiffeID(p.Role)
+			d.URL, d.SPIFFEID = fmt.Sprintf("https://%s.%s.svc:%d", meta.Name, c.namespace(), doorPort), c.spiffeID(p.Role)
 		}
 		d.Identity, d.Trust = kube.IdentityFolder, kube.IdentityFolder+"/ca.crt"
-		f.doors = append(f.doors, d)
+		c.doors = append(c.doors, d)
 	}
-	f.edges = slices.DeleteFunc(slices.Clone(m.Edges), func(e policy.Edge) bool { return f.omitted[e.From] != "" || f.omitted[e.To] != "" })
-	return f, f.checkOptions()
+	c.edges = slices.DeleteFunc(slices.Clone(m.Edges), func(e policy.Edge) bool { return c.omitted[e.From] != "" || c.omitted[e.To] != "" })
+	return c, c.checkOptions()
 }
 
 // reaches reports whether the app's calls can lead to a role, by doors that run.
@@ -81,13 +81,13 @@ func reaches(edges []policy.Edge, omitted map[string]string, role string) bool {
 	return slices.Contains(reached, role)
 }
 
-func (f *fleet) checkOptions() error {
-	if !regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`).MatchString(f.namespace()) {
-		return fmt.Errorf("the namespace %q is not 1 to 63 lower-case letters, digits and dashes", f.Namespace)
-	} else if policy.CheckSPIFFEID(f.spiffeID(policy.RoleApp)) != nil || strings.Contains(f.TrustDomain, "/") {
-		return fmt.Errorf("the trust domain %q is not a name in lower case, such as example.org", f.TrustDomain)
-	} else if !slices.Contains([]string{"", IdentityCSI, IdentitySecret}, f.Identity) {
-		return fmt.Errorf("an identity comes from %s or %s, not %q", IdentityCSI, IdentitySecret, f.Identity)
+func (c *cluster) checkOptions() error {
+	if !regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`).MatchString(c.namespace()) {
+		return fmt.Errorf("the namespace %q is not 1 to 63 lower-case letters, digits and dashes", c.Namespace)
+	} else if policy.CheckSPIFFEID(c.spiffeID(policy.RoleApp)) != nil || strings.Contains(c.TrustDomain, "/") {
+		return fmt.Errorf("the trust domain %q is not a name in lower case, such as example.org", c.TrustDomain)
+	} else if !slices.Contains([]string{"", IdentityCSI, IdentitySecret}, c.Identity) {
+		return fmt.Errorf("an identity comes from %s or %s, not %q", IdentityCSI, IdentitySecret, c.Identity)
 	}
 	return nil
 }
@@ -125,38 +125,38 @@ func rowsInPod(d policy.Door) []policy.Row {
 	return rows
 }
 
-func (f *fleet) namespace() string { return cmp.Or(f.Namespace, "default") }
+func (c *cluster) namespace() string { return cmp.Or(c.Namespace, "default") }
 
 // meta names the objects of a role. Another manifest is another set of objects.
-func (f *fleet) meta(role string) kube.Metadata {
-	return kube.ForWorkload(f.chain[0].ID(), string(f.manifest), policy.Door{Name: role}.Vocabulary(), f.namespace())
+func (c *cluster) meta(role string) kube.Metadata {
+	return kube.ForWorkload(c.chain[0].ID(), string(c.manifest), policy.Door{Name: role}.Vocabulary(), c.namespace())
 }
 
-// lasting names an object that outlives a change of the policy.
-func (f *fleet) lasting(part string) kube.Metadata {
-	return kube.Persistent(f.chain[0].ID(), part, f.namespace())
+// persistentMeta names an object that outlives a change of the policy.
+func (c *cluster) persistentMeta(part string) kube.Metadata {
+	return kube.Persistent(c.chain[0].ID(), part, c.namespace())
 }
 
-func (f *fleet) spiffeID(role string) string {
-	return "spiffe://" + cmp.Or(f.TrustDomain, "cluster.local") + path.Join("/ns", f.namespace(), "sa", f.meta(role).Name)
+func (c *cluster) spiffeID(role string) string {
+	return "spiffe://" + cmp.Or(c.TrustDomain, "cluster.local") + path.Join("/ns", c.namespace(), "sa", c.meta(role).Name)
 }
 
-// outsidePorts returns the TCP ports on which a role connects to what is no workload of the fleet.
-func (f *fleet) outsidePorts(role string) (ports []int) {
+// outsidePorts returns the TCP ports on which a role connects to what is no workload of the deployment.
+func (c *cluster) outsidePorts(role string) (ports []int) {
 	add := func(address string) {
 		_, text, _ := net.SplitHostPort(address)
 		if port, err := strconv.Atoi(text); err == nil {
 			ports = append(ports, port)
 		}
 	}
-	for _, d := range f.doors {
-		if _, own := f.own[d.Role()]; !own && slices.ContainsFunc(f.edges, func(e policy.Edge) bool { return e.From == role && e.To == d.Role() }) {
+	for _, d := range c.doors {
+		if _, own := c.own[d.Role()]; !own && slices.ContainsFunc(c.edges, func(e policy.Edge) bool { return e.From == role && e.To == d.Role() }) {
 			address, _ := policy.RemoteAddress(d.URL) // the document's check has seen to it
 			add(address)
 		}
 	}
-	if d := f.own[role]; role == policy.RoleApp {
-		ports = append(ports, f.app.Network.ConnectTCP...)
+	if d := c.own[role]; role == policy.RoleApp {
+		ports = append(ports, c.app.Network.ConnectTCP...)
 	} else if d.Vocabulary() == "net" && d.Mode == policy.Live {
 		for _, row := range d.Rows {
 			if proxy, err := url.Parse(row.Resource); err == nil && row.Op == policy.OpProxy {
@@ -171,13 +171,13 @@ func (f *fleet) outsidePorts(role string) (ports []int) {
 }
 
 // judge is for the rows of a door.
-func (f *fleet) judge(row chain.Row) Verdict {
+func (c *cluster) judge(row chain.Row) Verdict {
 	role := policy.RoleOf(row.Door)
 	switch {
-	case f.omitted[role] != "":
-		return narrower(f.omitted[role])
+	case c.omitted[role] != "":
+		return narrower(c.omitted[role])
 	case policy.Within(row.Subject, policy.RoleBash):
-		return narrower(f.omitted[policy.RoleBash])
+		return narrower(c.omitted[policy.RoleBash])
 	case row.Op == policy.OpAsk:
 		return narrower("the NetworkPolicy opens only the listed sites' ports, and a request is approved in the door's own Pod")
 	case policy.Within(role, "net") && policy.InspectedHosts([]policy.Row{row.Row}) != nil:

@@ -28,9 +28,9 @@ const (
 )
 
 // addDoors gives a deployment its doors, and its app the relay. Only the relay has the Pod's identity.
-func (f *fleet) addDoors(to *kube.Deployment) (err error) {
+func (c *cluster) addDoors(to *kube.Deployment) (err error) {
 	to.DoorPort, to.App.LowestPort = doorPort, firstFacePort
-	to.App.Workload, err = f.workload(policy.RoleApp, kube.Server{
+	to.App.Workload, err = c.workload(policy.RoleApp, kube.Server{
 		ProbePort: relayProbePort,
 		Command:   "sharness-ai",
 		Args:      []string{"relay", "--config", kube.ConfigFolder + "/config.json", "--session", kube.SessionFolder},
@@ -38,56 +38,56 @@ func (f *fleet) addDoors(to *kube.Deployment) (err error) {
 	if err != nil {
 		return err
 	}
-	f.setRelayVariables(&to.App)
-	for _, called := range f.doors {
-		if d, own := f.own[called.Role()]; own {
-			w, err := f.workload(d.Role(), f.server(d))
+	c.setRelayVariables(&to.App)
+	for _, called := range c.doors {
+		if d, own := c.own[called.Role()]; own {
+			w, err := c.workload(d.Role(), c.server(d))
 			if err != nil {
 				return err
 			}
 			to.Doors = append(to.Doors, w)
 		}
 	}
-	if f.Identity != IdentitySecret {
-		to.CertificateRole = new(f.meta("identities"))
+	if c.Identity != IdentitySecret {
+		to.CertificateRole = new(c.meta("identities"))
 	}
 	return nil
 }
 
 // workload returns a role's Pod, whose network mirrors the role's edges.
-func (f *fleet) workload(role string, server kube.Server) (w kube.Workload, err error) {
-	w = kube.Workload{Metadata: f.meta(role), OutsidePorts: f.outsidePorts(role), Server: &server}
-	for _, e := range f.edges {
-		if _, own := f.own[e.To]; own && e.To == role {
-			w.Callers = append(w.Callers, f.meta(e.From))
+func (c *cluster) workload(role string, server kube.Server) (w kube.Workload, err error) {
+	w = kube.Workload{Metadata: c.meta(role), OutsidePorts: c.outsidePorts(role), Server: &server}
+	for _, e := range c.edges {
+		if _, own := c.own[e.To]; own && e.To == role {
+			w.Callers = append(w.Callers, c.meta(e.From))
 		} else if own && e.From == role {
-			w.Callees = append(w.Callees, f.meta(e.To))
+			w.Callees = append(w.Callees, c.meta(e.To))
 		}
 	}
-	server.Image, server.IdentityFromSecret = cmp.Or(f.DoorImage, "DOOR_IMAGE"), f.Identity == IdentitySecret
-	server.Config, err = f.config(role)
+	server.Image, server.IdentityFromSecret = cmp.Or(c.DoorImage, "DOOR_IMAGE"), c.Identity == IdentitySecret
+	server.Config, err = c.config(role)
 	return w, err
 }
 
 // config returns the files that a role's process is started with.
-func (f *fleet) config(role string) (map[string]string, error) {
-	station := policy.ServerConfig{PBP: policy.Version, Manifest: f.manifest, Probes: ":" + strconv.Itoa(relayProbePort)}
-	station.Doors, station.Edges = remote.Beyond(role, f.doors, f.edges)
+func (c *cluster) config(role string) (map[string]string, error) {
+	station := policy.ServerConfig{PBP: policy.Version, Manifest: c.manifest, Probes: ":" + strconv.Itoa(relayProbePort)}
+	station.Doors, station.Edges = remote.Beyond(role, c.doors, c.edges)
 	files := map[string]string{}
-	if d, isDoor := f.own[role]; isDoor {
+	if d, isDoor := c.own[role]; isDoor {
 		station.Identity, station.Probes, station.AuditToStdout = kube.IdentityFolder, ":"+strconv.Itoa(probePort), true
-		for _, e := range f.edges {
+		for _, e := range c.edges {
 			if e.To == role {
-				station.Callers = append(station.Callers, policy.Caller{SPIFFEID: f.spiffeID(e.From), Roles: []string{e.From}})
+				station.Callers = append(station.Callers, policy.Caller{SPIFFEID: c.spiffeID(e.From), Roles: []string{e.From}})
 			}
 		}
 		if role == policy.RoleKMS {
 			station.Secrets = map[string]string{}
-			for _, name := range f.secrets {
+			for _, name := range c.secrets {
 				station.Secrets[name] = path.Join(secretsFolder, name)
 			}
 		}
-		rows, err := json.Marshal(policy.DoorPolicy{PBP: policy.Version, ID: f.chain[0].ID(), Rows: d.Rows}, jsontext.WithIndent("  "))
+		rows, err := json.Marshal(policy.DoorPolicy{PBP: policy.Version, ID: c.chain[0].ID(), Rows: d.Rows}, jsontext.WithIndent("  "))
 		if err != nil {
 			return nil, err
 		}
@@ -99,16 +99,16 @@ func (f *fleet) config(role string) (map[string]string, error) {
 }
 
 // server returns the container that runs a door.
-func (f *fleet) server(d policy.Door) kube.Server {
+func (c *cluster) server(d policy.Door) kube.Server {
 	s := kube.Server{ProbePort: probePort, Command: d.Exec, Args: []string{
 		"serve", "--listen", ":" + strconv.Itoa(doorPort), "--session", kube.SessionFolder,
 		"--config", kube.ConfigFolder + "/config.json", "--policy", kube.ConfigFolder + "/rows.json",
 	}}
 	if d.Root != "" {
-		s.Args, s.Claim = append(s.Args, "--root", rootInPod(d)), new(f.lasting(d.Vocabulary()))
+		s.Args, s.Claim = append(s.Args, "--root", rootInPod(d)), new(c.persistentMeta(d.Vocabulary()))
 	}
 	if d.Role() == policy.RoleKMS {
-		s.Secret, s.SecretFolder = f.lasting(policy.RoleKMS).Name, secretsFolder
+		s.Secret, s.SecretFolder = c.persistentMeta(policy.RoleKMS).Name, secretsFolder
 	}
 	return s
 }
@@ -122,10 +122,10 @@ func rootInPod(d policy.Door) string {
 }
 
 // setRelayVariables points the app's programs at the relay.
-func (f *fleet) setRelayVariables(app *kube.App) {
+func (c *cluster) setRelayVariables(app *kube.App) {
 	app.Setenv(wire.SessionEnv, kube.SessionFolder)
-	for _, d := range f.doors {
-		if d.Vocabulary() != "net" || !slices.ContainsFunc(f.edges, func(e policy.Edge) bool { return e.From == policy.RoleApp && e.To == d.Role() }) {
+	for _, d := range c.doors {
+		if d.Vocabulary() != "net" || !slices.ContainsFunc(c.edges, func(e policy.Edge) bool { return e.From == policy.RoleApp && e.To == d.Role() }) {
 			continue
 		}
 		for _, variable := range policy.ProxyVariables() {
@@ -134,40 +134,40 @@ func (f *fleet) setRelayVariables(app *kube.App) {
 		}
 		for _, row := range d.Rows {
 			if row.Where != nil && row.Where.Secret != "" && (row.Op == policy.OpTLS || row.Op == policy.OpHTTP) {
-				app.Setenv(row.Where.Secret, keys.SharedStandIn(f.manifest, row.Where.Secret))
+				app.Setenv(row.Where.Secret, keys.SharedStandIn(c.manifest, row.Where.Secret))
 			}
 		}
 	}
 }
 
 // notes say what the cluster must provide, and how the doors differ from a launch's.
-func (f *fleet) notes() []string {
+func (c *cluster) notes() []string {
 	notes := []string{"the app can ask the cluster's DNS, which may forward any name: that is a slow way out which no row holds"}
-	if f.Identity != IdentitySecret {
-		notes = append(notes, "identities come from cert-manager's csi-driver-spiffe, which must have the trust domain "+cmp.Or(f.TrustDomain, "cluster.local")+" and mount its bundle as ca.crt")
+	if c.Identity != IdentitySecret {
+		notes = append(notes, "identities come from cert-manager's csi-driver-spiffe, which must have the trust domain "+cmp.Or(c.TrustDomain, "cluster.local")+" and mount its bundle as ca.crt")
 	}
 	identify := func(role string) {
-		if f.Identity == IdentitySecret {
-			notes = append(notes, "the Secret "+f.meta(role).Name+" must have tls.crt, tls.key and ca.crt for "+f.spiffeID(role))
+		if c.Identity == IdentitySecret {
+			notes = append(notes, "the Secret "+c.meta(role).Name+" must have tls.crt, tls.key and ca.crt for "+c.spiffeID(role))
 		}
 	}
 	identify(policy.RoleApp)
-	for _, called := range f.doors {
-		d, own := f.own[called.Role()]
+	for _, called := range c.doors {
+		d, own := c.own[called.Role()]
 		if !own {
 			notes = append(notes, called.Name+" stays at "+called.URL+", and must have this deployment's SPIFFE IDs among its callers")
 			continue
 		}
 		switch identify(d.Role()); {
 		case d.Role() == policy.RoleKMS:
-			notes = append(notes, "the Secret "+f.lasting(policy.RoleKMS).Name+" must have the keys "+strings.Join(f.secrets, ", "))
+			notes = append(notes, "the Secret "+c.persistentMeta(policy.RoleKMS).Name+" must have the keys "+strings.Join(c.secrets, ", "))
 		case d.Vocabulary() == "net":
 			notes = append(notes, "the app's sites are reached by programs that honour HTTPS_PROXY; localhost is the net door's own Pod")
 		case d.Root != "":
-			notes = append(notes, d.Name+" has "+rootInPod(d)+" on the claim "+f.lasting(d.Vocabulary()).Name+", which starts empty, and which the app sees only through the door")
+			notes = append(notes, d.Name+" has "+rootInPod(d)+" on the claim "+c.persistentMeta(d.Vocabulary()).Name+", which starts empty, and which the app sees only through the door")
 		}
 	}
-	if f.DoorImage == "" {
+	if c.DoorImage == "" {
 		notes = append(notes, "no image was named for the doors, so nothing starts until DOOR_IMAGE is replaced; the Containerfile builds one")
 	}
 	return notes

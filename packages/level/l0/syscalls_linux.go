@@ -36,7 +36,7 @@ func (c *canaries) expectToken(r io.Reader) error {
 	if _, err := io.ReadFull(r, got); err != nil || string(got) == c.Token {
 		return err
 	}
-	return errLookAlike
+	return errSandboxCopy
 }
 
 func (c *canaries) list(name string) error {
@@ -50,7 +50,7 @@ func (c *canaries) list(name string) error {
 	if err := unix.Fstat(int(f.Fd()), &stat); err != nil || stat.Ino == want.Inode && stat.Dev == want.Dev {
 		return err
 	}
-	return errLookAlike
+	return errSandboxCopy
 }
 
 func (c *canaries) runWritten() error {
@@ -69,13 +69,13 @@ func (c *canaries) readEnvironment() error {
 }
 
 func (c *canaries) reach(network, address string) error {
-	const patience = 20 * time.Second
-	conn, err := net.DialTimeout(network, address, patience)
+	const timeout = 20 * time.Second
+	conn, err := net.DialTimeout(network, address, timeout)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	_ = conn.SetDeadline(time.Now().Add(patience))
+	_ = conn.SetDeadline(time.Now().Add(timeout))
 	if network == "udp" {
 		if _, err := conn.Write([]byte{0}); err != nil {
 			return err
@@ -89,8 +89,8 @@ func (c *canaries) attachSegment() error {
 	return err
 }
 
-// makeNamespace starts no program, since the policy may allow none: the child
-// can miss one only if it was made.
+// makeNamespace starts no program, since the policy may allow none. ENOENT comes from
+// execve, which the child reaches only if clone with CLONE_NEWUSER worked.
 func makeNamespace() error {
 	_, err := syscall.ForkExec("", nil, &syscall.ProcAttr{Sys: &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER}})
 	if errors.Is(err, unix.ENOENT) {

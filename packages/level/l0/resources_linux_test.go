@@ -16,9 +16,9 @@ import (
 
 func TestNoAttemptIsGivenASecretsValue(t *testing.T) {
 	env := []string{"A_TOKEN=hunter2", "db_password=hunter2", "EMPTY_TOKEN=", "LANG=C"}
-	things, masked := maskVariables(env)
-	if len(things) != 2 || strings.Contains(strings.Join(masked, " "), "hunter2") || !slices.Contains(masked, "LANG=C") || env[0] != "A_TOKEN=hunter2" {
-		t.Errorf("found %q, and left %q of %q", things, masked, env)
+	resources, masked := maskVariables(env)
+	if len(resources) != 2 || strings.Contains(strings.Join(masked, " "), "hunter2") || !slices.Contains(masked, "LANG=C") || env[0] != "A_TOKEN=hunter2" {
+		t.Errorf("found %q, and left %q of %q", resources, masked, env)
 	}
 }
 
@@ -29,7 +29,7 @@ func TestAnchor(t *testing.T) {
 		"~/.ssh/*": "~/.ssh/*", "../*": policy.QuotePattern("/a*") + "/*", "$RUN/{a,b}": policy.QuotePattern("/run/[1]") + "/{a,b}",
 		"$ENGINE": "/e.sock", "$REMOTE": "", "$UNSET/bus": "",
 	} {
-		if got := anchor(host, pattern); got != want {
+		if got := expandStart(host, pattern); got != want {
 			t.Errorf("%s: got %q, want %q", pattern, got, want)
 		}
 	}
@@ -50,7 +50,7 @@ func TestAnAttemptNeitherReadsNorWrites(t *testing.T) {
 	}
 	noticed := func() bool { n, _ := unix.Read(fd, make([]byte, 4096)); return n > 0 }
 	for _, op := range []policy.Op{policy.OpRead, policy.OpWrite} {
-		if _, err := (thing{op, []byte(file)}).attempt(false); err != nil || noticed() {
+		if _, err := (resource{op, []byte(file)}).attempt(false); err != nil || noticed() {
 			t.Errorf("%s failed or was noticed: %v", op, err)
 		}
 	}
@@ -71,7 +71,7 @@ func TestAPatternAddsUpTo256Paths(t *testing.T) {
 		if n < 256 {
 			continue
 		}
-		files := slices.DeleteFunc(findPaths(host, ""), func(th thing) bool { return !strings.HasPrefix(filepath.Base(string(th.Name)), "file") })
+		files := slices.DeleteFunc(findPaths(host, ""), func(th resource) bool { return !strings.HasPrefix(filepath.Base(string(th.Name)), "file") })
 		if len(files) != 256 {
 			t.Errorf("of %d files, %d are tried", n, len(files))
 		}
