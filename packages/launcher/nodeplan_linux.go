@@ -38,6 +38,7 @@ func (b *binding) planNode(c policy.Confinement, h Host) (*nodePlan, error) {
 		c.Mounts = append(slices.Clone(c.Mounts), policy.Mount{Kind: policy.MountBind, Path: n.program, Access: []policy.Access{policy.AccessExec}})
 	}
 	host := b.host
+	host.BundledDoor = n.program == sandbox.Self
 	if n.door.Vocabulary() == "db" { // in a view, SQLite's locks would not meet those of other programs
 		host.View = nil
 	}

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strconv"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -84,6 +87,49 @@ var acts = map[string]func(a []string) error{
 	"wait": func([]string) error {
 		fmt.Println("waiting")
 		time.Sleep(time.Hour)
+		return nil
+	},
+
+	"exec": func([]string) error { return syscall.Exec("/bin/true", []string{"true"}, nil) },
+	"execveat": func([]string) error {
+		name, _ := unix.BytePtrFromString("/bin/true")
+		args, cwd := []*byte{name, nil}, unix.AT_FDCWD
+		_, _, errno := unix.Syscall6(unix.SYS_EXECVEAT, uintptr(cwd), uintptr(unsafe.Pointer(name)), uintptr(unsafe.Pointer(&args[0])), 0, 0, 0)
+		return errno
+	},
+	"fork": func([]string) error {
+		// Only the child can learn that the folder is missing.
+		if _, err := syscall.ForkExec("/bin/true", nil, &syscall.ProcAttr{Dir: "/absent"}); !errors.Is(err, unix.ENOENT) {
+			return err
+		}
+		return nil
+	},
+	"ptrace": func([]string) error {
+		// The kernel's own answer for a process that is not traced.
+		if err := unix.PtraceCont(os.Getpid(), 0); !errors.Is(err, unix.ESRCH) {
+			return err
+		}
+		return nil
+	},
+	"read-memory": func([]string) error {
+		b := new([1]byte)
+		return only(unix.ProcessVMReadv(os.Getpid(), []unix.Iovec{{Base: &b[0], Len: 1}}, []unix.RemoteIovec{{Base: uintptr(unsafe.Pointer(b)), Len: 1}}, 0))
+	},
+	"filters": func([]string) error {
+		// Each blocked goroutine holds a thread, so some are started after the filter.
+		for range 8 {
+			go func() { _, _ = unix.Poll(nil, 1000) }()
+		}
+		time.Sleep(50 * time.Millisecond)
+		threads, err := filepath.Glob("/proc/self/task/*/status")
+		counts := map[string]bool{}
+		for _, file := range threads {
+			status, _ := os.ReadFile(file)
+			counts[string(regexp.MustCompile(`Seccomp_filters:.*`).Find(status))] = true
+		}
+		if err != nil || len(threads) < 8 || len(counts) != 1 {
+			return fmt.Errorf("%d threads have %v: %w", len(threads), counts, err)
+		}
 		return nil
 	},
 

@@ -31,7 +31,7 @@ func Bind(c policy.Confinement, h Host) (*Plan, error) {
 
 func (p *Plan) bindFiles() (err error) {
 	f := files{Plan: p, paths: p.host.Paths}
-	for _, step := range []func() error{f.findWritable, f.addPrivate, f.addGrants, f.addTexts, f.addReviews, f.addMasks} {
+	for _, step := range []func() error{f.findWritable, f.addPrivate, f.addGrants, f.addTexts, f.addReviews, f.addMasks, f.hideUnusedEtc} {
 		if err := step(); err != nil {
 			return err
 		}

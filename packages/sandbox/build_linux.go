@@ -18,6 +18,12 @@ import (
 // Build makes the sandbox, up to the moment before the command starts. The
 // caller ends it with [Process.Close].
 func (p *Plan) Build(c Command) (_ *Sandbox, err error) {
+	if p.host.BundledDoor {
+		if c.Program != Self {
+			return nil, fmt.Errorf("%q is not a bundled door, and would not install its filter", c.Program)
+		}
+		c.Env = append(slices.Clip(c.Env), bundledEnv+"=1")
+	}
 	b := &process{plan: p, command: c, spec: p.specFor(c)}
 	defer func() {
 		if err != nil {

@@ -26,6 +26,9 @@ type Host struct {
 	ABI int
 	// Bare chooses the back end without namespaces, for a host that gives [ErrNoNamespaces].
 	Bare bool
+	// BundledDoor narrows the plan for a door that is part of this binary, and so runs as [Self]. It can start
+	// no program, trace no process, and read of /etc only what resolves names and verifies certificates.
+	BundledDoor bool
 	// View, if set, is what every sandbox sees in place of the folders under review.
 	View *View
 }

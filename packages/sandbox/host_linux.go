@@ -10,8 +10,9 @@ import (
 )
 
 // Enter builds the sandbox that this process was started for, and exits. In any
-// other process it returns at once.
+// other process it returns at once, and in a bundled door with its filter installed.
 func Enter() {
+	restrictBundled()
 	stage.Enter(map[string]stage.Main{
 		namespace.InitName:          namespace.Init,
 		namespace.OverlayHolderName: namespace.HoldOverlays,

@@ -124,12 +124,12 @@ func TestNoThreadHasACapability(t *testing.T) {
 	})
 }
 
-func TestNoCapabilityWithAndWithoutCgo(t *testing.T) {
+func TestEveryThreadIsReachedWithAndWithoutCgo(t *testing.T) {
 	if _, err := exec.LookPath("gcc"); err != nil {
 		testskip.Missing(t, "a C compiler")
 	}
 	for _, cgo := range []string{"0", "1"} {
-		cmd := exec.Command("go", "test", "-count=1", "-run", "^TestNoThreadHasACapability$", ".")
+		cmd := exec.Command("go", "test", "-count=1", "-run", "^(TestNoThreadHasACapability|TestBundledDoorHasItsOwnFilter)$", ".")
 		cmd.Env = append(os.Environ(), "CGO_ENABLED="+cgo)
 		if output, err := cmd.CombinedOutput(); err != nil {
 			t.Errorf("CGO_ENABLED=%s: %s", cgo, output)

@@ -13,10 +13,12 @@ var (
 	allowed string
 	//go:embed privileged.txt
 	privileged string
+	//go:embed door.txt
+	doorCalls string
 )
 
 func filters() []filter {
-	return []filter{allowlist(), terminal(), noMemfd(), portsOnly(), renames(), connects(), observe(), bare(), bareSignals(), bareOpen(), bareTruncate()}
+	return []filter{allowlist(), door(), terminal(), noMemfd(), portsOnly(), renames(), connects(), observe(), bare(), bareSignals(), bareOpen(), bareTruncate()}
 }
 
 func names(list string) []string {
@@ -59,6 +61,17 @@ func allowlist() filter {
 		rules = append(rules, on("socket", fail(unix.EPROTONOSUPPORT), is(0, family), masked(1, typeMask, unix.SOCK_STREAM), is(2, unix.IPPROTO_MPTCP)))
 	}
 	return filter{name: "allowlist", otherwise: fail(unix.ENOSYS), rules: rules}
+}
+
+// door is a second allowlist, which a bundled door installs on top of the first once it
+// has been executed. It can then start no program or process, and reach into no other.
+func door() filter {
+	return filter{name: "door", otherwise: fail(unix.ENOSYS), rules: []rule{
+		{action: seccomp.ActAllow, calls: names(doorCalls)},
+		{action: fail(unix.EPERM), calls: names("execve execveat fork vfork ptrace process_vm_readv process_vm_writev pidfd_getfd")},
+		on("clone", seccomp.ActAllow, has(0, unix.CLONE_THREAD)),
+		on("clone", fail(unix.EPERM), masked(0, unix.CLONE_THREAD, 0)),
+	}}
 }
 
 // terminal keeps a process from typing into a terminal. It is a program of its

@@ -44,3 +44,12 @@ func TestWaysAroundAreNotAllowed(t *testing.T) {
 		}
 	}
 }
+
+// A call that only the door's list has would seem allowed, and be refused by the first filter.
+func TestTheDoorsListIsPartOfTheFirst(t *testing.T) {
+	for _, call := range names(doorCalls) {
+		if !slices.Contains(append(names(allowed), "socket", "socketpair"), call) {
+			t.Errorf("%s is not in allowed.txt", call)
+		}
+	}
+}

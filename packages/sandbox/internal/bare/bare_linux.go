@@ -23,7 +23,7 @@ type Backend struct{}
 func (Backend) Traits(abi int) spec.Traits {
 	t := spec.Traits{
 		NoMasks: needsNamespaces, NoReview: "a copy-on-write view needs user namespaces",
-		SearchReveals: true, OutlivesSupervisor: true,
+		SearchReveals: true, PinsSiblings: true, OutlivesSupervisor: true,
 		Grant: policy.Hold{HeldBy: "landlock, seccomp", Barrier: policy.Boundary},
 		Mask:  policy.Hold{HeldBy: "landlock", Barrier: policy.Boundary},
 		Port: policy.Hold{

@@ -52,7 +52,7 @@ func buildRoot(s *spec.Spec, terminals int) (*root, error) {
 		mounts = slices.Concat(mounts[i:i+1], mounts[:i], mounts[i+1:])
 	}
 	for _, m := range mounts {
-		if err := r.add(m); err != nil {
+		if err := r.add(m); err != nil && (!m.Optional || !errors.Is(err, unix.ENOENT)) {
 			return nil, fmt.Errorf("mount %q: %w", m.Path, err)
 		}
 		if err := r.writeHomeFiles(m); err != nil {

@@ -68,6 +68,17 @@ func (p Program) Install() error {
 	return err
 }
 
+// RestrictDoor puts every thread of this process under the list for a bundled door. The kernel
+// does that at once, so it does not matter whether Go or the C library started a thread. It needs no_new_privs.
+func RestrictDoor() error {
+	program, err := read("door")
+	if err == nil {
+		// Without TSYNC_ESRCH, a failure would be a thread's id and look like success.
+		_, err = program.install(unix.SECCOMP_FILTER_FLAG_TSYNC | unix.SECCOMP_FILTER_FLAG_TSYNC_ESRCH)
+	}
+	return err
+}
+
 // Listen is like [Program.Install], and returns the descriptor on which the calls
 // arrive that the program hands over.
 func (p Program) Listen() (int, error) {

@@ -48,6 +48,8 @@ type Traits struct {
 	NoReview string
 	// SearchReveals says that a folder which can be searched must be hidden, even if it cannot be listed.
 	SearchReveals bool
+	// PinsSiblings says that beside a hidden path, a file that the host replaces can no longer be read.
+	PinsSiblings bool
 	// OutlivesSupervisor says that the command's processes go on if their supervisor is killed.
 	OutlivesSupervisor bool
 

@@ -114,6 +114,8 @@ type Mount struct {
 	// Create says that the path lies in a private folder, so it may be made.
 	// Elsewhere it is the host's, and must exist.
 	Create bool
+	// Optional passes over a [Mask] whose path has gone since it was bound.
+	Optional bool
 	// Passable lets a [Mask] that is a folder lead to the mounts beneath it.
 	Passable bool
 	// Served says that it is a FUSE mount, which a door answers for.
