@@ -37,8 +37,8 @@ var toolchainSettings = []string{
 const maxSettingsFile = 1 << 20
 
 var (
-	// sample matches what only looks like a credential, as in Maven's own settings. One behind # or ; is as good as any.
-	sample = sync.OnceValue(func() *regexp.Regexp {
+	// notCredential matches what only looks like a credential, as in Maven's own settings. One behind # or ; is as good as any.
+	notCredential = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?s:<!--.*?-->)|always-auth|\$\{[^}]*\}`)
 	})
 	// credential matches a URL with a user, or a value under a name such as _authToken.
@@ -141,5 +141,5 @@ func (f *files) hideToolchainSettings(grant string, named []string) {
 func holdsCredential(text string) bool {
 	lower := strings.ToLower(text)
 	hints := []string{"@", "/t/", "auth", "token", "pass", "secret", "key"}
-	return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) }) && credential().MatchString(sample().ReplaceAllString(text, ""))
+	return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) }) && credential().MatchString(notCredential().ReplaceAllString(text, ""))
 }

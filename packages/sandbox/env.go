@@ -38,7 +38,7 @@ func (p *Plan) environment(extra []string) []string {
 	if session := p.spec.Session; session != "" {
 		env[SessionEnv] = session
 		if p.confinement.DoorShell {
-			env["SHELL"] = path.Join(session, "bin", "bash")
+			env["SHELL"] = path.Join(session, "bin", "bash") // the shell, not the door
 		}
 		env["PATH"] = cmp.Or(env["PATH"], defaultPath) + ":" + path.Join(session, "bin")
 		env["SHARNESS_AI_PATH"] = env["PATH"] // for a login shell, whose /etc/profile resets PATH

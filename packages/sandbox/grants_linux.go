@@ -24,7 +24,7 @@ func (f *files) findWritable() error {
 		if err != nil || p.Mode.Type()&fs.ModeDevice != 0 {
 			continue // addGrants reports it
 		}
-		each, err := spread(p)
+		each, err := expandRoot(p)
 		if err != nil {
 			return err
 		}
@@ -49,8 +49,8 @@ func (f *files) resolve(m policy.Mount) (hostpath.Path, error) {
 	return p, err
 }
 
-// spread turns the root into its entries, since the root inside is the sandbox's own.
-func spread(p hostpath.Path) ([]hostpath.Path, error) {
+// expandRoot turns the root into its entries, since the root inside is the sandbox's own.
+func expandRoot(p hostpath.Path) ([]hostpath.Path, error) {
 	if p.Real != "/" {
 		return []hostpath.Path{p}, nil
 	}
@@ -115,7 +115,7 @@ func (f *files) addGrant(granted hostpath.Path, rights spec.Rights) error {
 	if policy.Within(granted.Real, f.host.State) {
 		return fmt.Errorf("%q cannot be granted: it is part of SHarness's own state", granted.Real)
 	}
-	each, err := spread(granted)
+	each, err := expandRoot(granted)
 	if err != nil {
 		return err
 	}

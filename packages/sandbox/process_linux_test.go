@@ -103,7 +103,7 @@ func TestNoThreadHasACapability(t *testing.T) {
 			_, err := bufio.NewReader(output).ReadString('\n')
 			must(s.T, err)
 			var statuses []string
-			for _, p := range descendants.All() {
+			for _, p := range descendants.Processes() {
 				if p.PID == processOf(box).child.PID || p.Parent == processOf(box).child.PID {
 					threads, _ := filepath.Glob("/proc/" + strconv.Itoa(p.PID) + "/task/*/status")
 					statuses = append(statuses, threads...)

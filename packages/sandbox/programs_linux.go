@@ -21,7 +21,7 @@ func (f *files) addSelf(session string) error {
 	if hostfs.Exists(self) {
 		at := path.Join(session, "bin", "sharness-ai")
 		f.tree[at] = spec.Mount{Kind: spec.Bind, Path: at, Source: self, Rights: spec.Exec | spec.Load}
-		if shell := path.Join(session, "bin", "bash"); f.confinement.DoorShell {
+		if shell := path.Join(session, "bin", "bash"); f.confinement.DoorShell { // the shell, not the door
 			f.tree[shell] = spec.Mount{Kind: spec.Bind, Path: shell, Source: self, Rights: spec.Exec | spec.Load}
 		}
 		f.addMCPServer(path.Dir(at), self)

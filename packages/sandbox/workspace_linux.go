@@ -37,7 +37,7 @@ func (p *Plan) bindWorkspace() error {
 	return nil
 }
 
-// lastingHome returns the folder that stands in for the home.
+// lastingHome returns the host's folder that is the private home.
 func (p *Plan) lastingHome() string {
 	if name := p.confinement.Home.Name; name != "" {
 		return filepath.Join(p.host.Homes, "named-"+name)

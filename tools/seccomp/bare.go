@@ -13,7 +13,7 @@ const (
 	ext4SetVersion  = 0x40086604
 )
 
-// The filters in this file stand in for namespaces. What a filter cannot decide
+// The filters in this file replace namespaces. What a filter cannot decide
 // from registers alone, it hands to the sandbox's supervisor.
 var ask = seccomp.ActNotify
 

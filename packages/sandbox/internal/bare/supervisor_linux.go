@@ -26,7 +26,7 @@ func Supervise(owner *wire.Conn, inherited int) error {
 	if session, err := unix.Getsid(0); err != nil || session != os.Getpid() {
 		return errors.New("not the leader of a new session")
 	}
-	if err := descendants.Adopt(); err != nil {
+	if err := descendants.BecomeSubreaper(); err != nil {
 		return err
 	}
 	stage.CatchSignals()
@@ -41,7 +41,7 @@ func Supervise(owner *wire.Conn, inherited int) error {
 		return fmt.Errorf("make the sandbox's folder: %w", err)
 	}
 	defer beneath.RemoveAll(s.Bare.Folder)
-	defer descendants.End()
+	defer descendants.KillAll()
 	defer stage.TerminalRestorer(s, owner)()
 	pty, err := stage.OpenPTY(s, unix.AT_FDCWD, "/dev/ptmx")
 	if err != nil {
@@ -82,7 +82,7 @@ func Supervise(owner *wire.Conn, inherited int) error {
 	if err := fillSession(s.Session, sessionFiles); err != nil {
 		return err
 	}
-	return stage.Supervisor{Command: command, Helper: helper, Handlers: b.Handlers(), Files: observed(s), EndAll: descendants.End}.Run(owner)
+	return stage.Supervisor{Command: command, Helper: helper, Handlers: b.Handlers(), Files: observed(s), EndAll: descendants.KillAll}.Run(owner)
 }
 
 func observed(s *spec.Spec) observe.Files {

@@ -15,14 +15,16 @@ import (
 )
 
 const (
-	// maxAmbushes bounds the listeners that are open at once. Past it a connection is refused.
-	maxAmbushes = 256
-	// ambushPatience ends a listener whose connection never comes.
-	ambushPatience = 30 * time.Second
+	// maxPending bounds the listeners that are open at once. Past it a connection is refused.
+	maxPending = 256
+	// pendingTimeout ends a listener whose connection never comes.
+	pendingTimeout = 30 * time.Second
 )
 
-// isName reports whether an address is one that the stub resolver gives out.
-func isName(addr netip.Addr) bool { return addr.Is4() && addr.IsLoopback() && addr.As4()[1] > 0 }
+// isResolvedAddress reports whether an address is one that the stub resolver gives out.
+func isResolvedAddress(addr netip.Addr) bool {
+	return addr.Is4() && addr.IsLoopback() && addr.As4()[1] > 0
+}
 
 // AnyPort serves the listener of that name in a network namespace. It sees each
 // connect first, and listens on that very address until the connection has come.
@@ -30,10 +32,10 @@ type AnyPort struct {
 	door door
 
 	mu   sync.Mutex
-	open map[netip.AddrPort]*ambush
+	open map[netip.AddrPort]*pendingListener
 }
 
-type ambush struct {
+type pendingListener struct {
 	listener *net.TCPListener
 	expected int
 }
@@ -41,13 +43,13 @@ type ambush struct {
 // NewAnyPort also returns the far end of a socket like that of [Broker.AddDoor].
 func NewAnyPort() (*AnyPort, int, error) {
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
-	return &AnyPort{door: door{channel: ends[0]}, open: map[netip.AddrPort]*ambush{}}, ends[1], err
+	return &AnyPort{door: door{channel: ends[0]}, open: map[netip.AddrPort]*pendingListener{}}, ends[1], err
 }
 
 // Connect holds no rule: whatever the caller's memory says by then, the kernel
 // connects it within its own namespace.
 func (p *AnyPort) Connect(c *notify.Call) (int, error) {
-	if to, _ := Destination(c); isName(to.Addr()) && to.Port() != 0 {
+	if to, _ := Destination(c); isResolvedAddress(to.Addr()) && to.Port() != 0 {
 		p.expect(to)
 	}
 	return 0, notify.Unjudged
@@ -74,7 +76,7 @@ func (p *AnyPort) expect(to netip.AddrPort) {
 	defer p.mu.Unlock()
 	a := p.open[to]
 	if a == nil {
-		if len(p.open) >= maxAmbushes {
+		if len(p.open) >= maxPending {
 			return
 		}
 		var config net.ListenConfig
@@ -83,16 +85,16 @@ func (p *AnyPort) expect(to netip.AddrPort) {
 		if err != nil { // the door has that port already, or a server of the app's
 			return
 		}
-		a = &ambush{listener: listener.(*net.TCPListener)}
+		a = &pendingListener{listener: listener.(*net.TCPListener)}
 		p.open[to] = a
 		go p.serve(to, a)
 	}
 	a.expected++
-	_ = a.listener.SetDeadline(time.Now().Add(ambushPatience)) // it is open
+	_ = a.listener.SetDeadline(time.Now().Add(pendingTimeout)) // it is open
 }
 
 // serve leaves the port to the app's own servers as soon as it can.
-func (p *AnyPort) serve(to netip.AddrPort, a *ambush) {
+func (p *AnyPort) serve(to netip.AddrPort, a *pendingListener) {
 	for more := true; more; {
 		conn, err := a.listener.AcceptTCP()
 		p.mu.Lock()
@@ -103,12 +105,12 @@ func (p *AnyPort) serve(to netip.AddrPort, a *ambush) {
 		}
 		p.mu.Unlock()
 		if err == nil {
-			p.hand(conn, to)
+			p.handOver(conn, to)
 		}
 	}
 }
 
-func (p *AnyPort) hand(conn *net.TCPConn, to netip.AddrPort) {
+func (p *AnyPort) handOver(conn *net.TCPConn, to netip.AddrPort) {
 	defer conn.Close()
 	if raw, err := conn.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { _ = p.door.send(int(fd), to) }) // or the app sees it closed

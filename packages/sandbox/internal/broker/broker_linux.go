@@ -42,13 +42,13 @@ func New(s *spec.Spec, confined func(func() error) error) *Broker {
 	}
 }
 
-// Handlers answer the calls of the filters that stand in for namespaces.
+// Handlers answer the calls of the filters that replace namespaces.
 func (b *Broker) Handlers() map[int]notify.Handler {
 	handlers := map[int]notify.Handler{
 		unix.SYS_SOCKET: b.socket, unix.SYS_SOCKETPAIR: b.socketpair,
 		unix.SYS_BIND: b.bind, unix.SYS_LISTEN: b.listen, unix.SYS_CONNECT: b.connect,
-		unix.SYS_SENDTO: b.forStandIn(b.sendto), unix.SYS_RECVFROM: b.forStandIn(recvfrom), unix.SYS_RECVMSG: b.forStandIn(recvmsg),
-		unix.SYS_GETSOCKNAME: b.forStandIn(getsockname), unix.SYS_SETSOCKOPT: b.forStandIn(setsockopt),
+		unix.SYS_SENDTO: b.forFakeUDP(b.sendto), unix.SYS_RECVFROM: b.forFakeUDP(recvfrom), unix.SYS_RECVMSG: b.forFakeUDP(recvmsg),
+		unix.SYS_GETSOCKNAME: b.forFakeUDP(getsockname), unix.SYS_SETSOCKOPT: b.forFakeUDP(setsockopt),
 		unix.SYS_IOCTL: openPeer,
 	}
 	maps.Copy(handlers, b.metadataCalls())

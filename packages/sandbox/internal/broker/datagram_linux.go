@@ -10,12 +10,12 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/notify"
 )
 
-// forStandIn makes a stand-in look like UDP to a resolver, which checks where an
+// forFakeUDP makes such a socket look like UDP to a resolver, which checks where an
 // answer came from. On any other socket these calls reach nothing new, so they
 // proceed, and it does not matter if the descriptor is swapped first.
-func (b *Broker) forStandIn(act func(*notify.Call, *socket) (int, error)) notify.Handler {
+func (b *Broker) forFakeUDP(act func(*notify.Call, *socket) (int, error)) notify.Handler {
 	return func(c *notify.Call) (int, error) {
-		if b.sockets.standIns.Load() == 0 {
+		if b.sockets.fakeUDPs.Load() == 0 {
 			return 0, notify.Proceed
 		}
 		s, _ := b.sockets.borrow(c) // the kernel has the same error
@@ -23,7 +23,7 @@ func (b *Broker) forStandIn(act func(*notify.Call, *socket) (int, error)) notify
 			return 0, notify.Proceed
 		}
 		defer unix.Close(s.fd)
-		if s.standIn == nil {
+		if s.fakeUDP == nil {
 			return 0, notify.Proceed
 		}
 		return act(c, s)
@@ -40,7 +40,7 @@ func getsockname(c *notify.Call, s *socket) (int, error) {
 func (b *Broker) sendto(c *notify.Call, s *socket) (int, error) {
 	to, err := readAddress(c, c.Arg(4), c.Int(5))
 	if err == nil {
-		err = b.aim(s.standIn, to)
+		err = b.setDestination(s.fakeUDP, to)
 	}
 	if err != nil {
 		return 0, err
@@ -62,7 +62,7 @@ func receive(c *notify.Call, s *socket, buffer, room uint64, flags int) (int, ad
 		return 0, nil, err
 	}
 	var from address
-	if server := s.standIn.server.Load(); server != nil {
+	if server := s.fakeUDP.server.Load(); server != nil {
 		from = *server
 	}
 	return n, from, c.Write(buffer, answer[:n])

@@ -14,8 +14,8 @@ import (
 
 const (
 	dnsPort = 53
-	// splicePatience is generous: a connection on loopback is made at once.
-	splicePatience = 20 * time.Second
+	// spliceTimeout is generous: a connection on loopback is made at once.
+	spliceTimeout = 20 * time.Second
 )
 
 // door stands for one TCP listener of the document. It has no port on the host,
@@ -62,7 +62,7 @@ func (b *Broker) doorAt(to netip.AddrPort) *door {
 
 // anyPort returns the door that takes a connection which no other does.
 func (b *Broker) anyPort(to netip.AddrPort) *door {
-	if !isName(to.Addr()) {
+	if !isResolvedAddress(to.Addr()) {
 		return nil
 	}
 	return b.doorAt(netip.AddrPort{})
@@ -77,8 +77,8 @@ func (b *Broker) resolver() *door {
 	return nil
 }
 
-// hand gives the door a connection, and closes it here.
-func (d *door) hand(conn int, to netip.AddrPort) error {
+// handOver gives the door a connection, and closes it here.
+func (d *door) handOver(conn int, to netip.AddrPort) error {
 	defer unix.Close(conn)
 	return d.send(conn, to)
 }
@@ -110,7 +110,7 @@ func (p *splicer) join(s *socket, d *door, to netip.AddrPort) error {
 	if err != nil {
 		return err
 	}
-	return d.hand(conn, to)
+	return d.handOver(conn, to)
 }
 
 func (p *splicer) pair(s *socket) (int, error) {
@@ -123,7 +123,7 @@ func (p *splicer) pair(s *socket) (int, error) {
 	if err := internetAddress(s.family, p.at).call(unix.SYS_CONNECT, s.fd); err != nil && !errors.Is(err, unix.EINPROGRESS) {
 		return -1, err
 	}
-	for deadline := time.Now().Add(splicePatience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(spliceTimeout); time.Now().Before(deadline); {
 		if conn := p.accept(localEnd(s.fd)); conn >= 0 {
 			return conn, nil
 		}

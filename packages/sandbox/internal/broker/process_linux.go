@@ -38,7 +38,7 @@ func process(pid int) error {
 // group takes 0 for the caller's own.
 func group(c *notify.Call, id int) error {
 	if id == 0 {
-		caller, _ := descendants.Look(c.Thread())
+		caller, _ := descendants.Find(c.Thread())
 		id = caller.Group
 	}
 	if id > 0 && descendants.HasGroup(id) {

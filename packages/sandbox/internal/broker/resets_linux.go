@@ -9,19 +9,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// doorPatience is how many milliseconds a door has to log one refusal.
-const doorPatience = 5000
+// doorTimeoutMS is how many milliseconds a door has to log one refusal.
+const doorTimeoutMS = 5000
 
 // Resets serves the listener for any port where no call is watched. The kernel
 // refuses those connections itself. This reads its resets, and gives the door a
-// stand-in for each connection, so that the refusal is logged with its hint.
+// closed socket for each connection, so that the refusal is logged with its hint.
 type Resets struct {
 	door door
 	raw  int
 
 	mu sync.Mutex // held while resets are passed on
-	// deaf says that the door has stopped answering.
-	deaf bool
+	// doorGone says that the door has stopped answering.
+	doorGone bool
 }
 
 // NewResets also returns the far end of a socket like that of [Broker.AddDoor]. It
@@ -71,22 +71,22 @@ func (r *Resets) Flush() {
 			return
 		}
 		from := netip.AddrPortFrom(netip.AddrFrom4([4]byte(packet[sourceAt:])), binary.BigEndian.Uint16(packet[portAt:]))
-		if n == resetSize && packet[flagsAt] == resetAndAck && binary.BigEndian.Uint32(packet[sequenceAt:]) == 0 && isName(from.Addr()) && !r.deaf {
-			r.deaf = !r.report(from)
+		if n == resetSize && packet[flagsAt] == resetAndAck && binary.BigEndian.Uint32(packet[sequenceAt:]) == 0 && isResolvedAddress(from.Addr()) && !r.doorGone {
+			r.doorGone = !r.report(from)
 		}
 	}
 }
 
-func (r *Resets) report(to netip.AddrPort) (heard bool) {
+func (r *Resets) report(to netip.AddrPort) (logged bool) {
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return true
 	}
 	defer unix.Close(ends[0])
 	_ = unix.Shutdown(ends[0], unix.SHUT_WR) // the door reads the end at once
-	if r.door.hand(ends[1], to) != nil {
+	if r.door.handOver(ends[1], to) != nil {
 		return false
 	}
-	n, err := unix.Poll([]unix.PollFd{{Fd: int32(ends[0]), Events: unix.POLLIN}}, doorPatience)
+	n, err := unix.Poll([]unix.PollFd{{Fd: int32(ends[0]), Events: unix.POLLIN}}, doorTimeoutMS)
 	return n != 0 || err != nil
 }

@@ -23,7 +23,7 @@ func (b *Broker) socket(c *notify.Call) (_ int, err error) {
 	udp := internet && s.kind == unix.SOCK_DGRAM && (protocol == 0 || protocol == unix.IPPROTO_UDP)
 	switch {
 	case udp && b.private():
-		s.fd, s.standIn, err = b.newStandIn(flags)
+		s.fd, s.fakeUDP, err = b.newFakeUDP(flags)
 	case s.family == unix.AF_UNIX:
 		s.kind = b.unixKind(s.kind)
 		fallthrough
@@ -116,8 +116,8 @@ func (b *Broker) connect(c *notify.Call) (int, error) {
 		switch {
 		case s.family == unix.AF_UNIX:
 			err = b.connectUnix(c, s, a)
-		case s.standIn != nil:
-			err = b.aim(s.standIn, a)
+		case s.fakeUDP != nil:
+			err = b.setDestination(s.fakeUDP, a)
 		case s.family == unix.AF_NETLINK, s.kind == unix.SOCK_DGRAM:
 			err = a.call(unix.SYS_CONNECT, s.fd)
 		default:

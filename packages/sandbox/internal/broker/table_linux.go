@@ -23,7 +23,7 @@ const (
 // on. The broker makes the sockets itself because it could not get at them
 // later: container engines refuse pidfd_getfd.
 type table struct {
-	standIns atomic.Int64
+	fakeUDPs atomic.Int64
 	sweeping sync.Mutex // guards each socket's seenAt
 
 	mu    sync.Mutex // guards held and timer
@@ -35,8 +35,8 @@ type socket struct {
 	fd           int
 	inode        uint64
 	family, kind int
-	// standIn is set for a socket that only looks like UDP.
-	standIn *standIn
+	// fakeUDP is set for a socket that only looks like UDP.
+	fakeUDP *fakeUDP
 	// seenAt is the path in /proc where the app last had it.
 	seenAt string
 }
@@ -67,8 +67,8 @@ func (t *table) give(c *notify.Call, s *socket, closeOnExec bool) (number int, e
 	s.seenAt = "/proc/" + strconv.Itoa(c.Thread()) + "/fd/" + strconv.Itoa(number)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.held[s.inode] = s; s.standIn != nil {
-		t.standIns.Add(1)
+	if t.held[s.inode] = s; s.fakeUDP != nil {
+		t.fakeUDPs.Add(1)
 	}
 	if t.timer == nil {
 		t.timer = time.AfterFunc(sweepEvery, t.tick)
@@ -101,7 +101,7 @@ func (t *table) borrow(c *notify.Call) (*socket, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &socket{fd: fd, inode: s.inode, family: s.family, kind: s.kind, standIn: s.standIn}, nil
+	return &socket{fd: fd, inode: s.inode, family: s.family, kind: s.kind, fakeUDP: s.fakeUDP}, nil
 }
 
 // release lets go of a socket, so that it closes when the app closes it.
@@ -110,8 +110,8 @@ func (t *table) release(inode uint64) {
 	defer t.mu.Unlock()
 	if s := t.held[inode]; s != nil {
 		unix.Close(s.fd)
-		if delete(t.held, inode); s.standIn != nil {
-			t.standIns.Add(-1)
+		if delete(t.held, inode); s.fakeUDP != nil {
+			t.fakeUDPs.Add(-1)
 		}
 	}
 }
@@ -143,7 +143,7 @@ func (t *table) sweep() {
 	if len(lost) == 0 {
 		return
 	}
-	for _, p := range descendants.Members() {
+	for _, p := range descendants.List() {
 		dir := "/proc/" + strconv.Itoa(p.PID) + "/fd/"
 		entries, _ := os.ReadDir(dir) // none, once it has ended
 		for _, entry := range entries {

@@ -24,16 +24,16 @@ func (b *Broker) bindInternet(s *socket, a address) error {
 	switch {
 	case err != nil:
 		return err
-	case s.standIn != nil && at.Port() == 0: // as a resolver does before it asks
+	case s.fakeUDP != nil && at.Port() == 0: // as a resolver does before it asks
 		return nil
-	case s.standIn != nil, b.spec.Network.Kind == policy.NetnsPorts && s.kind == unix.SOCK_STREAM:
+	case s.fakeUDP != nil, b.spec.Network.Kind == policy.NetnsPorts && s.kind == unix.SOCK_STREAM:
 		return unix.EACCES
 	case !b.private():
 	case !at.Addr().IsLoopback() && !at.Addr().IsUnspecified():
 		return unix.EADDRNOTAVAIL
 	case b.doorAt(at) != nil:
 		return unix.EADDRINUSE
-	case at.Addr() == netip.IPv4Unspecified(): // "::" has no such twin for both families, and its device holds it
+	case at.Addr() == netip.IPv4Unspecified(): // "::" has no loopback form for both families, and SO_BINDTOIFINDEX holds it
 		a = internetAddress(s.family, netip.AddrPortFrom(localhost, at.Port()))
 	}
 	return a.call(unix.SYS_BIND, s.fd)

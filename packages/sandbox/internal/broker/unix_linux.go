@@ -15,9 +15,9 @@ import (
 
 type fileID struct{ device, inode uint64 }
 
-// inside moves an abstract name into a space of this sandbox's own, so that the
+// privateAbstract moves an abstract name into a space of this sandbox's own, so that the
 // app can neither reach the host's names nor take them.
-func (b *Broker) inside(name string) address {
+func (b *Broker) privateAbstract(name string) address {
 	const longest = unix.SizeofSockaddrUnix - 3 // after the family and the leading zero
 	name = strings.TrimPrefix(name, b.abstract) // as getsockname reports it
 	if len(b.abstract+name) > longest {
@@ -33,9 +33,9 @@ func (b *Broker) bindUnix(c *notify.Call, s *socket, a address) error {
 	case err != nil:
 		return err
 	case len(a) == 2: // any name will do
-		return b.inside(rand.Text()).call(unix.SYS_BIND, s.fd)
+		return b.privateAbstract(rand.Text()).call(unix.SYS_BIND, s.fd)
 	case abstract:
-		return b.inside(name).call(unix.SYS_BIND, s.fd)
+		return b.privateAbstract(name).call(unix.SYS_BIND, s.fd)
 	}
 	from := ""
 	if _, own := notify.Own(name); own {
@@ -84,12 +84,12 @@ func (b *Broker) remember(dir int, name string, since unix.Timespec) {
 	}
 	var stat unix.Statx_t
 	err = unix.Statx(fd, "", unix.AT_EMPTY_PATH, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &stat)
-	born := stat.Mtime
+	created := stat.Mtime
 	if stat.Mask&unix.STATX_BTIME != 0 {
-		born = stat.Btime
+		created = stat.Btime
 	}
 	// Some file systems keep whole seconds.
-	older := born.Sec < since.Sec || born.Sec == since.Sec && born.Nsec != 0 && int64(born.Nsec) < since.Nsec
+	older := created.Sec < since.Sec || created.Sec == since.Sec && created.Nsec != 0 && int64(created.Nsec) < since.Nsec
 	id := fileID{unix.Mkdev(stat.Dev_major, stat.Dev_minor), stat.Ino}
 	if _, known := b.files[id]; err != nil || older || known {
 		unix.Close(fd)
@@ -103,7 +103,7 @@ func (b *Broker) connectUnix(c *notify.Call, s *socket, a address) error {
 	if err != nil {
 		return err
 	} else if abstract {
-		return b.inside(name).call(unix.SYS_CONNECT, s.fd)
+		return b.privateAbstract(name).call(unix.SYS_CONNECT, s.fd)
 	}
 	fd, err := c.Open(unix.AT_FDCWD, name, true)
 	if err != nil {

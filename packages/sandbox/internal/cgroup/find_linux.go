@@ -45,15 +45,15 @@ func delegated(dir string, c Controller) (Parent, bool) {
 	case slices.Contains(words(dir, "cgroup.subtree_control"), string(c)):
 		return Parent{dir: dir, v2: true}, true
 	case slices.Contains(words(dir, "cgroup.controllers"), string(c)) && writable(filepath.Join(dir, "cgroup.subtree_control")):
-		return Parent{dir: dir, v2: true, occupied: true}, !slices.ContainsFunc(words(dir, "cgroup.procs"), isStranger)
+		return Parent{dir: dir, v2: true, occupied: true}, !slices.ContainsFunc(words(dir, "cgroup.procs"), isForeign)
 	}
 	return Parent{}, false
 }
 
-// isStranger reports whether a process is not the caller's to move.
-func isStranger(text string) bool {
+// isForeign reports whether a process is not the caller's to move.
+func isForeign(text string) bool {
 	pid, _ := strconv.Atoi(text) // 0 for one of another pid namespace
-	p, exists := descendants.Look(pid)
+	p, exists := descendants.Find(pid)
 	return pid == 0 || exists && pid != os.Getpid() && p.Parent != os.Getpid()
 }
 

@@ -80,7 +80,7 @@ func (s *Set) vacate(dir, leaf string, c Controller) error {
 		if err := s.makeLeaf(dir, leaf); err != nil {
 			return err
 		}
-		for _, pid := range slices.DeleteFunc(words(dir, "cgroup.procs"), isStranger) {
+		for _, pid := range slices.DeleteFunc(words(dir, "cgroup.procs"), isForeign) {
 			_ = write(filepath.Join(dir, leaf), "cgroup.procs", pid) // if one stays, the next write fails
 		}
 	}

@@ -16,16 +16,16 @@ import (
 // Process is one line of /proc.
 type Process struct{ PID, Parent, Group, Threads int }
 
-// Adopt makes this process the parent of its descendants' orphans.
-func Adopt() error {
+// BecomeSubreaper makes this process the parent of its descendants' orphans.
+func BecomeSubreaper() error {
 	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) {
 		return errors.New("/proc does not show this process, so its children cannot be told from others")
 	}
 	return os.NewSyscallError("become a subreaper", unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 }
 
-// Look returns a process, or the process of a thread.
-func Look(pid int) (p Process, ok bool) {
+// Find returns a process, or the process of a thread.
+func Find(pid int) (p Process, ok bool) {
 	text, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	fields := strings.Fields(string(text[bytes.LastIndexByte(text, ')')+1:])) // the name before it can be anything
 	if err != nil || len(fields) < 18 {
@@ -35,8 +35,8 @@ func Look(pid int) (p Process, ok bool) {
 	return Process{PID: pid, Parent: number(1), Group: number(2), Threads: number(17)}, true
 }
 
-// All returns every process that /proc shows.
-func All() (all []Process) {
+// Processes returns every process that /proc shows.
+func Processes() (all []Process) {
 	proc, err := os.Open("/proc")
 	if err != nil {
 		return nil
@@ -45,7 +45,7 @@ func All() (all []Process) {
 	names, _ := proc.Readdirnames(0) // what could be read is all that there is to go by
 	for _, name := range names {
 		if pid, err := strconv.Atoi(name); err == nil {
-			if p, ok := Look(pid); ok {
+			if p, ok := Find(pid); ok {
 				all = append(all, p)
 			}
 		}
@@ -59,7 +59,7 @@ func UserThreads(except int) (threads int) {
 	mine := "\nUid:\t" + strconv.Itoa(os.Getuid()) + "\t"
 	mapping, _ := os.ReadFile("/proc/self/uid_map")
 	initial := strings.Contains(string(mapping), "4294967295")
-	for _, p := range All() {
+	for _, p := range Processes() {
 		dir := "/proc/" + strconv.Itoa(p.PID)
 		// Only this user namespace and those beneath it count, and the link of any other is closed.
 		if _, err := os.Readlink(dir + "/ns/user"); err != nil && !initial {
@@ -72,28 +72,28 @@ func UserThreads(except int) (threads int) {
 	return threads
 }
 
-// Members returns the descendants.
-func Members() []Process {
+// List returns the descendants.
+func List() []Process {
 	children := map[int][]Process{}
-	for _, p := range All() {
+	for _, p := range Processes() {
 		children[p.Parent] = append(children[p.Parent], p)
 	}
-	members := children[os.Getpid()]
+	found := children[os.Getpid()]
 	delete(children, os.Getpid())
-	for i := 0; i < len(members); i++ {
-		parent := members[i].PID
-		members = append(members, children[parent]...)
+	for i := 0; i < len(found); i++ {
+		parent := found[i].PID
+		found = append(found, children[parent]...)
 		delete(children, parent)
 	}
-	return members
+	return found
 }
 
 // Has reports whether a process or thread is a descendant.
 func Has(pid int) bool {
 	for range 3 { // an ancestor that ends during the walk hands its children up
-		p, ok := Look(pid)
+		p, ok := Find(pid)
 		for ok && p.Parent != os.Getpid() && p.Parent > 1 {
-			p, ok = Look(p.Parent)
+			p, ok = Find(p.Parent)
 		}
 		if ok {
 			return p.Parent == os.Getpid()
@@ -109,10 +109,10 @@ func HasGroup(group int) bool {
 	if group == unix.Getpgrp() {
 		return false
 	}
-	if leader, ok := Look(group); ok && leader.Group == group {
+	if leader, ok := Find(group); ok && leader.Group == group {
 		return Has(group)
 	}
-	for _, p := range Members() {
+	for _, p := range List() {
 		if p.Group == group {
 			return true
 		}
@@ -120,13 +120,13 @@ func HasGroup(group int) bool {
 	return false
 }
 
-// End kills and reaps every descendant. This process must lead a session, and
+// KillAll kills and reaps every descendant. This process must lead a session, and
 // nothing else in it may reap meanwhile: a child's id is safe to signal only
 // until it is reaped.
-func End() {
+func KillAll() {
 	for reap() {
 		killed := false
-		for _, p := range All() {
+		for _, p := range Processes() {
 			if p.Parent != os.Getpid() {
 				continue // it becomes a child when its own parent has ended
 			}

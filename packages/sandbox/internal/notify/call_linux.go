@@ -129,9 +129,9 @@ func (c *Call) Give(fd int, closeOnExec bool) (int, error) {
 	return ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &add)
 }
 
-// Aside shows the call to something that only looks. What that reads does not count
+// Peek shows the call to something that only looks. What that reads does not count
 // against [Proceed].
-func (c *Call) Aside(look func(*Call)) {
+func (c *Call) Peek(look func(*Call)) {
 	other := &Call{request: c.request, listener: c.listener, task: -1, memory: -1}
 	defer other.close()
 	look(other)

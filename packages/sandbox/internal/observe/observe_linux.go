@@ -52,7 +52,7 @@ func (o *Observer) Wrap(handlers map[int]notify.Handler) {
 	for number, read := range readers() {
 		answer := handlers[number]
 		handlers[number] = func(c *notify.Call) (int, error) {
-			if c.Aside(func(c *notify.Call) { read(o, c) }); answer == nil {
+			if c.Peek(func(c *notify.Call) { read(o, c) }); answer == nil {
 				return 0, notify.Unjudged
 			}
 			return answer(c)
@@ -90,7 +90,7 @@ func (o *Observer) note(c *notify.Call, kind attempt.Kind, name string) {
 	}
 	v, onHost := o.judge(a)
 	if v == refused && (kind == attempt.Look || kind == attempt.Mkdir) {
-		onHost = o.onHost(toward(c, name))
+		onHost = o.onHost(fullArgument(c, name))
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -130,9 +130,9 @@ func absolute(c *notify.Call, dir int, name string) string {
 	return string(folder[:n]) + "/" + name
 }
 
-// toward returns the caller's argument that lies beneath a folder, or else the folder.
+// fullArgument returns the caller's argument that lies beneath a folder, or else the folder.
 // mkdir -p and realpath go down a path step by step, and stop at its first, far too wide.
-func toward(c *notify.Call, folder string) string {
+func fullArgument(c *notify.Call, folder string) string {
 	task, err := c.Task()
 	if err != nil {
 		return folder

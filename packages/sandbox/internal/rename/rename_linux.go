@@ -19,21 +19,21 @@ import (
 // Handlers answer the calls of the filter "renames". confined runs
 // one function at a time under the command's Landlock rules.
 func Handlers(confined func(func() error) error) map[int]notify.Handler {
-	h := helper{confined}
+	r := renamer{confined}
 	return map[int]notify.Handler{
 		unix.SYS_RENAMEAT: func(c *notify.Call) (int, error) {
-			return 0, h.rename(c, argument{c.Int(0), c.Arg(1)}, argument{c.Int(2), c.Arg(3)}, 0)
+			return 0, r.rename(c, argument{c.Int(0), c.Arg(1)}, argument{c.Int(2), c.Arg(3)}, 0)
 		},
 		unix.SYS_RENAMEAT2: func(c *notify.Call) (int, error) {
-			return 0, h.rename(c, argument{c.Int(0), c.Arg(1)}, argument{c.Int(2), c.Arg(3)}, uint(uint32(c.Arg(4))))
+			return 0, r.rename(c, argument{c.Int(0), c.Arg(1)}, argument{c.Int(2), c.Arg(3)}, uint(uint32(c.Arg(4))))
 		},
 		sysRename: func(c *notify.Call) (int, error) {
-			return 0, h.rename(c, argument{unix.AT_FDCWD, c.Arg(0)}, argument{unix.AT_FDCWD, c.Arg(1)}, 0)
+			return 0, r.rename(c, argument{unix.AT_FDCWD, c.Arg(0)}, argument{unix.AT_FDCWD, c.Arg(1)}, 0)
 		},
 	}
 }
 
-type helper struct{ confined func(func() error) error }
+type renamer struct{ confined func(func() error) error }
 
 // argument is a path in the caller's memory, and the folder that it starts at.
 type argument struct {
@@ -69,7 +69,7 @@ func (e entry) moveTo(to entry, flags uint) error {
 	return unix.Renameat2(e.dir, e.name, to.dir, to.name, flags)
 }
 
-func (h helper) rename(c *notify.Call, source, target argument, flags uint) error {
+func (r renamer) rename(c *notify.Call, source, target argument, flags uint) error {
 	from, err := source.open(c)
 	if err != nil {
 		return notify.Unjudged
@@ -87,7 +87,7 @@ func (h helper) rename(c *notify.Call, source, target argument, flags uint) erro
 	if !inOneView(from.dir, to.dir) || !from.isFolder() && !to.isFolder() {
 		return notify.Unjudged
 	}
-	return h.confined(func() error {
+	return r.confined(func() error {
 		err := from.moveTo(to, flags)
 		for _, e := range []entry{from, to} {
 			if errors.Is(err, unix.EXDEV) && e.isFolder() && (e == from || exchange) && remake(e, 0) == nil {

@@ -60,7 +60,7 @@ func (f *strayFinder) find() (strays []string) {
 				continue
 			}
 			if left := maxStrayEntries; f.changed(p, &left) {
-				strays = append(strays, f.narrow(p))
+				strays = append(strays, f.descend(p))
 			}
 		}
 	}
@@ -111,8 +111,8 @@ func (f *strayFinder) changed(p string, left *int) bool {
 	return moved || slices.ContainsFunc(entries, func(entry string) bool { return f.changed(entry, left) })
 }
 
-// narrow goes down from p for as long as a folder has only one entry.
-func (f *strayFinder) narrow(p string) string {
+// descend goes down from p for as long as a folder has only one entry.
+func (f *strayFinder) descend(p string) string {
 	for entries := f.entries(p); len(entries) == 1; entries = f.entries(p) {
 		p = entries[0]
 	}

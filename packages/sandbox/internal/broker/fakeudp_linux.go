@@ -11,26 +11,26 @@ import (
 
 const maxDatagram = 4096
 
-// standIn is what an app with a private network gets for a UDP socket: one end of
+// fakeUDP is what an app with a private network gets for a UDP socket: one end of
 // a socket pair. Whatever is sent on it can reach only the stub resolver.
-type standIn struct {
+type fakeUDP struct {
 	// server is the address that answers seem to come from.
 	server atomic.Pointer[address]
 }
 
-func (b *Broker) newStandIn(flags int) (int, *standIn, error) {
+func (b *Broker) newFakeUDP(flags int) (int, *fakeUDP, error) {
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|socketFlags, 0)
 	if err != nil {
 		return -1, nil, err
 	}
 	_ = unix.SetNonblock(ends[0], flags&unix.SOCK_NONBLOCK != 0) // fails only for a bad descriptor
-	s := &standIn{}
+	s := &fakeUDP{}
 	go b.relayQuestions(s, os.NewFile(uintptr(ends[1]), "udp"))
 	return ends[0], s, nil
 }
 
-// aim takes the destination of a connect or a sendto.
-func (b *Broker) aim(s *standIn, a address) error {
+// setDestination takes the destination of a connect or a sendto.
+func (b *Broker) setDestination(s *fakeUDP, a address) error {
 	if a.family() == unix.AF_UNSPEC { // dissolves a connection
 		return nil
 	}
@@ -45,7 +45,7 @@ func (b *Broker) aim(s *standIn, a address) error {
 }
 
 // relayQuestions returns when the table and the app have closed the other end.
-func (b *Broker) relayQuestions(s *standIn, ours *os.File) {
+func (b *Broker) relayQuestions(s *fakeUDP, ours *os.File) {
 	defer ours.Close()
 	question := make([]byte, maxDatagram)
 	for {
@@ -56,21 +56,21 @@ func (b *Broker) relayQuestions(s *standIn, ours *os.File) {
 		if s.server.Load() == nil {
 			continue
 		}
-		if answer, err := b.ask(question[:n]); err == nil {
+		if answer, err := b.queryResolver(question[:n]); err == nil {
 			_, _ = ours.Write(answer) // the asker may be gone
 		}
 	}
 }
 
-// ask puts one question to the resolver, in the form of DNS over TCP.
-func (b *Broker) ask(question []byte) ([]byte, error) {
+// queryResolver puts one question to the resolver, in the form of DNS over TCP.
+func (b *Broker) queryResolver(question []byte) ([]byte, error) {
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|socketFlags, 0)
 	if err != nil {
 		return nil, err
 	}
 	conn := os.NewFile(uintptr(ends[0]), "dns")
 	defer conn.Close()
-	if err := b.resolver().hand(ends[1], b.resolver().at); err != nil {
+	if err := b.resolver().handOver(ends[1], b.resolver().at); err != nil {
 		return nil, err
 	}
 	if _, err := conn.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(question))), question...)); err != nil {
