@@ -45,7 +45,7 @@ func (e *editor) Refill(ctx context.Context, p string) (stat syscall.Stat_t, emp
 	if err != nil {
 		return stat, false, errno(ctx, err)
 	}
-	file, err := e.g.OpenReal(p, unix.O_RDONLY, 0)
+	file, err := e.g.OpenReal(p)
 	if err != nil {
 		return stat, false, err
 	}
@@ -95,7 +95,7 @@ func (e *editor) Commit(ctx context.Context, p string, content *io.SectionReader
 
 // adopt makes the file the base, unless another writer has changed it since the commit.
 func (e *editor) adopt(p string, committed *io.SectionReader) {
-	file, err := e.g.OpenReal(p, unix.O_RDONLY, 0)
+	file, err := e.g.OpenReal(p)
 	if err != nil {
 		return
 	}

@@ -144,7 +144,7 @@ func (g *guarded) openToAppend(ctx context.Context, p string, flags int) (mount.
 	if err != nil {
 		return nil, errno(ctx, err)
 	}
-	file, err := g.OpenReal(p, unix.O_RDONLY, 0)
+	file, err := g.OpenReal(p)
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +159,7 @@ func (g *guarded) openToRead(ctx context.Context, p string) (mount.File, error) 
 	if err := g.plain.Read(ctx, p); err != nil {
 		return nil, errno(ctx, err)
 	}
-	file, err := g.OpenReal(p, unix.O_RDONLY, 0)
+	file, err := g.OpenReal(p)
 	if err != nil {
 		return nil, err
 	}
@@ -213,7 +213,7 @@ func (g *guarded) replace(ctx context.Context, p string, content *io.SectionRead
 }
 
 // Mkdir must fail for all but one caller, which the door's own does not: scripts use it as a lock.
-func (g *guarded) Mkdir(ctx context.Context, p string, _ uint32) error {
+func (g *guarded) Mkdir(ctx context.Context, p string) error {
 	name, err := g.reserve(p)
 	if err != nil {
 		return err
@@ -222,7 +222,7 @@ func (g *guarded) Mkdir(ctx context.Context, p string, _ uint32) error {
 	return errno(ctx, g.plain.Mkdir(ctx, p))
 }
 
-func (g *guarded) Remove(ctx context.Context, p string, _ bool) error {
+func (g *guarded) Remove(ctx context.Context, p string) error {
 	return g.drafts.Remove(p, func(drafted bool) error {
 		if _, err := g.Folder.Stat(p); drafted && errors.Is(err, unix.ENOENT) {
 			return nil
@@ -260,9 +260,7 @@ func (g *guarded) Rename(ctx context.Context, from, to string, replace bool) err
 	})
 }
 
-func (g *guarded) Link(_, to string) error { return g.Symlink("", to) }
-
-func (g *guarded) Symlink(_, p string) error {
+func (g *guarded) RefuseLink(p string) error {
 	return g.refuse(context.Background(), p, wire.Deny("built-in: no links", "a guarded path has no links"))
 }
 
@@ -282,9 +280,6 @@ func (g *guarded) Chmod(ctx context.Context, p string, mode uint32) error {
 	g.drafts.Chmod(p, mode)
 	return nil
 }
-
-// Touch changes nothing: a file's times are those of its last accepted change.
-func (g *guarded) Touch(string, [2]unix.Timespec) error { return nil }
 
 // appender is a file in append mode. Each write is one request.
 type appender struct {

@@ -45,7 +45,7 @@ func (f Folder) Claim(p string, purpose Purpose) (*Claim, error) {
 	if f.isMount(p) {
 		bearer = p
 	}
-	fd, err := f.open(bearer, unix.O_RDONLY|unix.O_NONBLOCK, 0)
+	fd, err := f.open(bearer, unix.O_RDONLY|unix.O_NONBLOCK)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (f Folder) Claim(p string, purpose Purpose) (*Claim, error) {
 
 func (f Folder) isMount(p string) bool {
 	var stat unix.Statx_t
-	err := f.At(p, func(fd int) error { return unix.Statx(fd, "", unix.AT_EMPTY_PATH, 0, &stat) })
+	err := f.at(p, func(fd int) error { return unix.Statx(fd, "", unix.AT_EMPTY_PATH, 0, &stat) })
 	return err == nil && stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0
 }
 

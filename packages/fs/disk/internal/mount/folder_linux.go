@@ -25,17 +25,13 @@ func OpenFolder(real string) (Folder, error) {
 // Close lets go of the folder.
 func (f Folder) Close() { unix.Close(f.fd) }
 
-func (f Folder) open(p string, flags int, mode uint32) (int, error) {
-	how := unix.OpenHow{Flags: uint64(flags | unix.O_NOFOLLOW | unix.O_CLOEXEC), Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS}
-	if flags&unix.O_CREAT != 0 {
-		how.Mode = uint64(mode & 0o777)
-	}
-	return unix.Openat2(f.fd, p, &how)
+func (f Folder) open(p string, flags int) (int, error) {
+	return unix.Openat2(f.fd, p, &unix.OpenHow{Flags: uint64(flags | unix.O_NOFOLLOW | unix.O_CLOEXEC), Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS})
 }
 
-// At calls use with a descriptor that stands for p, even if that is a link.
-func (f Folder) At(p string, use func(fd int) error) error {
-	fd, err := f.open(p, unix.O_PATH, 0)
+// at calls use with a descriptor that stands for p, even if that is a link.
+func (f Folder) at(p string, use func(fd int) error) error {
+	fd, err := f.open(p, unix.O_PATH)
 	if err != nil {
 		return err
 	}
@@ -43,20 +39,15 @@ func (f Folder) At(p string, use func(fd int) error) error {
 	return use(fd)
 }
 
-// In calls use with the folder of p, and its last name.
-func (f Folder) In(p string, use func(dir int, name string) error) error {
-	return f.At(path.Dir(p), func(dir int) error { return use(dir, path.Base(p)) })
-}
-
 // Stat describes p itself.
 func (f Folder) Stat(p string) (stat syscall.Stat_t, err error) {
-	err = f.At(p, func(fd int) error { return syscall.Fstat(fd, &stat) })
+	err = f.at(p, func(fd int) error { return syscall.Fstat(fd, &stat) })
 	return stat, err
 }
 
 // Statfs describes the file system that p is on.
 func (f Folder) Statfs(p string) (stat syscall.Statfs_t, err error) {
-	err = f.At(p, func(fd int) error { return syscall.Fstatfs(fd, &stat) })
+	err = f.at(p, func(fd int) error { return syscall.Fstatfs(fd, &stat) })
 	return stat, err
 }
 
@@ -69,14 +60,14 @@ func (f Folder) Access(p string, mask uint32) error {
 			return unix.EACCES
 		}
 	}
-	return f.In(p, func(dir int, name string) error {
-		return unix.Faccessat2(dir, name, mask&^unix.X_OK, unix.AT_SYMLINK_NOFOLLOW)
+	return f.at(path.Dir(p), func(dir int) error {
+		return unix.Faccessat2(dir, path.Base(p), mask&^unix.X_OK, unix.AT_SYMLINK_NOFOLLOW)
 	})
 }
 
 // Readlink returns a link's text. The kernel follows it in the caller's own sandbox.
 func (f Folder) Readlink(p string) (target string, err error) {
-	err = f.At(p, func(fd int) error {
+	err = f.at(p, func(fd int) error {
 		text := make([]byte, unix.PathMax)
 		n, err := unix.Readlinkat(fd, "", text)
 		target = string(text[:max(n, 0)])
@@ -87,7 +78,7 @@ func (f Folder) Readlink(p string) (target string, err error) {
 
 // List returns a folder's entries, with "." and "..".
 func (f Folder) List(p string) (entries []fuse.DirEntry, _ error) {
-	fd, err := f.open(p, unix.O_RDONLY|unix.O_DIRECTORY, 0)
+	fd, err := f.open(p, unix.O_RDONLY|unix.O_DIRECTORY)
 	if err != nil {
 		return nil, err
 	}
@@ -105,10 +96,9 @@ func (f Folder) List(p string) (entries []fuse.DirEntry, _ error) {
 	}
 }
 
-// OpenReal opens a regular file, so that calls on the mount go straight to it.
-func (f Folder) OpenReal(p string, flags int, mode uint32) (*Real, error) {
-	const kept = unix.O_ACCMODE | unix.O_APPEND | unix.O_CREAT | unix.O_EXCL | unix.O_TRUNC
-	fd, err := f.open(p, flags&kept|unix.O_NONBLOCK|unix.O_NOCTTY, mode)
+// OpenReal opens a regular file to read.
+func (f Folder) OpenReal(p string) (*Real, error) {
+	fd, err := f.open(p, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +113,7 @@ func (f Folder) OpenReal(p string, flags int, mode uint32) (*Real, error) {
 // HasWriter reports whether a program has p open for writing, by asking for a read lease.
 // Of another user's file it cannot tell.
 func (f Folder) HasWriter(p string) bool {
-	file, err := f.OpenReal(p, unix.O_RDONLY, 0)
+	file, err := f.OpenReal(p)
 	if err != nil {
 		return false
 	}
@@ -132,7 +122,7 @@ func (f Folder) HasWriter(p string) bool {
 	return errors.Is(err, unix.EAGAIN)
 }
 
-// Real is a [File] of the host.
+// Real is a [File] of the host, open to read.
 type Real struct{ fd int }
 
 // ReadAt is pread(2), until the buffer is full or the file ends.
@@ -149,20 +139,11 @@ func (r *Real) ReadAt(buffer []byte, offset int64) (done int, _ error) {
 	return done, nil
 }
 
-// Write is pwrite(2), which appends if the file was opened for that.
-func (r *Real) Write(_ context.Context, data []byte, offset int64, _ bool) error {
-	for len(data) > 0 {
-		n, err := unix.Pwrite(r.fd, data, offset)
-		if err != nil {
-			return err
-		}
-		data, offset = data[n:], offset+int64(n)
-	}
-	return nil
-}
+// Write fails, since every change is a request of the door.
+func (*Real) Write(context.Context, []byte, int64, bool) error { return unix.EBADF }
 
-// Truncate is ftruncate(2).
-func (r *Real) Truncate(_ context.Context, size int64) error { return unix.Ftruncate(r.fd, size) }
+// Truncate fails, as ftruncate(2) does on a file that is not open to write.
+func (*Real) Truncate(context.Context, int64) error { return unix.EINVAL }
 
 // Flush is fsync(2), or nothing.
 func (r *Real) Flush(_ context.Context, durable bool) error {

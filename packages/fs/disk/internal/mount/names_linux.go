@@ -76,7 +76,7 @@ func (s *server) tryAttributes(id uint64, out *fuse.AttrOut) fuse.Status {
 	s.mu.Lock()
 	n := s.byID[id]
 	p, look := n.path, s.tree.Stat
-	takeovers := n.firstOpens
+	firstOpens := n.firstOpens
 	if len(n.open) > 0 && !n.fixed {
 		h := n.open[len(n.open)-1]
 		for _, other := range n.open {
@@ -95,7 +95,7 @@ func (s *server) tryAttributes(id uint64, out *fuse.AttrOut) fuse.Status {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if n.firstOpens != takeovers {
+	if n.firstOpens != firstOpens {
 		return overtaken
 	} else if !n.fixed && n.lastSeen.kind != stat.Mode&unix.S_IFMT {
 		return fuse.Status(unix.ESTALE) // the kernel looks the path up again
@@ -105,13 +105,12 @@ func (s *server) tryAttributes(id uint64, out *fuse.AttrOut) fuse.Status {
 	return fuse.OK
 }
 
+// SetAttr ignores times: a file's are those of its last accepted change.
 func (s *server) SetAttr(interrupted <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut) fuse.Status {
 	p := s.pathOf(in.NodeId, "")
 	var err error
 	if size, ok := in.GetSize(); ok {
 		err = s.truncate(during(interrupted), in, p, int64(size))
-	} else if in.Valid&(fuse.FATTR_ATIME|fuse.FATTR_MTIME) != 0 {
-		err = s.tree.Touch(p, [2]unix.Timespec{timespec(in.GetATime()), timespec(in.GetMTime())})
 	}
 	if mode, ok := in.GetMode(); ok && err == nil {
 		err = s.tree.Chmod(during(interrupted), p, mode&0o7777)
@@ -120,13 +119,6 @@ func (s *server) SetAttr(interrupted <-chan struct{}, in *fuse.SetAttrIn, out *f
 		return status(err)
 	}
 	return s.attributes(in.NodeId, out) // the kernel lets no other owner be named
-}
-
-func timespec(t time.Time, set bool) unix.Timespec {
-	if !set {
-		return unix.Timespec{Nsec: unix.UTIME_OMIT}
-	}
-	return unix.Timespec{Sec: t.Unix(), Nsec: int64(t.Nanosecond())}
 }
 
 func (s *server) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
@@ -146,31 +138,28 @@ func (s *server) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.St
 
 func (s *server) Mkdir(interrupted <-chan struct{}, in *fuse.MkdirIn, name string, out *fuse.EntryOut) fuse.Status {
 	p := s.pathOf(in.NodeId, name)
-	return s.made(p, out, s.tree.Mkdir(during(interrupted), p, in.Mode&0o777))
+	return s.made(p, out, s.tree.Mkdir(during(interrupted), p))
 }
 
 func (s *server) Mknod(<-chan struct{}, *fuse.MknodIn, string, *fuse.EntryOut) fuse.Status {
 	return fuse.EPERM
 }
 
-func (s *server) Symlink(_ <-chan struct{}, in *fuse.InHeader, target, name string, out *fuse.EntryOut) fuse.Status {
-	p := s.pathOf(in.NodeId, name)
-	return s.made(p, out, s.tree.Symlink(target, p))
+func (s *server) Symlink(_ <-chan struct{}, in *fuse.InHeader, _, name string, _ *fuse.EntryOut) fuse.Status {
+	return status(s.tree.RefuseLink(s.pathOf(in.NodeId, name)))
 }
 
-func (s *server) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, out *fuse.EntryOut) fuse.Status {
-	p := s.pathOf(in.NodeId, name)
-	return s.made(p, out, s.tree.Link(s.pathOf(in.Oldnodeid, ""), p))
+func (s *server) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, _ *fuse.EntryOut) fuse.Status {
+	return status(s.tree.RefuseLink(s.pathOf(in.NodeId, name)))
 }
 
 func (s *server) Unlink(interrupted <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
 	p := s.pathOf(in.NodeId, name)
-	return s.moved(p, "", s.tree.Remove(during(interrupted), p, false))
+	return s.moved(p, "", s.tree.Remove(during(interrupted), p))
 }
 
 func (s *server) Rmdir(interrupted <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
-	p := s.pathOf(in.NodeId, name)
-	return s.moved(p, "", s.tree.Remove(during(interrupted), p, true))
+	return s.Unlink(interrupted, in, name)
 }
 
 func (s *server) Rename(interrupted <-chan struct{}, in *fuse.RenameIn, oldName, newName string) fuse.Status {

@@ -24,14 +24,13 @@ type Tree interface {
 	Claim(path string, purpose Purpose) (*Claim, error)
 	// Open takes the flags of open(2). ctx ends if the caller is interrupted.
 	Open(ctx context.Context, path string, flags int, mode uint32) (File, error)
-	Mkdir(ctx context.Context, path string, mode uint32) error
-	Remove(ctx context.Context, path string, isDir bool) error
+	Mkdir(ctx context.Context, path string) error
+	Remove(ctx context.Context, path string) error
 	// Rename moves a file. It refuses a folder with EXDEV, so that mv copies it.
 	Rename(ctx context.Context, from, to string, replace bool) error
-	Link(from, to string) error
-	Symlink(target, path string) error
+	// RefuseLink returns the error for making a link of either kind.
+	RefuseLink(path string) error
 	Chmod(ctx context.Context, path string, mode uint32) error
-	Touch(path string, times [2]unix.Timespec) error
 }
 
 // File is an open file.
