@@ -58,7 +58,8 @@ func TestKillAtEachStageOfALaunch(t *testing.T) {
 				w := traceable{w.For(t), w.binary}
 				w.Sh("rm -f started").OK()
 				r := w.Exec("strace", slices.Concat(killAt(w.World, call, ""), launch[:2], flags, launch[2:])...)
-				if call == "landlock_restrict_self" {
+				// Under review, a thread of pid 1 makes this call first.
+				if call == "landlock_restrict_self" && !slices.Contains(flags, "--review") {
 					r.Exits(137) // this is the process that would have become the command
 				} else {
 					refused(t, r, "ended while it was being built")

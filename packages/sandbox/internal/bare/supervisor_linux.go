@@ -61,7 +61,11 @@ func Supervise(owner *wire.Conn, inherited int) error {
 	if err != nil {
 		return err
 	}
-	b := broker.New(s, command.ConfinedThread())
+	confined, err := command.ConfinedThread()
+	if err != nil {
+		return err
+	}
+	b := broker.New(s, confined)
 	listen := func(l policy.Listener) (int, error) {
 		if l.Network == "unix" {
 			return stage.Listen(l, s.Session)

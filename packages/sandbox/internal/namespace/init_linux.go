@@ -93,7 +93,11 @@ func Init(owner *wire.Conn, inherited int) error {
 		return err
 	}
 	if s.Has(spec.FilterRenames) {
-		maps.Copy(doors.handlers, rename.Handlers(command.ConfinedThread()))
+		confined, err := command.ConfinedThread()
+		if err != nil {
+			return err
+		}
+		maps.Copy(doors.handlers, rename.Handlers(confined))
 	}
 	endAll := func() {
 		killAll()

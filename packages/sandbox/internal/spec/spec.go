@@ -38,7 +38,7 @@ type Spec struct {
 	ScratchMB int64
 	Rlimits   Rlimits
 	Cgroups   Cgroups
-	// Bare is read only by the back end of that name.
+	// Bare is for the back end of that name, and its broker.
 	Bare Bare
 
 	Program string

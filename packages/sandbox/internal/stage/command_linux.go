@@ -52,21 +52,20 @@ func (c *Command) Announce(owner *wire.Conn) error {
 
 // ConfinedThread returns a function that runs another under the command's
 // Landlock rules. The thread has a domain of its own, so the command cannot reach it.
-func (c *Command) ConfinedThread() func(func() error) error {
+func (c *Command) ConfinedThread() (run func(job func() error) error, err error) {
 	jobs, results := make(chan func() error), make(chan error)
 	go func() {
 		runtime.LockOSThread() // never unlocked
-		failure := restrictThread(c.ruleset)
 		for job := range jobs {
-			if failure != nil {
-				results <- failure
-			} else {
-				results <- job()
-			}
+			results <- job()
 		}
 	}()
-	return func(job func() error) error {
+	run = func(job func() error) error {
 		jobs <- job
 		return <-results
 	}
+	if err := run(func() error { return restrictThread(c.ruleset) }); err != nil {
+		return nil, err
+	}
+	return run, nil
 }
