@@ -51,6 +51,7 @@ require (
 	github.com/sharness-ai/sharness-go/packages/net v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/net/direct/twin v0.0.0
 	github.com/sharness-ai/sharness-go/packages/net/proxy v0.0.0
+	github.com/sharness-ai/sharness-go/packages/standard v0.0.0
 	github.com/sharness-ai/sharness-go/packages/workspace v0.0.0
 	github.com/spiffe/go-spiffe/v2 v2.9.0 // indirect
 	go.yaml.in/yaml/v4 v4.0.0
@@ -89,5 +90,6 @@ replace (
 	github.com/sharness-ai/sharness-go/packages/net/proxy => ../../packages/net/proxy
 	github.com/sharness-ai/sharness-go/packages/policy => ../../packages/policy
 	github.com/sharness-ai/sharness-go/packages/sandbox => ../../packages/sandbox
+	github.com/sharness-ai/sharness-go/packages/standard => ../../packages/standard
 	github.com/sharness-ai/sharness-go/packages/workspace => ../../packages/workspace
 )

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/cli"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
+	"github.com/sharness-ai/sharness-go/packages/standard"
 )
 
 func main() {
@@ -23,5 +24,5 @@ func run(name string) (status int) {
 	} else if name == "bash" {
 		return cli.Shell(os.Args[1:])
 	}
-	return cli.Main(os.Args[1:], func(exec string) bool { return bundle[exec] != nil })
+	return cli.Main(os.Args[1:], func(exec string) bool { return bundle[exec] != nil }, standard.Hooks())
 }

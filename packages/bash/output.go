@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/sharness-ai/sharness-go/packages/door/commands"
+	bashclient "github.com/sharness-ai/sharness-go/packages/bash/client"
 	"github.com/sharness-ai/sharness-go/packages/door/secrets"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
@@ -33,7 +33,7 @@ func (o *output) stop(why startup.Exit) {
 	o.command.Close()
 }
 
-func (o *output) send(e commands.Event) error {
+func (o *output) send(e bashclient.Event) error {
 	line, err := json.Marshal(e, jsontext.AllowInvalidUTF8(true))
 	if err == nil {
 		_, err = o.to.Write(append(line, '\n'))
@@ -83,7 +83,7 @@ func (p pieces) Write(piece []byte) (_ int, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	n, refusal := p.admit(len(piece))
-	var e commands.Event
+	var e bashclient.Event
 	text, raw := &e.Stdout, &e.StdoutBase64
 	if p.isStderr {
 		text, raw = &e.Stderr, &e.StderrBase64

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 
+	bashclient "github.com/sharness-ai/sharness-go/packages/bash/client"
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
-	"github.com/sharness-ai/sharness-go/packages/door/commands"
 	"github.com/sharness-ai/sharness-go/packages/door/rows"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -92,7 +92,7 @@ func (r *rules) profile(subject, asked string) (string, error) {
 type detailKey struct{}
 
 // decide returns nil if the command may start, and by then has counted it.
-func (r *rules) decide(ctx context.Context, m rows.Match, q approval.Question, c commands.Request) error {
+func (r *rules) decide(ctx context.Context, m rows.Match, q approval.Question, c bashclient.Request) error {
 	if r.programs != nil && !slices.ContainsFunc(r.programs, func(row policy.Row) bool { return namesProgram(row.Resource, c.Args[0]) }) {
 		return wire.Deny("built-in: only the listed programs", "no exec row names this program").WithHint("add its path to commands.programs")
 	}
@@ -125,7 +125,7 @@ func explain(err error, detail string) error {
 }
 
 // describe is all that the person needs to know of a command.
-func describe(c commands.Request) string {
+func describe(c bashclient.Request) string {
 	detail := fmt.Sprintf("%q", c.Args)
 	if c.Dir != "" {
 		detail += fmt.Sprintf(" in %q", c.Dir)

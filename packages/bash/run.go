@@ -14,10 +14,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	bashclient "github.com/sharness-ai/sharness-go/packages/bash/client"
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
-	"github.com/sharness-ai/sharness-go/packages/door/commands"
 	"github.com/sharness-ai/sharness-go/packages/door/rows"
 	"github.com/sharness-ai/sharness-go/packages/door/secrets"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
@@ -33,7 +33,7 @@ const (
 
 // command is a request that the rows have let through.
 type command struct {
-	commands.Request
+	bashclient.Request
 	*startup.Process
 	match rows.Match
 	// entry is the request's audit line, for a second one if a limit stops it.
@@ -80,7 +80,7 @@ func (n *node) follow(ctx context.Context, c *command, w io.Writer) error {
 	id := rand.Text()
 	defer n.inputs.begin(id, c)()
 	out := &output{to: w, command: c}
-	if err := out.send(commands.Event{ID: id}); err != nil {
+	if err := out.send(bashclient.Event{ID: id}); err != nil {
 		return err
 	}
 	if c.MaxSeconds > 0 {
@@ -103,5 +103,5 @@ func (n *node) follow(ctx context.Context, c *command, w io.Writer) error {
 		c.entry.Reason, c.entry.Row = exit.Reason, exit.Row
 		n.Audit(c.entry)
 	}
-	return out.send(commands.Event{Exit: &exit.Status, Reason: string(secrets.Redact([]byte(exit.Reason))), Row: exit.Row})
+	return out.send(bashclient.Event{Exit: &exit.Status, Reason: string(secrets.Redact([]byte(exit.Reason))), Row: exit.Row})
 }

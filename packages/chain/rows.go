@@ -28,6 +28,8 @@ type Row struct {
 	// Stock says that a built-in profile or preset brought the row, not the person.
 	Stock bool `json:"-"`
 	policy.Hold
+	// Uncovered says what the holder leaves open on any host. The launcher sets it, with the hold.
+	Uncovered string `json:"-"`
 }
 
 func (r Row) String() string {

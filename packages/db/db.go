@@ -17,8 +17,10 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	dbhost "github.com/sharness-ai/sharness-go/packages/db/host"
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
+	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -46,12 +48,13 @@ func Main() {
 func Door(name string, mode policy.Mode, emits []byte, open func(*door.Setup) (Target, error)) door.Door {
 	return door.Door{
 		Name: name, Mode: mode, Accepts: accepts, Emits: emits, Vectors: vectors, HasTables: true,
+		CheckExtra: startup.CheckExtra[dbhost.Config],
 		Open: func(setup door.Setup) (door.Service, error) {
 			target, err := open(&setup)
 			if err != nil {
 				return door.Service{}, err
 			}
-			s := &service{target: target, dialect: target.Dialect(), ask: setup.Ask, imposed: setup.Imposed, rows: map[string][]policy.Row{}}
+			s := &service{target: target, dialect: target.Dialect(), ask: setup.Ask, imposed: startup.ReadExtra[dbhost.Config](setup.Extra).Imposed, rows: map[string][]policy.Row{}}
 			if err := s.take(setup.Policy.Rows); err != nil {
 				target.Close()
 				return door.Service{}, err

@@ -22,6 +22,7 @@
 //	wire         hello, verdicts and the client
 //	identity     a session's certificates
 //	startup      the launcher's protocol
+//	hook         a door's work in the launcher
 //	audit        the hash-chained log
 //	approval     questions for the person
 //	conformance  vectors, run against any node

@@ -33,6 +33,8 @@ type Door struct {
 	// Settings are the ops of rows that set the target up, beside the contract's.
 	// GET /v0/policy leaves them out, so a twin shows the app the same rows.
 	Settings []policy.Op
+	// CheckExtra is [startup.CheckExtra] for the struct that the door's hook sends. If it is nil, none may.
+	CheckExtra func(startup.Extra) error
 	// Open prepares the node to serve. It must refuse a row that it cannot hold.
 	// It is nil in a door's own module, whose serve command starts a target's program.
 	Open func(Setup) (Service, error)
@@ -61,9 +63,6 @@ type Setup struct {
 	// Private are the paths of a node that serves alone: its keys, log and approval socket,
 	// and its next policy. A door that serves Root's files must keep callers from them.
 	Private []string
-	// Masked is set if Root is a file in a folder that an app can reach. It has the
-	// inode, by path, of each file there that the app is kept from.
-	Masked map[string]uint64
 	// Policy has only rows whose op is in the contract, or is a setting.
 	Policy policy.DoorPolicy
 	// Audit records a plain face's verdict; the kit records those of routes. If
@@ -71,14 +70,8 @@ type Setup struct {
 	Audit func(audit.Entry)
 	// Ask waits for the person, and reports whether they said yes in time.
 	Ask func(context.Context, approval.Question) bool
-	// Imposed is what a launcher tells a db target; see [startup.Config].
-	Imposed []string
-	// Web is what a launcher gives a net target.
-	Web startup.Web
-	// Model is what a launcher gives an llm target.
-	Model startup.Model
-	// Hidden and InPlace are what a launcher tells an fs target; see [startup.Config].
-	Hidden, InPlace []string
+	// Extra is what the door's hook tells it; see [startup.ReadExtra].
+	Extra startup.Extra
 	// StandIns has, by a secret's name, the text that the app holds in its place.
 	StandIns map[string]string
 	// Secret asks the kms for a secret's value, under a one-time key. Every call is

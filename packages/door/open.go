@@ -36,6 +36,12 @@ func (d Door) open(ctx context.Context, h host) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
+	if d.CheckExtra == nil {
+		d.CheckExtra = startup.CheckExtra[struct{}]
+	}
+	if err := d.CheckExtra(h.config.Extra); err != nil {
+		return nil, err
+	}
 	shown := h.config.Policy
 	shown.Rows = slices.DeleteFunc(slices.Clone(shown.Rows), func(r policy.Row) bool { return slices.Contains(d.Settings, r.Op) })
 	for _, row := range shown.Rows {
@@ -53,9 +59,7 @@ func (d Door) open(ctx context.Context, h host) (*server, error) {
 	}
 	s.ctx, s.stop = context.WithCancelCause(ctx)
 	setup := Setup{Root: h.config.Root, Private: h.private, Policy: h.config.Policy, Ask: h.ask, Audit: func(e audit.Entry) { _ = s.record(e) }}
-	setup.Web, setup.Model = h.config.Web, h.config.Model
-	setup.Hidden, setup.InPlace = h.config.Hidden, h.config.InPlace
-	setup.Masked, setup.Imposed = h.config.Masked, h.config.Imposed
+	setup.Extra = h.config.Extra
 	if h.config.Commands != nil {
 		setup.Start = h.start
 	}

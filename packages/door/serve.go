@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sharness-ai/sharness-go/packages/door/internal/unixsock"
+	"github.com/sharness-ai/sharness-go/packages/door/unixsock"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 

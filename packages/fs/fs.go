@@ -11,6 +11,8 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/rows"
+	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	fshost "github.com/sharness-ai/sharness-go/packages/fs/host"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -46,6 +48,7 @@ func Door(name string, mode policy.Mode, emits []byte, open func(root string) (T
 func DoorWith(name string, mode policy.Mode, emits []byte, settings []policy.Op, open func(door.Setup) (Target, error)) door.Door {
 	return door.Door{
 		Name: name, Mode: mode, Accepts: accepts, Emits: emits, Vectors: vectors, Settings: settings,
+		CheckExtra: startup.CheckExtra[fshost.Config],
 		Open: func(setup door.Setup) (door.Service, error) {
 			setup.Policy.Rows = slices.Concat(hide(setup.Root, setup.Private), setup.Policy.Rows)
 			rules := slices.DeleteFunc(slices.Clone(setup.Policy.Rows), func(r policy.Row) bool { return slices.Contains(settings, r.Op) })

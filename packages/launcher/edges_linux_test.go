@@ -18,6 +18,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/launcher/state"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
+	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
 )
 
 // TestMain lets the test binary be the sandbox's first process, two doors and the app.
@@ -104,7 +105,7 @@ func launchWith(t *testing.T, edges string, bare bool) string {
 		from, to, _ := strings.Cut(edge, ">")
 		m.Edges = append(m.Edges, policy.Edge{From: from, To: to, Accepts: must(relayDoor(to).Hello()).Accepts})
 	}
-	host := must(launcher.CurrentHost(func(string) bool { return true }))
+	host := must(launcher.CurrentHost(func(string) bool { return true }, nil, new(launch.Guard)))
 	host.State, host.Bare = state.Dir(filepath.Join(dir, "state")), bare
 	in, out := must(os.Open(os.DevNull)), must(os.Create(filepath.Join(dir, "out")))
 	defer in.Close()

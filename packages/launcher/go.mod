@@ -4,7 +4,6 @@ go 1.26.0
 
 require (
 	github.com/sharness-ai/sharness-go/packages/door v0.0.0
-	github.com/sharness-ai/sharness-go/packages/level/l3 v0.0.0
 	github.com/sharness-ai/sharness-go/packages/policy v0.0.0
 	github.com/sharness-ai/sharness-go/packages/sandbox v0.0.0
 	golang.org/x/sys v0.51.0
@@ -13,6 +12,7 @@ require (
 require (
 	github.com/google/jsonschema-go v0.4.4 // indirect
 	github.com/sharness-ai/sharness-go/packages/level/l2 v0.0.0 // indirect
+	github.com/sharness-ai/sharness-go/packages/level/l3 v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/level/l4 v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/level/l5 v0.0.0 // indirect
 	github.com/spf13/pflag v1.1.0 // indirect

@@ -12,12 +12,12 @@ import (
 // program, or when the host's user namespace has no other user.
 func (n *nodePlan) ownUID() int {
 	info, err := os.Stat(n.program)
-	if os.Geteuid() != 0 || n.door.Root != "" || len(n.door.Needs) > 0 || err != nil || info.Mode()&0o005 != 0o005 {
+	if os.Geteuid() != 0 || n.Door.Root != "" || len(n.Door.Needs) > 0 || err != nil || info.Mode()&0o005 != 0o005 {
 		return 0
 	}
 	// Far above the accounts, and the subordinate ranges, that hosts hand out.
 	const unassigned, nobody = 0x7ffc0000, 65534
-	for _, id := range []int{unassigned + int(crc32.ChecksumIEEE([]byte(n.door.Role()))&0xffff), nobody} {
+	for _, id := range []int{unassigned + int(crc32.ChecksumIEEE([]byte(n.Door.Role()))&0xffff), nobody} {
 		if setgroups, _ := os.ReadFile("/proc/self/setgroups"); string(setgroups) == "allow\n" && mapped("uid_map", id) && mapped("gid_map", id) {
 			return id
 		}

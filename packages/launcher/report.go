@@ -1,6 +1,9 @@
 package launcher
 
-import "github.com/sharness-ai/sharness-go/packages/chain"
+import (
+	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/sandbox"
+)
 
 // Mode is the set of mechanisms that a launch uses.
 type Mode string
@@ -29,8 +32,6 @@ type Report struct {
 	Reviewed []string
 	// Workspace is its real path, if there is one.
 	Workspace string
-	// Gaps is set by the time that a launch is ready.
-	Gaps Gaps
 
 	binding
 }
@@ -40,15 +41,15 @@ func (r *Report) Rows() []chain.Row {
 	rows := r.chain.Rows()
 	for i, row := range rows {
 		rows[i].Hold = r.hold(row)
+		rows[i].Uncovered = r.uncovered(rows[i])
 	}
 	return rows
 }
 
-// Reach is what the app can do with one of the host's paths.
-type Reach struct {
-	Read, Write, Exec bool
-	// Hidden says that a mask covers the path.
-	Hidden bool
-	// Private says that the sandbox has a folder or file of its own in that place.
-	Private bool
+// Reach says what the app can do with a real path.
+func (r *Report) Reach(path string) sandbox.Reach {
+	if r.app == nil {
+		return sandbox.Reach{}
+	}
+	return r.app.Reach(path)
 }

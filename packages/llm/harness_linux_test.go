@@ -12,6 +12,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	llmhost "github.com/sharness-ai/sharness-go/packages/llm/host"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -63,7 +64,8 @@ type node struct {
 
 func try(t *testing.T, rows string, m model, sites ...policy.Row) (*doortest.Node, error) {
 	t.Helper()
-	o := doortest.Options{Model: startup.Model{Sites: sites}}
+	extra, _ := startup.NewExtra(llmhost.Config{Model: llmhost.Model{Sites: sites}}) // rows always encode
+	o := doortest.Options{Extra: extra}
 	if err := json.Unmarshal([]byte("["+rows+"]"), &o.Rows); err != nil {
 		t.Fatal(err)
 	}

@@ -19,6 +19,8 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	llmhost "github.com/sharness-ai/sharness-go/packages/llm/host"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/standin"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -69,15 +71,17 @@ type Reply struct {
 func New(name string, mode policy.Mode, emits []byte, open func(*door.Setup) (Target, error)) door.Door {
 	return door.Door{
 		Name: name, Mode: mode, Accepts: accepts, Emits: emits, Vectors: vectors,
-		Settings: []policy.Op{policy.OpProviderTools}, // manifests pin the contract, which lacks it
+		Settings:   []policy.Op{policy.OpProviderTools}, // manifests pin the contract, which lacks it
+		CheckExtra: startup.CheckExtra[llmhost.Config],
 		Open: func(setup door.Setup) (door.Service, error) {
 			target, err := open(&setup)
 			if err != nil {
 				return door.Service{}, err
 			}
 			debug.SetMemoryLimit(softMemory)
-			set, err := rules.Compile(setup.Policy.Rows, setup.Model.Sites, setup.Ask)
-			g := newGate(set, target, setup.Model.Key, setup.Audit)
+			model := startup.ReadExtra[llmhost.Config](setup.Extra).Model
+			set, err := rules.Compile(setup.Policy.Rows, model.Sites, setup.Ask)
+			g := newGate(set, target, model.Key, setup.Audit)
 			return door.Service{
 				Routes: map[policy.Op]door.Handler{"call": g.call},
 				Faces:  map[policy.Face]door.Face{policy.FaceAPI: g.serveAPI},

@@ -26,6 +26,8 @@ import (
 	"sync"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/issuer"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/recording"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
@@ -58,6 +60,7 @@ func New(name string, mode policy.Mode, emits []byte, target Target) door.Door {
 func Opening(name string, mode policy.Mode, emits []byte, open func(*door.Setup) (Target, error)) door.Door {
 	return door.Door{
 		Name: name, Mode: mode, Accepts: accepts, Emits: emits, Vectors: vectors, Settings: []policy.Op{policy.OpAsk},
+		CheckExtra: startup.CheckExtra[nethost.Config],
 		Open: func(setup door.Setup) (door.Service, error) {
 			target, err := open(&setup)
 			if err != nil {
@@ -96,13 +99,14 @@ func newGate(setup door.Setup, target Target) (*gate, error) {
 	if err != nil {
 		return nil, err
 	}
+	web := nethost.WebOf(setup.Extra)
 	g := &gate{
-		tables: tables, views: newViews(tables, setup.Web.Learning), target: target, audit: setup.Audit, asker: newAsker(setup.Ask),
+		tables: tables, views: newViews(tables, web.Learning), target: target, audit: setup.Audit, asker: newAsker(setup.Ask),
 		open: make(slots, maxConnections), read: make(slots, maxRead), requests: make(slots, maxRead), wide: make(slots, maxWide),
-		issuer: issuer.New(setup.Web.Issuer), roots: sync.OnceValue(func() *x509.CertPool { return TrustStore(setup) }),
+		issuer: issuer.New(web.Issuer), roots: sync.OnceValue(func() *x509.CertPool { return TrustStore(setup) }),
 		standIns: setup.StandIns, secret: setup.Secret, sent: map[string]*scrub.Set{},
 	}
-	if setup.Web.Issuer.CA != "" {
+	if web.Issuer.CA != "" {
 		debug.SetGCPercent(gcPercent)
 	}
 	g.streams = g.newUpstream(context.Background())
@@ -128,6 +132,6 @@ func TrustStore(setup door.Setup) *x509.CertPool {
 	if err != nil {
 		pool = x509.NewCertPool()
 	}
-	pool.AppendCertsFromPEM([]byte(setup.Web.Roots))
+	pool.AppendCertsFromPEM([]byte(nethost.WebOf(setup.Extra).Roots))
 	return pool
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	netdoor "github.com/sharness-ai/sharness-go/packages/net"
+	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -65,7 +66,7 @@ func read(t testing.TB, h2 bool, handler http.HandlerFunc, rowTexts ...string) *
 	}))
 	server.EnableHTTP2, server.Config.ErrorLog = h2, log.New(io.Discard, "", 0)
 	t.Cleanup(server.Close)
-	web := startup.Web{Issuer: must(identity.MintIssuer("test", policy.InspectedHosts(rows)))}
+	web := nethost.Web{Issuer: must(identity.MintIssuer("test", policy.InspectedHosts(rows)))}
 	if rows[0].Op == policy.OpHTTP {
 		server.Start()
 	} else {
@@ -83,7 +84,7 @@ func read(t testing.TB, h2 bool, handler http.HandlerFunc, rowTexts ...string) *
 		}
 		return r.world, nil
 	})
-	r.Node = doortest.Start(t, node, doortest.Options{Rows: rows, Web: web, Secrets: map[string]string{"TOKEN": token, "OTHER": "another-secret"}})
+	r.Node = doortest.Start(t, node, doortest.Options{Rows: rows, Extra: must(startup.NewExtra(nethost.Config{Web: web})), Secrets: map[string]string{"TOKEN": token, "OTHER": "another-secret"}})
 	r.standIn = r.StandIns["TOKEN"]
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM([]byte(web.Issuer.CA + web.Roots))

@@ -31,6 +31,10 @@ func Bind(c policy.Confinement, h Host) (*Plan, error) {
 
 func (p *Plan) bindFiles() (err error) {
 	f := files{Plan: p, paths: p.host.Paths}
+	for _, file := range p.host.Planned {
+		at, _ := f.paths.Resolve(file) // where it will be
+		f.planned = append(f.planned, at.Real)
+	}
 	for _, step := range []func() error{f.findWritable, f.addPrivate, f.addGrants, f.addTexts, f.addReviews, f.addMasks, f.hideUnusedEtc} {
 		if err := step(); err != nil {
 			return err
@@ -38,7 +42,7 @@ func (p *Plan) bindFiles() (err error) {
 	}
 	f.addLinks()
 	f.addServed()
-	draft := spec.Draft{Spec: &p.spec, Tree: p.tree, Paths: f.paths, State: p.host.State, Workspace: p.workspace}
+	draft := spec.Draft{Spec: &p.spec, Tree: p.tree, Paths: f.paths, State: p.host.State, Workspace: p.workspace, Planned: f.planned}
 	if door := p.confinement.Door; door != nil && len(door.Needs) > 0 {
 		draft.ServedRoot = door.Root
 	}

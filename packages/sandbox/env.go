@@ -15,6 +15,9 @@ const defaultPath = "/usr/local/bin:/usr/bin:/bin"
 // SessionEnv names the variable that holds the session folder's path inside.
 const SessionEnv = "SHARNESS_AI_SESSION"
 
+// ReplaceEnv takes the place of [Host.Env] in each sandbox that is built from now on.
+func (p *Plan) ReplaceEnv(env []string) { p.host.Env = env }
+
 // environment returns the variables that the document passes on or sets, then
 // those that describe the sandbox, then extra.
 func (p *Plan) environment(extra []string) []string {

@@ -21,6 +21,8 @@ type files struct {
 	index map[string][]string
 	// links lead to the mounts on the host, and are made again inside.
 	links []hostpath.Link
+	// planned has the real paths of [Host.Planned].
+	planned []string
 }
 
 // addPrivate adds what is the sandbox's own.

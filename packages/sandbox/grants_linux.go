@@ -43,6 +43,9 @@ func (f *files) findWritable() error {
 // resolve finds what a grant stands for on this host.
 func (f *files) resolve(m policy.Mount) (hostpath.Path, error) {
 	p, err := f.paths.Resolve(m.Path)
+	if hostpath.Missing(err) && slices.Contains(f.planned, p.Real) {
+		return p, nil
+	}
 	if slices.Contains(m.Access, policy.AccessReplace) && !isLinkError(err) && !p.Mode.IsDir() {
 		return f.paths.Resolve(path.Dir(p.Real))
 	}

@@ -20,6 +20,8 @@ type Host struct {
 	SpareHome bool
 	// Env is the caller's environment, which the document picks from.
 	Env []string
+	// Planned has files that the caller makes before [Plan.Build]. Grants and hide rows take each as existing.
+	Planned []string
 	// Serving says which mounts a door will answer for.
 	Serving Serving
 	// ABI is the version of Landlock to use: [LandlockABI] or lower.

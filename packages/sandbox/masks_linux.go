@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -42,6 +43,11 @@ func (f *files) addMasks() error {
 			if err != nil {
 				return fmt.Errorf("%q cannot be hidden: %w", m.Path, err)
 			}
+			for _, file := range f.planned {
+				if f.paths.Matches(m.Path, file) {
+					matches = append(matches, file)
+				}
+			}
 			if hidden += len(matches); hidden > maxMasks {
 				return fmt.Errorf("%q cannot be hidden: more than %d paths match; hide their folder instead", m.Path, maxMasks)
 			}
@@ -65,7 +71,7 @@ func (f *files) hideAll(matches []string) (policy.Hold, error) {
 	hold := nothingToHold("it matches nothing now, and what appears later is not hidden")
 	for _, match := range matches {
 		target, err := paths.Resolve(match)
-		if err != nil {
+		if err != nil && !slices.Contains(f.planned, match) {
 			// A folder that can be listed but not searched gives such a match.
 			if err := hostpath.Closed(target.Real, err); err != nil {
 				return hold, err
@@ -103,7 +109,13 @@ func (f *files) pinLinks(target hostpath.Path) (found bool) {
 // hide masks a real path, and with it every grant beneath it.
 func (f *files) hide(p string) {
 	var stat unix.Stat_t
-	if unix.Stat(p, &stat) != nil || !f.canMask() && f.tree.InWritable(p) {
+	missing := unix.Stat(p, &stat) != nil
+	if missing && !slices.Contains(f.planned, p) || !f.canMask() && f.tree.InWritable(p) {
+		return
+	} else if missing { // the caller makes it only where it could be read or written
+		if rights, _ := f.tree.Shows(p); rights.Has(spec.Read | spec.Write | spec.Exec) {
+			f.put(spec.Mount{Kind: spec.Mask, Path: p})
+		}
 		return
 	}
 	isDir := stat.Mode&unix.S_IFMT == unix.S_IFDIR

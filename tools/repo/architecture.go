@@ -48,13 +48,13 @@ var forbidden = []struct {
 	},
 	{
 		func(u use) bool {
-			return u.from.role() == "standard" && !slices.Contains([]string{"", "policy", "door"}, u.to.role()) && !u.importsPart("rules", "host", "cli")
+			return u.from.role() == "standard" && !slices.Contains([]string{"", "policy", "door"}, u.to.role()) && !u.importsPart("rules", "host", "cli", "client")
 		},
 		"the list of doors imports only their rules, hooks and verbs, so that it links no server",
 	},
 	{
 		func(u use) bool {
-			return u.from.dir == "cmd/sharness-ai" && u.to.door() != "" && !u.importsPart("rules", "host", "cli") && u.file.name != "cmd/sharness-ai/bundle.go"
+			return u.from.dir == "cmd/sharness-ai" && u.to.door() != "" && !u.importsPart("rules", "host", "cli", "client") && u.file.name != "cmd/sharness-ai/bundle.go"
 		},
 		"verbs import no door's server: only bundle.go does, so that any node can be replaced",
 	},
@@ -95,7 +95,8 @@ func (u use) reasons() (reasons []string) {
 			reasons = append(reasons, rule.reason)
 		}
 	}
-	if u.to.dir == "" || u.to.role() == "standard" && u.from.isNode() {
+	// A level's main hands it the doors, and the workspace that a launcher needs.
+	if u.to.dir == "" || u.from.isNode() && (u.to.role() == "standard" || u.to.role() == "workspace" && u.file.isMain) {
 		return reasons
 	}
 	for _, row := range mayImport {

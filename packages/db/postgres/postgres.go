@@ -22,7 +22,9 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	dbdoor "github.com/sharness-ai/sharness-go/packages/db"
+	dbhost "github.com/sharness-ai/sharness-go/packages/db/host"
 	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -79,9 +81,9 @@ func configure(setup *door.Setup, url, secret string) (*pgxpool.Config, error) {
 	c := config.ConnConfig
 	config.MaxConns, c.ConnectTimeout, c.MaxProtocolMessageBodyLen = maxConnections, connectTimeout, dbdoor.MaxRecord
 	c.RuntimeParams["application_name"], c.RuntimeParams["client_encoding"] = "sharness", "UTF8"
-	if setup.Web.Roots != "" && c.TLSConfig != nil {
+	if roots := startup.ReadExtra[dbhost.Config](setup.Extra).Web.Roots; roots != "" && c.TLSConfig != nil {
 		c.TLSConfig.RootCAs = x509.NewCertPool()
-		c.TLSConfig.RootCAs.AppendCertsFromPEM([]byte(setup.Web.Roots))
+		c.TLSConfig.RootCAs.AppendCertsFromPEM([]byte(roots))
 	}
 	if edge := setup.Edges["net"]; edge != nil {
 		c.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }

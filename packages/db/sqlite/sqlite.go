@@ -14,7 +14,9 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	dbdoor "github.com/sharness-ai/sharness-go/packages/db"
+	dbhost "github.com/sharness-ai/sharness-go/packages/db/host"
 	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -43,9 +45,9 @@ func open(setup *door.Setup) (dbdoor.Target, error) {
 	}
 	var p *pinned
 	uri := URI(file)
-	if setup.Masked != nil {
+	if masked := startup.ReadExtra[dbhost.Config](setup.Extra).Masked; masked != nil {
 		var err error
-		if p, err = pin(file, setup.Masked); err != nil {
+		if p, err = pin(file, masked); err != nil {
 			return nil, err
 		}
 		uri += "?vfs=" + p.name

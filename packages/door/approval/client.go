@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/sharness-ai/sharness-go/packages/door/internal/unixsock"
+	"github.com/sharness-ai/sharness-go/packages/door/unixsock"
 )
 
 // request answers the question ID. No question has the ID 0, so that only lists.

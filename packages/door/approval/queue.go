@@ -15,7 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/sharness-ai/sharness-go/packages/door/internal/unixsock"
+	"github.com/sharness-ai/sharness-go/packages/door/unixsock"
 )
 
 const (

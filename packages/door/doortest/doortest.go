@@ -29,10 +29,8 @@ type Options struct {
 	// Peers have an edge to the node, as the app and the launcher always do.
 	Peers []string
 	Ask   func(context.Context, approval.Question) bool
-	// Web is what a launcher would give a net target.
-	Web startup.Web
-	// Model is what a launcher would give an llm target.
-	Model startup.Model
+	// Extra is what the door's hook would send.
+	Extra startup.Extra
 	// Secrets, by name, are what [door.Setup.Secret] answers in place of a kms. It
 	// refuses any other name.
 	Secrets map[string]string
@@ -70,7 +68,7 @@ func Try(t testing.TB, d door.Door, o Options) (*Node, error) {
 	must(t, err)
 	n := &Node{t: t, role: policy.RoleOf(d.Name)}
 	cfg := startup.Config{
-		Session: "test", Role: n.role, Manifest: hello.Accepts, Root: o.Root, Web: o.Web, Model: o.Model,
+		Session: "test", Role: n.role, Manifest: hello.Accepts, Root: o.Root, Extra: o.Extra,
 		Peers:  append([]string{policy.RoleApp, policy.RoleLauncher}, o.Peers...),
 		Policy: policy.DoorPolicy{PBP: policy.Version, ID: "test", Rows: o.Rows},
 	}

@@ -15,7 +15,7 @@ import (
 // maxCommand is the most bytes of a command's line: more than the kernel takes.
 const maxCommand = 8 << 20
 
-// Command is what the bash door asks the launcher to start. It calls a role of
+// Command is what a node asks the launcher to start. It calls a role of
 // [Config.Commands] as it would another door, and sends this as one JSON line.
 //
 // The launcher answers with one byte that carries three pipes, the command's

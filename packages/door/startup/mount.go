@@ -8,7 +8,7 @@ import (
 )
 
 // FaceMount is a FUSE mount inside a sandbox. No document names it: a launcher
-// offers it to its own bundled fs target, on a host that has FUSE.
+// offers it to a bundled node whose hook asks for it, on a host that has FUSE.
 const FaceMount policy.Face = "mount"
 
 // Mount is a FUSE connection whose INIT has been answered.

@@ -43,8 +43,7 @@ func Join(files Files) (*Node, error) {
 		return nil, errors.Join(errors.New("the launcher sent no configuration"), lines.Err())
 	}
 	if json.Unmarshal(lines.Bytes(), &n.Config, json.RejectUnknownMembers(true)) != nil {
-		// The decoder's message could quote the key.
-		return nil, errors.New("the launcher's configuration is malformed, or has a key or condition unknown to this node")
+		return nil, errMalformed
 	}
 	if n.Config.Protocol != protocolVersion {
 		return nil, fmt.Errorf("the launcher speaks start-up protocol %d, and this node speaks %d", n.Config.Protocol, protocolVersion)

@@ -48,25 +48,14 @@ type Config struct {
 	Peers  []string          `json:"peers"`
 	Root   string            `json:"root,omitzero"`
 	Policy policy.DoorPolicy `json:"policy"`
-	// Masked is set if Root is a file in a folder that an app can reach. It has the
-	// inode, by path, of each file there that the app is kept from.
-	Masked map[string]uint64 `json:"masked,omitzero"`
-	// Imposed has, as text, those of a db target's rows that a layer added.
-	Imposed []string `json:"imposed,omitzero"`
-	// Web is for a net target. A db target gets only Roots, which then has the system's too.
-	Web Web `json:"web,omitzero"`
-	// Model is for an llm target.
-	Model Model `json:"model,omitzero"`
 	// Calls are the roles that this node has an edge to.
 	Calls []string `json:"calls,omitzero"`
-	// Commands are the roles that the bash door may start a [Command] as.
+	// Commands are the roles that this node may start a [Command] as.
 	Commands []string `json:"commands,omitzero"`
-	// Hidden has patterns of real paths that a bundled fs target must not show,
-	// whenever they appear, and InPlace the files that it must not replace by renaming.
-	Hidden  []string `json:"hidden,omitzero"`
-	InPlace []string `json:"in_place,omitzero"`
 	// StandIns has what the app holds in place of each secret that the rows name.
 	StandIns map[string]string `json:"stand_ins,omitzero"`
+	// Extra has every other key. The node must refuse one that it does not know.
+	Extra Extra `json:",inline"`
 }
 
 // Socket is one socket for a node to serve. Exactly one of Listener, Packets, Conn

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"net"
 	"os"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 var errNeedsLinux = errors.New("launching a node needs Linux; a twin can serve alone here")
@@ -17,3 +19,6 @@ func streamPair() (a, b *os.File, err error) { return nil, nil, errNeedsLinux }
 func send(*os.File, offer, *os.File) error { return errNeedsLinux }
 
 func receive(*net.UnixConn) (Socket, error) { return Socket{}, errNeedsLinux }
+
+// Open fails on this system.
+func Open(policy.Face, *os.File) (Socket, error) { return Socket{}, errNeedsLinux }

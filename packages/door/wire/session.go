@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
-	"github.com/sharness-ai/sharness-go/packages/door/internal/unixsock"
+	"github.com/sharness-ai/sharness-go/packages/door/unixsock"
 )
 
 // SessionEnv names the variable that holds the app's session folder.

@@ -17,17 +17,19 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	fsdoor "github.com/sharness-ai/sharness-go/packages/fs"
 	"github.com/sharness-ai/sharness-go/packages/fs/disk/internal/mount"
+	fshost "github.com/sharness-ai/sharness-go/packages/fs/host"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // launched is the target under a launcher, which may mount it for the app.
 type launched struct {
 	*disk
-	setup door.Setup
+	setup  door.Setup
+	config fshost.Config
 }
 
 func forLaunch(target fsdoor.Target, setup door.Setup) fsdoor.Target {
-	return launched{target.(*disk), setup}
+	return launched{target.(*disk), setup, startup.ReadExtra[fshost.Config](setup.Extra)}
 }
 
 func (l launched) During(ctx context.Context) fsdoor.Target {
@@ -62,7 +64,7 @@ func (l launched) serveGuarded(ctx context.Context, m *startup.Mount, plain fsdo
 // hiddenBy returns the pattern that hides p or a folder above it, if there is one.
 func (l launched) hiddenBy(p string) string {
 	for p = path.Join("/", p); p != "/"; p = path.Dir(p) {
-		for _, pattern := range l.setup.Hidden {
+		for _, pattern := range l.config.Hidden {
 			if doublestar.MatchUnvalidated(pattern, p) {
 				return pattern
 			}
@@ -96,7 +98,7 @@ func (l launched) List(folder string) ([]fsdoor.Info, error) {
 
 // Write keeps a file that is itself a mount point, since a rename would lift the mount.
 func (l launched) Write(p string, content *io.SectionReader, executable bool) error {
-	if !slices.Contains(l.setup.InPlace, "/"+p) {
+	if !slices.Contains(l.config.InPlace, "/"+p) {
 		return l.disk.Write(p, content, executable)
 	}
 	dir, info, err := l.find(p)

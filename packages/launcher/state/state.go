@@ -10,7 +10,7 @@
 //	v1/checkpoints/      what runs can be undone to, and what they hold; see package workspace
 //	v1/databases/KEY     the files beside this database that apps are kept from
 //	v1/llm/key           what the llm door makes its stand-ins for secrets from
-//	v1/kms/              the host's key for envelopes; see package secret
+//	v1/kms/              the host's key for envelopes
 //	v1/inputs/files      the accepted digest of each file that a policy was read from
 //	v1/inputs/writers/   what each running session can write
 //	v1/policies/KEY/NAME a policy file's hash, as the first release kept it

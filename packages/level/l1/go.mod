@@ -25,7 +25,6 @@ require (
 	github.com/sharness-ai/sharness-go/packages/level/l3 v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/level/l4 v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/level/l5 v0.0.0 // indirect
-	github.com/sharness-ai/sharness-go/packages/workspace v0.0.0 // indirect
 	github.com/spiffe/go-spiffe/v2 v2.9.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/text v0.44.0 // indirect

@@ -19,14 +19,15 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // startDoor runs the node as a process, with example.com pinned to the server at
 // port on loopback. It returns the address that the door gives the site.
-func startDoor(b *testing.B, port string, row policy.Row, web startup.Web) string {
+func startDoor(b *testing.B, port string, row policy.Row, web nethost.Web) string {
 	cfg := startup.Config{
-		Session: "bench", Role: "net/direct", Web: web, Manifest: must(Door().Hello()).Accepts,
+		Session: "bench", Role: "net/direct", Extra: must(startup.NewExtra(nethost.Config{Web: web})), Manifest: must(Door().Hello()).Accepts,
 		Policy: policy.DoorPolicy{PBP: policy.Version, ID: "bench", Rows: []policy.Row{
 			row,
 			{Resource: "example.com", Op: policy.OpResolve, Where: &policy.Where{Address: "127.0.0.1"}},
@@ -83,7 +84,7 @@ func compare(b *testing.B, secure, read, keepAlive, chunked bool, size int) {
 	}
 	address := server.Listener.Addr().String()
 	_, port, _ := net.SplitHostPort(address)
-	row, web := policy.Row{Resource: "example.com:" + port, Op: policy.OpTCP}, startup.Web{}
+	row, web := policy.Row{Resource: "example.com:" + port, Op: policy.OpTCP}, nethost.Web{}
 	if read {
 		row.Op, row.Where = policy.OpTLS, &policy.Where{Methods: []string{http.MethodGet}}
 		web.Issuer = must(identity.MintIssuer("bench", []string{"example.com"}))

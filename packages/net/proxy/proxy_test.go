@@ -16,6 +16,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -39,11 +40,11 @@ func companyProxy(w http.ResponseWriter, r *http.Request) {
 
 func behind(t *testing.T, server *httptest.Server, secret string) *doortest.Node {
 	t.Cleanup(server.Close)
-	var web startup.Web
+	var web nethost.Web
 	if server.TLS != nil {
 		web.Roots = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
 	}
-	return doortest.Start(t, Door(), doortest.Options{Web: web, Secrets: map[string]string{"PROXY": secret}, Rows: []policy.Row{
+	return doortest.Start(t, Door(), doortest.Options{Extra: must(startup.NewExtra(nethost.Config{Web: web})), Secrets: map[string]string{"PROXY": secret}, Rows: []policy.Row{
 		{Resource: "mail.test:25", Op: policy.OpTCP}, {Resource: "plain.test:80", Op: policy.OpHTTP},
 		{Resource: server.URL, Op: policy.OpProxy, Where: &policy.Where{Secret: "PROXY"}},
 	}})

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -32,6 +34,15 @@ func (r Resolver) Glob(pattern string) ([]string, error) {
 		matches[i] = filepath.Join("/", fromGlob(match))
 	}
 	return matches, root.closed
+}
+
+// Matches reports whether a document's pattern would match a real path, if that existed.
+func (r Resolver) Matches(pattern, real string) bool {
+	return slices.ContainsFunc(r.Patterns(pattern), func(pattern string) bool {
+		folder, rest := r.SplitPattern(pattern)
+		p, _ := r.Resolve(folder) // where it is, or would be
+		return doublestar.MatchUnvalidated(path.Join(policy.QuotePattern(p.Real), rest), real)
+	})
 }
 
 // Patterns returns the absolute patterns that a document's pattern stands for.

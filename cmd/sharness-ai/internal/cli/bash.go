@@ -10,14 +10,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
-	"github.com/sharness-ai/sharness-go/packages/door/commands"
+	bashclient "github.com/sharness-ai/sharness-go/packages/bash/client"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 func (a app) bash() *cobra.Command {
-	var r commands.Request
+	var r bashclient.Request
 	run := &cobra.Command{
 		Use:         "run [--profile P] -- COMMAND [ARG...]",
 		Short:       "Run one command in a fresh sandbox, through the session's bash door",
@@ -40,7 +40,7 @@ func (a app) bash() *cobra.Command {
 	return group("bash", "Call the bash door: each command in a fresh sandbox", run, d.hello(), d.call())
 }
 
-func runThroughDoor(ctx context.Context, r commands.Request, stderr io.Writer) error {
+func runThroughDoor(ctx context.Context, r bashclient.Request, stderr io.Writer) error {
 	session := os.Getenv(wire.SessionEnv)
 	if session == "" {
 		return &launcher.Error{Exit: launcher.ExitRefused, Err: errors.New("there is no session here"), Hint: "run this inside `sharness-ai contain --profile orchestrator`"}
@@ -57,7 +57,7 @@ func runThroughDoor(ctx context.Context, r commands.Request, stderr io.Writer) e
 	if null, _ := os.Stat(os.DevNull); isFile(os.Stdin, null) {
 		stdin = nil
 	}
-	end, err := commands.Run(ctx, client, r, stdin, os.Stdout, stderr)
+	end, err := bashclient.Run(ctx, client, r, stdin, os.Stdout, stderr)
 	if v, ok := errors.AsType[wire.Verdict](err); ok {
 		return &launcher.Error{Exit: launcher.ExitRefused, Err: errors.New(withRow(v.Reason, v.Row)), Hint: v.Hint}
 	} else if err != nil {

@@ -26,8 +26,8 @@ func (a app) contain() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			words.review = words.review || flags.resume != ""
-			words.mayAsk, flags.unguardedGit = !words.printOnly, words.unguardedGit
+			words.review = words.review || flags.guard.Resume != ""
+			words.mayAsk, flags.guard.UnguardedGit = !words.printOnly, words.unguardedGit
 			c, found, err := words.compileWith(&flags.loader, host, command[0], command[1:]...)
 			if err != nil {
 				return err

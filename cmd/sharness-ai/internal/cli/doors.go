@@ -19,10 +19,11 @@ import (
 type doorVerbs struct {
 	nodes.Finder
 	vocabulary string
+	app        app
 }
 
 func (a app) door(vocabulary, short string) *cobra.Command {
-	d := doorVerbs{nodes.Finder{Bundled: a.bundled}, vocabulary}
+	d := doorVerbs{nodes.Finder{Bundled: a.bundled}, vocabulary, a}
 	return group(vocabulary, short, d.serve(), d.hello(), d.call())
 }
 
@@ -42,7 +43,7 @@ func (d doorVerbs) serve() *cobra.Command {
 				return err
 			}
 			if node.Name == policy.NodeS3 && !cmd.Flags().Changed("config") {
-				return app{bundled: d.Bundled}.serveBucket(cmd)
+				return d.app.serveBucket(cmd)
 			}
 			return node.Become(forward(cmd)...)
 		},

@@ -124,7 +124,7 @@ func writeTraces(w io.Writer, c chain.Chain, rows []chain.Row, text string) erro
 			table = append(table, []string{fmt.Sprintf("  %d %s", step.Level, view.LevelName(step.Level)), step.Key, step.Value})
 		}
 		table = append(table, []string{"  0 ground", string(t.Row.Barrier), "held by " + t.Row.HeldBy})
-		for _, gap := range [][]string{{"", "note", t.Row.Note}, {"", "not covered", launcher.Uncovered(t.Row)}} {
+		for _, gap := range [][]string{{"", "note", t.Row.Note}, {"", "not covered", t.Row.Uncovered}} {
 			if gap[2] != "" {
 				table = append(table, gap)
 			}

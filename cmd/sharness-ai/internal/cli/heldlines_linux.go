@@ -10,6 +10,7 @@ import (
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/workspace"
+	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
@@ -59,7 +60,7 @@ func acceptHint(session string) string {
 // remindHeld is a start line. A commit may have a file that is held, and git then shows the old one as an edit.
 func remindHeld(w io.Writer, host launcher.Host, dir string) {
 	var names []string
-	for _, r := range host.Keeper().Holding() {
+	for _, r := range keeperOf(host).Holding() {
 		if r.Covers(dir) {
 			names = append(names, r.Name)
 		}
@@ -70,13 +71,13 @@ func remindHeld(w io.Writer, host launcher.Host, dir string) {
 }
 
 // offerHeld comes last in a launch. It names what is held, even under --quiet, and on a terminal asks once.
-func offerHeld(host launcher.Host, r launcher.Result) {
-	if r.Work == nil || len(r.Work.Held) == 0 {
+func offerHeld(host launcher.Host, session string, work *launch.Work) {
+	if work == nil || len(work.Held) == 0 {
 		return
 	}
-	past, err := keeperOf(host).Open(r.Session)
+	past, err := keeperOf(host).Open(session)
 	if err != nil {
-		say.Line(os.Stderr, "warning: %s are held, and cannot be shown: %v", say.List(r.Work.Held, mostListed), err)
+		say.Line(os.Stderr, "warning: %s are held, and cannot be shown: %v", say.List(work.Held, mostListed), err)
 		return
 	}
 	defer past.Close()
@@ -93,5 +94,5 @@ func offerHeld(host launcher.Host, r launcher.Result) {
 	if err != nil {
 		say.Line(os.Stderr, "warning: %v", err)
 	}
-	say.Hint(os.Stderr, acceptHint(r.Session))
+	say.Hint(os.Stderr, acceptHint(session))
 }

@@ -14,14 +14,13 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/envelope"
 	"github.com/sharness-ai/sharness-go/packages/door/keys"
-	"github.com/sharness-ai/sharness-go/packages/launcher/secret"
-	"github.com/sharness-ai/sharness-go/packages/launcher/state"
+	kmshost "github.com/sharness-ai/sharness-go/packages/kms/host"
 )
 
 const kmsSessionUsage = "a running `SESSION`, by name or folder"
 
 func (a app) kms() *cobra.Command {
-	d := doorVerbs{nodes.Finder{Bundled: a.bundled}, "kms"}
+	d := doorVerbs{nodes.Finder{Bundled: a.bundled}, "kms", a}
 	serve := d.serve()
 	serve.Use, serve.RunE = "serve", func(cmd *cobra.Command, _ []string) error {
 		installed, err := d.installed()
@@ -35,16 +34,16 @@ func (a app) kms() *cobra.Command {
 		kmsInit(), kmsPublic(), kmsStatus(), kmsSeal(), kmsPut(), kmsDestroy(), serve, d.hello(), d.call())
 }
 
-func withHostKey(do func(state.Dir) error) error {
+func withHostKey(do func(string) error) error {
 	dir, err := audit.StateDir()
 	if err != nil {
 		return err
 	}
-	return do(state.Dir(dir))
+	return do(dir)
 }
 
-func printHostKey(cmd *cobra.Command, get func(state.Dir) (envelope.PublicKey, error)) error {
-	return withHostKey(func(dir state.Dir) error {
+func printHostKey(cmd *cobra.Command, get func(string) (envelope.PublicKey, error)) error {
+	return withHostKey(func(dir string) error {
 		key, err := get(dir)
 		if err == nil {
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), key)
@@ -54,13 +53,13 @@ func printHostKey(cmd *cobra.Command, get func(state.Dir) (envelope.PublicKey, e
 }
 
 // order sends an order to a session's kms.
-func order(ctx context.Context, session string, o keys.Order) (keys.Outcome, error) {
+func order(ctx context.Context, session string, o kmshost.Order) (kmshost.Outcome, error) {
 	if session == "" {
-		return keys.Outcome{}, usageError{errors.New("name a session; `sharness-ai kms status` lists them")}
+		return kmshost.Outcome{}, usageError{errors.New("name a session; `sharness-ai kms status` lists them")}
 	}
 	log, err := findLog(session)
 	if err != nil {
-		return keys.Outcome{}, err
+		return kmshost.Outcome{}, err
 	}
 	return o.Send(ctx, filepath.Dir(log))
 }
@@ -68,7 +67,7 @@ func order(ctx context.Context, session string, o keys.Order) (keys.Outcome, err
 func kmsInit() *cobra.Command {
 	return &cobra.Command{
 		Use: "init", Short: "Make this host's key for envelopes, unless it has one, and print its public half", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return printHostKey(cmd, secret.InitHostKey) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return printHostKey(cmd, kmshost.InitHostKey) },
 	}
 }
 
@@ -78,7 +77,7 @@ func kmsPublic() *cobra.Command {
 		Use: "public", Short: "Print the key to seal to: this host's, or a running session's", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !cmd.Flags().Changed("session") {
-				return printHostKey(cmd, secret.HostKey)
+				return printHostKey(cmd, kmshost.HostKey)
 			}
 			key, err := sessionKey(cmd.Context(), session)
 			if err == nil {
@@ -92,7 +91,7 @@ func kmsPublic() *cobra.Command {
 }
 
 func sessionKey(ctx context.Context, session string) (envelope.PublicKey, error) {
-	out, err := order(ctx, session, keys.Order{Op: keys.OpPublic})
+	out, err := order(ctx, session, kmshost.Order{Op: keys.OpPublic})
 	if err == nil && out.Status.Key == "" {
 		err = errors.New("the kms of that session has been destroyed")
 	}
@@ -113,12 +112,12 @@ func kmsStatus() *cobra.Command {
 			table := [][]string{{"SESSION", "MEMORY", "BETWEEN CALLS", "SECRETS"}}
 			for _, log := range logs {
 				ctx, cancel := context.WithTimeout(cmd.Context(), 10*time.Second) // a suspended session never answers
-				out, failure := keys.Order{Op: keys.OpPublic}.Send(ctx, filepath.Dir(log))
+				out, failure := kmshost.Order{Op: keys.OpPublic}.Send(ctx, filepath.Dir(log))
 				name := filepath.Base(filepath.Dir(log))
 				if cancel(); failure == nil {
 					between := map[bool]string{true: "frozen", false: "running"}[out.Status.Frozen]
 					all, table = append(all, running{name, out.Status}), append(table, []string{name, string(out.Status.Memory), between, strings.Join(out.Status.Secrets, ", ")})
-				} else if !errors.Is(failure, keys.ErrNoKMS) {
+				} else if !errors.Is(failure, kmshost.ErrNoKMS) {
 					err = errors.Join(err, fmt.Errorf("%s: %w", name, failure))
 				}
 			}
@@ -142,14 +141,14 @@ func kmsDestroy() *cobra.Command {
 		Short: "Wipe one secret of a running session or, with no name, all and its key",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o := keys.Order{Op: keys.OpDestroy}
+			o := kmshost.Order{Op: keys.OpDestroy}
 			if len(args) == 1 {
 				if o.Secret = args[0]; hostKey || checkSecretName(o.Secret) != nil {
 					return usageError{errors.New("NAME must name a secret of a session")}
 				}
 			}
 			if hostKey {
-				return withHostKey(secret.DestroyHostKey)
+				return withHostKey(kmshost.DestroyHostKey)
 			}
 			_, err := order(cmd.Context(), session, o)
 			return err

@@ -13,7 +13,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/envelope"
 	"github.com/sharness-ai/sharness-go/packages/door/keys"
-	"github.com/sharness-ai/sharness-go/packages/launcher/secret"
+	kmshost "github.com/sharness-ai/sharness-go/packages/kms/host"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -53,7 +53,7 @@ func kmsSeal() *cobra.Command {
 			} else if toKey {
 				return writeJSON(cmd.OutOrStdout(), e)
 			}
-			_, err = order(cmd.Context(), f.to, keys.Order{Op: keys.OpInit, Envelope: e})
+			_, err = order(cmd.Context(), f.to, kmshost.Order{Op: keys.OpInit, Envelope: e})
 			return err
 		},
 	}
@@ -73,7 +73,7 @@ func kmsSeal() *cobra.Command {
 
 func (f *sealFlags) seal(ctx context.Context, name string, to envelope.PublicKey) (envelope.Envelope, error) {
 	if f.from != "" {
-		out, err := order(ctx, f.from, keys.Order{Op: policy.OpSealTo, Secret: name, To: to})
+		out, err := order(ctx, f.from, kmshost.Order{Op: policy.OpSealTo, Secret: name, To: to})
 		return out.Envelope, err
 	}
 	value, err := f.value(name)
@@ -91,13 +91,13 @@ func (f *sealFlags) seal(ctx context.Context, name string, to envelope.PublicKey
 func (f *sealFlags) value(name string) ([]byte, error) {
 	switch stdin := int(os.Stdin.Fd()); {
 	case f.command != "":
-		return secret.FromCommand(f.command, os.Environ())
+		return kmshost.FromCommand(f.command, os.Environ())
 	case f.stdin && term.IsTerminal(stdin):
 		fmt.Fprintf(os.Stderr, "%s: ", name)
 		defer fmt.Fprintln(os.Stderr)
 		return term.ReadPassword(stdin)
 	case f.stdin:
-		return secret.FromReader(os.Stdin)
+		return kmshost.FromReader(os.Stdin)
 	case os.Getenv(name) == "":
 		return nil, errors.New("its variable is unset or empty, and neither --stdin nor --command is given")
 	}
@@ -120,7 +120,7 @@ func kmsPut() *cobra.Command {
 			}
 			e, err := envelope.Read(file)
 			if err == nil {
-				_, err = order(cmd.Context(), session, keys.Order{Op: keys.OpInit, Envelope: e})
+				_, err = order(cmd.Context(), session, kmshost.Order{Op: keys.OpInit, Envelope: e})
 			}
 			return err
 		},

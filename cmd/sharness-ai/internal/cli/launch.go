@@ -10,21 +10,24 @@ import (
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/discover"
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	kmshost "github.com/sharness-ai/sharness-go/packages/kms/host"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/launcher/inputs"
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
 )
 
 const unguardedGitUsage = "hold none of git's settings and hooks, even those that run programs"
 
 // launchFlags are the flags that contain and run share.
 type launchFlags struct {
-	expect                          []string
-	bestEffort, quiet, verbose      bool
-	clipboard, noUndo, unguardedGit bool
-	resume, learn                   string
-	secrets                         sourceFlags
-	loader                          loadFlags
+	expect                     []string
+	bestEffort, quiet, verbose bool
+	clipboard                  bool
+	learn                      string
+	guard                      launch.Guard
+	secrets                    sourceFlags
+	loader                     loadFlags
 	// readOnlyTop is the top of the worktree, if git is read-only because the app has only a part of it.
 	readOnlyTop string
 }
@@ -41,11 +44,11 @@ func (f *launchFlags) register(cmd *cobra.Command) {
 	flags.SetInterspersed(false) // the command's flags are its own
 	flags.StringArrayVar(&f.expect, "expect-hash", nil, "refuse unless the policy has this `HASH`; repeat it with a lower level's to pin that too")
 	flags.BoolVar(&f.bestEffort, "best-effort", false, "run even if this host cannot hold some rows, and name them")
-	flags.BoolVar(&f.noUndo, "no-undo", false, "make no copy of the workspace, so that the run cannot be undone")
+	flags.BoolVar(&f.guard.NoUndo, "no-undo", false, "make no copy of the workspace, so that the run cannot be undone")
 	flags.BoolVar(&f.clipboard, "clipboard", false, "let the app set your clipboard through the terminal; it can never read it")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings and errors")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print every row and what holds it")
-	flags.StringVar(&f.resume, "resume", "", "go on in the view of the pending review with this `NAME`, or latest")
+	flags.StringVar(&f.guard.Resume, "resume", "", "go on in the view of the pending review with this `NAME`, or latest")
 	f.secrets.register(flags)
 	f.loader.register(flags)
 	cmd.MarkFlagsMutuallyExclusive("quiet", "verbose")
@@ -60,19 +63,20 @@ func (f *launchFlags) launch(l launcher.Launch) error {
 	if err := l.Chain.Expect(hashes); err != nil {
 		return err
 	}
-	var err error
-	if l.Secrets, err = f.secrets.sources(); err != nil {
+	sources, err := f.secrets.sources()
+	if err != nil {
 		return err
 	}
+	l.Host.Hooks["kms"], l.Host.Workspace = kmshost.Hook{Sources: sources}, &f.guard
 	l.Expected, l.BestEffort = hashes, f.bestEffort
-	l.Clipboard, l.NoUndo, l.UnguardedGit = f.clipboard, f.noUndo, f.unguardedGit
+	l.Clipboard = f.clipboard
 	l.Lifted = discover.JudgeLifted(l.Chain, l.Host, f.readOnlyTop)
 	l.Identities = f.loader.issued
 	l.Tell = func(message string) { say.Aside(os.Stderr, message) }
 	if !f.quiet {
-		l.Progress = sayLine
+		f.guard.Progress = sayLine
 	}
-	l.Resume, l.Inputs = f.resume, append(l.Inputs, f.loader.read...)
+	l.Inputs = append(l.Inputs, f.loader.read...)
 	learner, err := startLearner(&l, f.learn)
 	if err != nil {
 		return err
@@ -95,7 +99,7 @@ func (f *launchFlags) launch(l launcher.Launch) error {
 	if learner != nil {
 		learner.end(os.Stderr, whole, err, f.verbose)
 	}
-	offerHeld(l.Host, result)
+	offerHeld(l.Host, result.Session, f.guard.Work)
 	if err == nil && result.Exit != 0 {
 		return silent(result.Exit)
 	}

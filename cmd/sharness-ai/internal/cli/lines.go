@@ -36,7 +36,7 @@ func (f *launchFlags) opening(w io.Writer, l launcher.Launch, r *launcher.Report
 		}
 		f.mode(w, r)
 		mentionDotEnv(w, l, r)
-		gapLines(w, r.Gaps)
+		gapLines(w, f.guard.Gaps)
 		remindHeld(w, l.Host, r.Workspace)
 		if f.readOnlyTop != "" {
 			say.Line(w, "note: git is read-only, since the workspace is only a part of its worktree; to commit, add --workspace %s", say.Word(f.readOnlyTop))
@@ -196,15 +196,15 @@ func (f *launchFlags) closing(w io.Writer, l launcher.Launch, r launcher.Result)
 	if !f.quiet {
 		refusals(w, r.Refused, !f.loader.fromFile())
 		tokensLine(w, l.Chain, r)
-		pendingLine(w, r)
-		f.workLine(w, r.Work)
+		pendingLine(w, r, f.guard.Review)
+		f.workLine(w, f.guard.Work)
 	}
-	strayLines(w, r.Strays)
+	strayLines(w, r.PrivateWrites)
 	if r.Shown != nil {
 		say.Line(w, "note: the app could read these ignored paths once they were replaced outside: %s", say.List(r.Shown, mostListed))
 	}
 	// Git never runs the samples that it puts in a new repository.
-	if changed := slices.DeleteFunc(r.Changed, func(path string) bool { return strings.HasSuffix(path, ".sample") }); len(changed) > 0 {
+	if changed := slices.DeleteFunc(f.guard.Changed, func(path string) bool { return strings.HasSuffix(path, ".sample") }); len(changed) > 0 {
 		say.Line(w, "warning: read these before your own tools run them, since they changed: %s", say.List(changed, 4*mostListed))
 	}
 }

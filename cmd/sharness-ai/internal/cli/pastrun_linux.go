@@ -11,10 +11,11 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/workspace"
+	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
 )
 
 func keeperOf(host launcher.Host) workspace.Keeper {
-	keeper := host.Keeper()
+	keeper := launch.Keeper(host.Sandbox(), host.Installed)
 	keeper.Tell, keeper.Progress = sayLine, sayLine
 	return keeper
 }

@@ -42,11 +42,11 @@ func (a app) listReviews(as format) error {
 	if err != nil {
 		return err
 	}
-	all, faults := host.Reviews().List()
+	all, faults := review.Store(host.State.Reviews()).List()
 	listed, table := []listedReview{}, [][]string{{"NAME", "STARTED", "COMMAND", "CHANGES", "FOLDERS"}}
 	for _, s := range all {
 		changes := 0
-		r, err := host.Reviews().Open(s.Name)
+		r, err := review.Store(host.State.Reviews()).Open(s.Name)
 		if err == nil {
 			changes, err = r.Count()
 			r.Close()
@@ -81,7 +81,7 @@ func (a app) reviewDiscard() *cobra.Command {
 			}
 			name, _, err := findReview(host, append(args, review.Latest)[0])
 			if err == nil {
-				err = host.Reviews().Discard(name)
+				err = review.Store(host.State.Reviews()).Discard(name)
 			}
 			if err == nil {
 				fmt.Println("discarded", say.Plain(name))
@@ -94,7 +94,7 @@ func (a app) reviewDiscard() *cobra.Command {
 // findReview also returns the real working directory.
 func findReview(host launcher.Host, wanted string) (name, dir string, err error) {
 	p, _ := host.Paths.Resolve(".") // where it is, or was
-	if name, err = host.Reviews().Find(wanted, p.Real); err != nil {
+	if name, err = review.Store(host.State.Reviews()).Find(wanted, p.Real); err != nil {
 		return "", "", &launcher.Error{Exit: exitFailed, Err: err, Hint: "`sharness-ai review` lists those that are pending, by name"}
 	}
 	return name, p.Real, nil
@@ -115,14 +115,14 @@ func (a app) selectChanges(args, except []string) (*selection, error) {
 		return nil, err
 	}
 	name := review.Latest
-	if len(args) > 0 && (args[0] == review.Latest || host.Reviews().Exists(args[0])) {
+	if len(args) > 0 && (args[0] == review.Latest || review.Store(host.State.Reviews()).Exists(args[0])) {
 		name, args = args[0], args[1:]
 	}
 	s := new(selection)
 	if name, s.here, err = findReview(host, name); err != nil {
 		return nil, err
 	}
-	if s.Review, err = host.Reviews().Open(name); err != nil {
+	if s.Review, err = review.Store(host.State.Reviews()).Open(name); err != nil {
 		return nil, err
 	}
 	if err := s.choose(host, args, except); err != nil {

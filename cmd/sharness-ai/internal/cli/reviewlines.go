@@ -6,6 +6,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
 )
 
 func reviewedLine(w io.Writer, r *launcher.Report) {
@@ -14,15 +15,15 @@ func reviewedLine(w io.Writer, r *launcher.Report) {
 	}
 }
 
-func pendingLine(w io.Writer, r launcher.Result) {
-	switch p := r.Review; {
+func pendingLine(w io.Writer, r launcher.Result, p *launch.Pending) {
+	switch {
 	case p == nil || r.Session == "":
 	case p.Name == "":
 		say.Line(w, "nothing changed, so there is nothing to review")
 	default:
 		careful := ""
-		if p.Careful > 0 {
-			careful = fmt.Sprintf(", %d that your own tools would run", p.Careful)
+		if p.RunByHost > 0 {
+			careful = fmt.Sprintf(", %d that your own tools would run", p.RunByHost)
 		}
 		say.Line(w, "review %s has %s%s", p.Name, countChanges(p.Changes), careful)
 		say.Hint(w, "`sharness-ai review diff`, then `review apply` or `review discard`; `--resume latest` goes on")

@@ -9,6 +9,7 @@ package cli
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -17,8 +18,10 @@ import (
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/door/cmdline"
+	"github.com/sharness-ai/sharness-go/packages/door/hook"
 	"github.com/sharness-ai/sharness-go/packages/door/release"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
 )
 
 const (
@@ -31,9 +34,12 @@ type app struct {
 	// bundled reports whether this binary is also the node with that exec name.
 	// It becomes that node when it is started with the name as its argv[0].
 	bundled func(exec string) bool
+	hooks   map[string]hook.Hook
 }
 
-func (a app) host() (launcher.Host, error) { return launcher.CurrentHost(a.bundled) }
+func (a app) host() (launcher.Host, error) {
+	return launcher.CurrentHost(a.bundled, maps.Clone(a.hooks), new(launch.Guard))
+}
 
 // silent is an exit status whose cause has been reported already.
 type silent int
@@ -48,8 +54,8 @@ type usageError struct{ error }
 var launches = map[string]string{"launches": "true"}
 
 // Main runs the verb that args name, and returns the exit status.
-func Main(args []string, bundled func(exec string) bool) int {
-	a := app{bundled: bundled}
+func Main(args []string, bundled func(exec string) bool, hooks map[string]hook.Hook) int {
+	a := app{bundled: bundled, hooks: hooks}
 	root := &cobra.Command{
 		Use:           "sharness-ai",
 		Short:         "Run an agent held to one workspace and a list of sites",

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
-	"github.com/sharness-ai/sharness-go/packages/launcher"
 )
 
 // writeRows gives every row a line with its mechanism. What that does not cover
@@ -16,7 +15,7 @@ func writeRows(w io.Writer, rows []chain.Row) error {
 	var gaps []string
 	for _, row := range rows {
 		text := row.String()
-		if gap := launcher.Uncovered(row); gap != "" {
+		if gap := row.Uncovered; gap != "" {
 			if !slices.Contains(gaps, gap) {
 				gaps = append(gaps, gap)
 			}

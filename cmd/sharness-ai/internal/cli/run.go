@@ -27,7 +27,7 @@ func (a app) run() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
-	cmd.Flags().BoolVar(&flags.unguardedGit, "unguarded-git", false, unguardedGitUsage)
+	cmd.Flags().BoolVar(&flags.guard.UnguardedGit, "unguarded-git", false, unguardedGitUsage)
 	cmd.Flags().StringVar(&file, "policy", "", "the policy `FILE`, in JSON or YAML")
 	_ = cmd.MarkFlagRequired("policy") // fails only for a flag that does not exist
 	return cmd

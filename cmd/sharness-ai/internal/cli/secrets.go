@@ -12,7 +12,7 @@ import (
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/secrets"
-	"github.com/sharness-ai/sharness-go/packages/launcher/secret"
+	kmshost "github.com/sharness-ai/sharness-go/packages/kms/host"
 	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -26,8 +26,8 @@ func (f *sourceFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.envelopes, "secret-envelope", nil, "take a secret from this `FILE`, made by kms seal")
 }
 
-func (f *sourceFlags) sources() (secret.Sources, error) {
-	s := secret.Sources{Envelopes: f.envelopes}
+func (f *sourceFlags) sources() (kmshost.Sources, error) {
+	s := kmshost.Sources{Envelopes: f.envelopes}
 	for _, entry := range f.commands {
 		name, command, _ := strings.Cut(entry, "=")
 		if checkSecretName(name) != nil || strings.TrimSpace(command) == "" {

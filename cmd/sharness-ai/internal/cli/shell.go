@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/packages/door/commands"
+	bashclient "github.com/sharness-ai/sharness-go/packages/bash/client"
 )
 
 // Claude Code ends each script with savesDirectory and a file's name, and reads the
@@ -24,7 +24,7 @@ const (
 // Shell is this program under the name bash: it has the bash door run the real one
 // with these arguments, and returns the exit status.
 func Shell(args []string) int {
-	r := commands.Request{Profile: os.Getenv("SHARNESS_AI_BASH_PROFILE"), Args: append([]string{"bash"}, args...)}
+	r := bashclient.Request{Profile: os.Getenv("SHARNESS_AI_BASH_PROFILE"), Args: append([]string{"bash"}, args...)}
 	stderr, file := &marked{to: os.Stderr}, ""
 	if last := len(args); last > 1 && slices.Contains(args[:last-1], "-c") {
 		script := &r.Args[last]

@@ -4,11 +4,11 @@ import (
 	"io"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
-	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/sandbox"
 )
 
 // strayLines names the writes that seemed to land outside the workspace.
-func strayLines(w io.Writer, strays []launcher.Stray) {
+func strayLines(w io.Writer, strays []sandbox.Stray) {
 	var kept, gone []string
 	for _, s := range strays {
 		if s.Kept == "" {

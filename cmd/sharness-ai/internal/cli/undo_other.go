@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
 )
 
 func needsLinux(use, short string) *cobra.Command {
@@ -23,5 +24,5 @@ func (app) undo() *cobra.Command    { return needsLinux("undo", "Put back what a
 func (app) accept() *cobra.Command  { return needsLinux("accept", "Take a run's held changes") }
 func (app) settleKilled()           {}
 
-func remindHeld(io.Writer, launcher.Host, string) {}
-func offerHeld(launcher.Host, launcher.Result)    {}
+func remindHeld(io.Writer, launcher.Host, string)   {}
+func offerHeld(launcher.Host, string, *launch.Work) {}

@@ -6,13 +6,13 @@ import (
 	"os"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
-	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
 )
 
 func sayLine(message string) { say.Line(os.Stderr, "%s", message) }
 
 // gapLines names what the checkpoint does not cover.
-func gapLines(w io.Writer, gaps launcher.Gaps) {
+func gapLines(w io.Writer, gaps launch.Gaps) {
 	if len(gaps.Linked) > 0 {
 		say.Line(w, "note: too large to copy, so undo brings these back if they are deleted or replaced, but not if they are written to: %s", say.List(gaps.Linked, mostListed))
 	}
@@ -21,7 +21,7 @@ func gapLines(w io.Writer, gaps launcher.Gaps) {
 	}
 }
 
-func (f *launchFlags) workLine(w io.Writer, work *launcher.Work) {
+func (f *launchFlags) workLine(w io.Writer, work *launch.Work) {
 	if work == nil || work.Files+work.InGit == 0 {
 		return
 	}
@@ -31,7 +31,7 @@ func (f *launchFlags) workLine(w io.Writer, work *launcher.Work) {
 	} else if work.InGit > 0 {
 		count += fmt.Sprintf(" and %d in git's folder", work.InGit)
 	}
-	if f.noUndo {
+	if f.guard.NoUndo {
 		say.Line(w, "%s; `sharness-ai changes` lists them", count)
 	} else {
 		say.Line(w, "%s; `sharness-ai changes` shows them, and `sharness-ai undo` puts them back", count)

@@ -92,7 +92,7 @@ func Names(nodes []Node) string {
 }
 
 func (f Finder) locate(target policy.Door) (Node, bool) {
-	host, err := launcher.CurrentHost(f.Bundled)
+	host, err := launcher.CurrentHost(f.Bundled, nil, nil)
 	if err != nil { // with no home there is no record of what apps have written
 		host = launcher.Host{Env: os.Environ(), Bundled: f.Bundled}
 	}

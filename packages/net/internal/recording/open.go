@@ -4,15 +4,16 @@ import (
 	"os"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
+	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Open returns the file of a record or replay row. A launcher has opened it
 // already, since a node's sandbox does not hold it.
 func Open(setup door.Setup, row policy.Row) (*os.File, error) {
-	switch {
-	case setup.Web.Recording != 0:
-		return os.NewFile(uintptr(setup.Web.Recording), row.Resource), nil
+	switch fd := nethost.WebOf(setup.Extra).Recording; {
+	case fd != 0:
+		return os.NewFile(uintptr(fd), row.Resource), nil
 	case row.Op == policy.OpRecord:
 		return os.OpenFile(row.Resource, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	}

@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"slices"
+
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/hostfs"
@@ -16,6 +18,8 @@ type Draft struct {
 	State, Workspace string
 	// ServedRoot, if set, is the folder whose contents a door serves, as the document writes it.
 	ServedRoot string
+	// Planned has the real paths of files that are missing now, and will exist when the sandbox is built.
+	Planned []string
 }
 
 // Settle drops from the tree what a mask covers or what has no place, and returns
@@ -28,7 +32,7 @@ func (d *Draft) Settle() (mounts []Mount) {
 		switch {
 		case nested && (outer.Kind == Mask && !outer.Passable || outer.Kind == Link):
 			delete(d.Tree, p)
-		case !m.Create && m.Kind != Bind && (m.Kind == Link || !hostfs.Exists(p)):
+		case !m.Create && m.Kind != Bind && (m.Kind == Link || !hostfs.Exists(p) && !slices.Contains(d.Planned, p)):
 			delete(d.Tree, p) // the host's own link is there, or there is no place to mount on
 		default:
 			mounts = append(mounts, m)

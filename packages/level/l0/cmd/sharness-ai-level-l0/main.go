@@ -9,6 +9,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/level/l0"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
+	"github.com/sharness-ai/sharness-go/packages/standard"
+	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
 )
 
 func main() {
@@ -22,6 +24,6 @@ func main() {
 }
 
 func newNode() (door.Door, error) {
-	host, err := launcher.CurrentHost(func(string) bool { return false })
+	host, err := launcher.CurrentHost(func(string) bool { return false }, standard.Hooks(), new(launch.Guard))
 	return l0.Node(host), err
 }

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package kmshost
+
+func hasSecretMemory() bool { return false }

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package launcher
+
+func (*nodePlan) ownUID() int { return 0 }

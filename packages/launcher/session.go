@@ -1,0 +1,188 @@
+package launcher
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sharness-ai/sharness-go/packages/door/approval"
+	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/hook"
+	"github.com/sharness-ai/sharness-go/packages/door/identity"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox"
+)
+
+// maxRefusals bounds what is kept for the closing lines. The log has them all.
+const maxRefusals = 100
+
+// session is one launch, from its identities to its closing audit line.
+type session struct {
+	Launch
+	name       string
+	report     *Report
+	mechanisms *policy.Mechanisms
+	identities map[string]identity.PEM
+	log        *audit.Log
+	box        *sandbox.Sandbox
+	appFiles   map[string][]byte // for the app's session folder
+	masks      []sandbox.Cover   // what the masks lie on
+	nodes      []*node
+	byRole     map[string]*node
+	runner     runner
+	signals    chan os.Signal
+	started    bool // the command may have run
+	exit       int
+	notices    notices
+	observed   observed
+	broken     chan struct{} // closed when the session is halted
+
+	tokens, keptBack atomic.Int64
+
+	mu      sync.Mutex // guards the rest
+	desk    *approval.Queue
+	refused []audit.Entry
+	shown   map[string]time.Time // when each lifted mask was last judged
+	seen    map[string]bool
+	failed  error
+}
+
+func newSession(l Launch, report *Report) *session {
+	return &session{
+		Launch: l, name: audit.NewSession(), report: report, mechanisms: report.mechanisms, exit: ExitRefused,
+		signals: make(chan os.Signal, 16), seen: map[string]bool{}, broken: make(chan struct{}),
+	}
+}
+
+func (s *session) dir() string { return s.Host.State.Session(s.name) }
+
+// open mints the identities, whose CA's key does not outlive it, notes what the app can write, and starts the log.
+func (s *session) open() (err error) {
+	if len(s.report.nodes) > 0 {
+		roles := []string{policy.RoleLauncher}
+		for _, p := range s.mechanisms.Processes {
+			roles = append(roles, p.Role)
+		}
+		if s.identities, err = identity.Mint(s.name, s.mechanisms.Manifest, roles...); err != nil {
+			return err
+		}
+	}
+	for _, path := range s.report.everyone().Writable() {
+		if err := s.Host.State.MarkWritten(path); err != nil {
+			return err
+		}
+	}
+	if err = os.MkdirAll(s.dir(), 0o700); err == nil {
+		s.log, err = audit.Create(filepath.Join(s.dir(), audit.FileName), audit.Header{
+			Session: s.name, ID: s.Chain[0].ID(), Policy: s.Chain[0].Hash(),
+			Command: filepath.Base(s.Command[0]), // the arguments may hold secrets
+		})
+	}
+	if err != nil {
+		os.RemoveAll(s.dir()) // an empty log would read as one that was cut
+		return StateError(fmt.Errorf("start the audit log: %w", err))
+	}
+	return s.exposeInputs()
+}
+
+// prune removes old sessions while the command runs. It returns a function that waits for that.
+func (s *session) prune() (wait func()) {
+	pruned := make(chan error, 1)
+	go func() { pruned <- s.Host.State.Prune(time.Now()) }()
+	return func() {
+		if err := <-pruned; err != nil {
+			s.tell("old sessions are not removed: " + err.Error())
+		}
+	}
+}
+
+// record logs a node's verdict. A session that cannot be logged does not go on.
+func (s *session) record(e audit.Entry) {
+	if err := s.log.Append(e); err != nil {
+		s.halt(fmt.Errorf("the command was stopped, because the audit log cannot be written: %w", err))
+	}
+	s.tokens.Add(e.Tokens)
+	s.keptBack.Add(int64(e.Secrets))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// A model is one resource, whatever it is refused. Refusals that one flag would allow are one.
+	if key := e.Role + " " + e.Resource + " " + cmp.Or(e.Hint, e.Reason); !e.Allowed && !s.seen[key] && len(s.refused) < maxRefusals {
+		s.seen[key] = true
+		s.refused = append(s.refused, e)
+	}
+}
+
+// halt ends the command, for a reason of the session's own.
+func (s *session) halt(reason error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failed == nil {
+		s.failed = reason
+		close(s.broken)
+		s.box.Kill()
+	}
+}
+
+// ask puts a question to the person. The desk opens with the first one.
+func (s *session) ask(ctx context.Context, q approval.Question) bool {
+	s.mu.Lock()
+	if ctx.Err() != nil { // its node has ended, and the session may have: nothing would close a new desk
+		s.mu.Unlock()
+		return false
+	}
+	var err error
+	if s.desk == nil {
+		s.desk, err = approval.Open(s.dir(), s.announce)
+	}
+	desk := s.desk
+	s.mu.Unlock()
+	if err != nil {
+		s.tell("a request that needs approval is refused: " + err.Error())
+		return false
+	}
+	defer s.asking()()
+	return desk.Ask(ctx, q)
+}
+
+func (s *session) refusals() []audit.Entry {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.refused
+}
+
+func (s *session) failure() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.failed
+}
+
+func (s *session) close() {
+	s.stopDoors()
+	if s.box != nil {
+		s.box.Close()
+	}
+	s.mu.Lock()
+	desk := s.desk
+	s.mu.Unlock()
+	if desk != nil {
+		desk.Close()
+	}
+	for _, h := range hooksOf[hook.Closer](&s.report.binding) {
+		h.Close()
+	}
+	s.Host.Workspace.End(s.started, func(change, why string) {
+		_ = s.log.Append(audit.Entry{Role: policy.RoleLauncher, Subject: policy.RoleApp, Op: "hold", Resource: change, Reason: why}) // the run's record has it too
+	})
+	s.settleInputs()
+	if s.log == nil {
+		return
+	}
+	if err := s.log.Close(s.exit); err != nil && s.failure() == nil {
+		s.tell("the audit log has no closing line: " + err.Error())
+	}
+}

@@ -1,0 +1,3 @@
+package nethost
+
+const noFollow = 0 // this system launches nothing
