@@ -9,8 +9,8 @@ var errNeedsLinux = errors.New("holding a secret needs Linux")
 // New fails on this system.
 func New([]byte) (*Page, error) { return nil, errNeedsLinux }
 
-// Shut fails on this system.
-func Shut() error { return errNeedsLinux }
+// SetNonDumpable fails on this system.
+func SetNonDumpable() error { return errNeedsLinux }
 
 // Dumpable is true on this system.
 func Dumpable() bool { return true }
