@@ -50,6 +50,8 @@ func TestForbiddenImports(t *testing.T) {
 		{"cmd/sharness-ai/main.go", "@/packages/standard", ""},
 		{"packages/level/l3/x.go", "@/packages/standard", "only mains and tests"},
 		{"packages/level/l3/cmd/y/main.go", "@/packages/standard", ""},
+		{"packages/level/l0/cmd/y/main.go", "@/packages/workspace", ""},
+		{"packages/level/l0/x.go", "@/packages/workspace", "level 0 measures"},
 		{"packages/chain/x_test.go", "@/packages/standard", ""},
 		{"packages/fs/cmd/y/main.go", "@/packages/standard", "installs alone"},
 		{"packages/standard/x.go", "@/packages/fs", "links no server"},

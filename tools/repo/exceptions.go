@@ -11,9 +11,7 @@ import (
 var exceptions = []string{
 	`^packages/policy/.* names a door`,
 	`^packages/door/.* names a door`,
-	`^packages/sandbox/.* names a door`,
 	`^packages/chain/.* names a door`,
-	`^packages/launcher/.* (names a door|imports \S+/(level|workspace))`,
 	`^packages/level/l[01]/.* (names a door|imports \S+/sandbox)`,
 	`^packages/level/l[234]/.* names a door`,
 }

@@ -1,25 +1,22 @@
 package testskip
 
-import (
-	"runtime"
-	"testing"
-)
+import "testing"
 
-// ending is a test that says how it was ended.
-type ending struct {
+// recorder is a test that notes each way in which it is ended, and goes on.
+type recorder struct {
 	testing.TB
-	how chan string
+	endings []string
 }
 
-func (e ending) Fatal(...any) { e.how <- "failed"; runtime.Goexit() }
-func (e ending) Skip(...any)  { e.how <- "skipped"; runtime.Goexit() }
+func (r *recorder) Fatal(...any) { r.endings = append(r.endings, "failed") }
+func (r *recorder) Skip(...any)  { r.endings = append(r.endings, "skipped") }
 
 func TestWhatIsMissingFailsOnlyInCI(t *testing.T) {
 	for ci, want := range map[string]string{"": "skipped", "true": "failed"} {
 		t.Setenv("CI", ci)
-		e := ending{t, make(chan string)}
-		go Missing(e, "a program")
-		if got := <-e.how; got != want {
+		r := &recorder{TB: t}
+		Missing(r, "a program")
+		if got := r.endings[0]; got != want {
 			t.Errorf("with CI=%s the test %s", ci, got)
 		}
 	}
