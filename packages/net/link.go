@@ -12,8 +12,12 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
 )
 
-// drainTime is how long one direction may go on after the other has broken.
-const drainTime = 2 * time.Second
+const (
+	// drainTime is how long one direction may go on after the other has broken.
+	drainTime = 2 * time.Second
+	// responseBuffer is small, since each plain HTTP connection keeps one while it is idle.
+	responseBuffer = 16 << 10
+)
 
 // link joins a client to a server. What the server sends flows from the start,
 // unaltered; what the client sends, only as the methods say. They are for one
@@ -138,7 +142,7 @@ func (l *link) followResponses() error {
 	}
 	copied := &tee{from: l.server, to: l.client}
 	limited := &io.LimitedReader{R: copied}
-	in := bufio.NewReaderSize(limited, 32<<10)
+	in := bufio.NewReaderSize(limited, responseBuffer)
 	for status := 0; status != http.StatusSwitchingProtocols; l.statuses <- status {
 		limited.N = stream.MaxPeek
 		if _, err := in.Peek(1); err != nil || len(l.requests) == 0 {
