@@ -76,13 +76,13 @@ func newAuthority(session string, manifest policy.Hash) (*authority, error) {
 	if err != nil {
 		return nil, err
 	}
-	cert := signingTemplate(session)
+	cert := SigningTemplate(session)
 	cert.MaxPathLenZero = true
 	der, err := x509.CreateCertificate(rand.Reader, cert, cert, key.Public(), key)
 	if err != nil {
 		return nil, err
 	}
-	return &authority{domain, manifest, key, cert, encode("CERTIFICATE", der)}, nil
+	return &authority{domain, manifest, key, cert, Encode("CERTIFICATE", der)}, nil
 }
 
 func (a *authority) issue(role string) (PEM, error) {
@@ -115,15 +115,16 @@ func (a *authority) issue(role string) (PEM, error) {
 	if err != nil {
 		return PEM{}, err
 	}
-	return PEM{CA: a.pem, Cert: encode("CERTIFICATE", cert), Key: encode("PRIVATE KEY", der)}, nil
+	return PEM{CA: a.pem, Cert: Encode("CERTIFICATE", cert), Key: Encode("PRIVATE KEY", der)}, nil
 }
 
-func encode(kind string, der []byte) string {
+// Encode returns one PEM block.
+func Encode(kind string, der []byte) string {
 	return string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}))
 }
 
-// signingTemplate is a certificate that may sign others.
-func signingTemplate(name string) *x509.Certificate {
+// SigningTemplate is a certificate that may sign others.
+func SigningTemplate(name string) *x509.Certificate {
 	now := time.Now()
 	return &x509.Certificate{
 		Subject:               pkix.Name{Organization: []string{"SHarness"}, CommonName: name},

@@ -87,7 +87,7 @@ func compare(b *testing.B, secure, read, keepAlive, chunked bool, size int) {
 	row, web := policy.Row{Resource: "example.com:" + port, Op: policy.OpTCP}, nethost.Web{}
 	if read {
 		row.Op, row.Where = policy.OpTLS, &policy.Where{Methods: []string{http.MethodGet}}
-		web.Issuer = must(identity.MintIssuer("bench", []string{"example.com"}))
+		web.Issuer = must(nethost.MintIssuer("bench", []string{"example.com"}))
 		web.Roots = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
 		server.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(web.Issuer.CA))
 	}

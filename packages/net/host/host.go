@@ -87,7 +87,7 @@ func (d *door) Prepare() (err error) {
 	if hosts == nil || d.Door.IsRemote() {
 		return nil
 	}
-	d.issuer, err = identity.MintIssuer(d.session.Name, hosts)
+	d.issuer, err = MintIssuer(d.session.Name, hosts)
 	if err != nil {
 		return fmt.Errorf("make the certificate for the sites: %w", err)
 	}

@@ -32,7 +32,7 @@ type Issuer struct {
 	kept map[rules.Host]*tls.Certificate
 }
 
-// New takes what [identity.MintIssuer] made.
+// New takes what nethost.MintIssuer made.
 func New(p identity.PEM) *Issuer {
 	return &Issuer{kept: map[rules.Host]*tls.Certificate{}, authority: sync.OnceValues(func() (tls.Certificate, error) {
 		if p.Key == "" {

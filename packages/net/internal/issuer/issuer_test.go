@@ -4,7 +4,7 @@ import (
 	"crypto/x509"
 	"testing"
 
-	"github.com/sharness-ai/sharness-go/packages/door/identity"
+	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
 )
 
@@ -18,7 +18,7 @@ func TestTheDoorsKeyAnswersOnlyForItsHosts(t *testing.T) {
 		{[]string{"localhost"}, map[string]bool{"localhost": true, "127.0.0.1": true, "::1": true, "a.test": false}},
 		{[]string{"*"}, map[string]bool{"a.test": true, "192.0.2.1": true}},
 	} {
-		minted, err := identity.MintIssuer("test", tt.hosts)
+		minted, err := nethost.MintIssuer("test", tt.hosts)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,4 +1,4 @@
-package identity
+package nethost
 
 import (
 	"crypto/ecdsa"
@@ -9,37 +9,39 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/door/identity"
 )
 
 // MintIssuer makes the authority with which a net door answers for the hosts whose
 // requests it reads: names, "*.suffix", addresses, or "*" for any. CA is the root
 // for the app to trust, whose key is dropped. Cert and Key are the door's. Both
 // certificates carry the name constraints, since some clients ignore a root's.
-func MintIssuer(session string, hosts []string) (PEM, error) {
+func MintIssuer(session string, hosts []string) (identity.PEM, error) {
 	rootKey, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
-		return PEM{}, err
+		return identity.PEM{}, err
 	}
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
-		return PEM{}, err
+		return identity.PEM{}, err
 	}
 	root, issuer := constrained(session+" sites", hosts), constrained(session+" net door", hosts)
 	root.MaxPathLen, issuer.MaxPathLenZero = 1, true
 	rootDER, err := x509.CreateCertificate(rand.Reader, root, root, rootKey.Public(), rootKey)
 	if err != nil {
-		return PEM{}, err
+		return identity.PEM{}, err
 	}
 	issuerDER, err := x509.CreateCertificate(rand.Reader, issuer, root, key.Public(), rootKey)
 	if err != nil {
-		return PEM{}, err
+		return identity.PEM{}, err
 	}
 	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
-	return PEM{CA: encode("CERTIFICATE", rootDER), Cert: encode("CERTIFICATE", issuerDER), Key: encode("PRIVATE KEY", keyDER)}, err
+	return identity.PEM{CA: identity.Encode("CERTIFICATE", rootDER), Cert: identity.Encode("CERTIFICATE", issuerDER), Key: identity.Encode("PRIVATE KEY", keyDER)}, err
 }
 
 func constrained(name string, hosts []string) *x509.Certificate {
-	cert := signingTemplate(name)
+	cert := identity.SigningTemplate(name)
 	if slices.Contains(hosts, "*") {
 		return cert
 	}
