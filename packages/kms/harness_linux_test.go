@@ -18,6 +18,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/keys"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	kmsclient "github.com/sharness-ai/sharness-go/packages/kms/client"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -54,7 +55,7 @@ type fixture struct {
 	t        *testing.T
 	now      atomic.Int64
 	manifest policy.Hash
-	launcher *keys.Client
+	launcher kmsclient.Client
 	key      envelope.PublicKey
 }
 
@@ -73,8 +74,8 @@ func with(rows ...policy.Row) doortest.Options { return doortest.Options{Rows: r
 
 func unwraps(name string) policy.Row { return policy.SecretRow(netDoor, policy.OpUnwrap, name) }
 
-func (f *fixture) as(role string) *keys.Client {
-	return keys.NewClient(f.Client(role), role, f.manifest)
+func (f *fixture) as(role string) kmsclient.Client {
+	return kmsclient.Client{Client: keys.NewClient(f.Client(role), role, f.manifest)}
 }
 
 func (f *fixture) header(name string) envelope.Header {

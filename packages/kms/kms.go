@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
-	"github.com/sharness-ai/sharness-go/packages/door/keys"
 	"github.com/sharness-ai/sharness-go/packages/door/rows"
+	kmsclient "github.com/sharness-ai/sharness-go/packages/kms/client"
 	"github.com/sharness-ai/sharness-go/packages/kms/internal/page"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -65,10 +65,10 @@ func open(setup door.Setup, now func() time.Time) (_ door.Service, err error) {
 		}
 	}
 	return door.Service{Routes: map[policy.Op]door.Handler{
-		keys.OpPublic:   k.public,
-		keys.OpInit:     k.checked(k.init),
-		keys.OpDestroy:  k.checked(k.destroy),
-		policy.OpUnwrap: k.checked(k.unwrap),
-		policy.OpSealTo: k.checked(k.sealTo),
+		kmsclient.OpPublic:  k.public,
+		kmsclient.OpInit:    k.checked(k.init),
+		kmsclient.OpDestroy: k.checked(k.destroy),
+		policy.OpUnwrap:     k.checked(k.unwrap),
+		policy.OpSealTo:     k.checked(k.sealTo),
 	}}, nil
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/door/envelope"
-	"github.com/sharness-ai/sharness-go/packages/door/keys"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	kmsclient "github.com/sharness-ai/sharness-go/packages/kms/client"
 	"github.com/sharness-ai/sharness-go/packages/kms/internal/page"
 )
 
@@ -19,7 +19,7 @@ type store struct {
 	mu      sync.Mutex
 	key     *page.Page // nil once destroyed
 	public  envelope.PublicKey
-	memory  keys.Memory
+	memory  kmsclient.Memory
 	secrets map[string]*secret
 	opened  map[string]bool // envelopes, by ID
 }
@@ -40,20 +40,20 @@ func newStore() (*store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &store{public: key.Public(), memory: keys.MemoryLocked, secrets: map[string]*secret{}, opened: map[string]bool{}}
+	s := &store{public: key.Public(), memory: kmsclient.MemoryLocked, secrets: map[string]*secret{}, opened: map[string]bool{}}
 	if s.key, err = page.New(scalar); err != nil {
 		return nil, err
 	}
 	if s.key.IsSecret() {
-		s.memory = keys.MemorySecret
+		s.memory = kmsclient.MemorySecret
 	}
 	return s, nil
 }
 
-func (s *store) status() keys.Status {
+func (s *store) status() kmsclient.Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return keys.Status{Key: s.public, Memory: s.memory, Dumpable: page.Dumpable(), Secrets: slices.Sorted(maps.Keys(s.secrets))}
+	return kmsclient.Status{Key: s.public, Memory: s.memory, Dumpable: page.Dumpable(), Secrets: slices.Sorted(maps.Keys(s.secrets))}
 }
 
 // put opens an envelope. If it is refused, the secret of that name stays as it was.

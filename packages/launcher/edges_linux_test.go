@@ -13,6 +13,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/launcher/state"
@@ -28,6 +29,8 @@ func TestMain(m *testing.M) {
 		relayDoor(name).Main()
 	}
 	if len(os.Args) == 2 && os.Args[1] == "be-the-app" {
+		file, _ := os.ReadFile(os.Getenv(wire.SessionEnv) + "/toy") // only a hook makes it
+		fmt.Print(os.Getenv("TOY"), string(file))
 		for _, name := range []string{"front", "back"} {
 			client, err := wire.Open(os.Getenv(wire.SessionEnv), name)
 			if err == nil {
@@ -52,11 +55,11 @@ func ask(ctx context.Context, client *wire.Client) string {
 // relayDoor says who called it, and then what the door "back" says, if it has that edge.
 func relayDoor(name string) door.Door {
 	return door.Door{
-		Name: "sharness." + name, Mode: policy.Live, Emits: []byte(`{}`),
-		Accepts: []byte(`{"pbp":1,"vocabulary":"sharness.` + name + `","routes":[{"op":"who","method":"GET","path":"/v0/who"}]}`),
+		Name: "sharness." + name, Mode: policy.Live, Emits: []byte(`{}`), CheckExtra: startup.CheckExtra[greeting],
+		Accepts: []byte(`{"pbp":1,"vocabulary":"sharness.` + name + `","ops":["who"],"routes":[{"op":"who","method":"GET","path":"/v0/who"}]}`),
 		Open: func(setup door.Setup) (door.Service, error) {
 			return door.Service{Routes: map[policy.Op]door.Handler{"who": func(ctx context.Context, r *door.Request) (door.Reply, error) {
-				answer := r.Subject + " called " + name
+				answer := startup.ReadExtra[greeting](setup.Extra).Text + r.Subject + " called " + name
 				if back := setup.Edges["back"]; back != nil {
 					answer += ", " + ask(ctx, back)
 				}
@@ -92,6 +95,17 @@ func TestDoorWakesAndCallsAnother(t *testing.T) {
 
 func launchWith(t *testing.T, edges string, bare bool) string {
 	t.Helper()
+	l, output := newLaunch(t, edges)
+	l.Host.Bare = bare
+	if result, err := launcher.Run(l); err != nil || result.Exit != 0 {
+		t.Errorf("status %d, %v", result.Exit, err)
+	}
+	return output()
+}
+
+// newLaunch has the doors front and back, each with the rows.
+func newLaunch(t *testing.T, edges string, rows ...policy.Row) (_ launcher.Launch, output func() string) {
+	t.Helper()
 	self, dir := must(os.Executable()), t.TempDir()
 	m := &policy.Manifest{PBP: policy.Version, Level: 2, ID: "edges"}
 	for _, path := range []string{self, "/usr", "/lib", "/lib64"} {
@@ -99,23 +113,18 @@ func launchWith(t *testing.T, edges string, bare bool) string {
 	}
 	for _, name := range []string{"front", "back"} {
 		hello := must(relayDoor(name).Hello())
-		m.Doors = append(m.Doors, policy.Door{Name: hello.Name, Exec: "test-door-" + name, Accepts: hello.Accepts, Emits: hello.Emits, Mode: policy.Live, Rows: []policy.Row{}})
+		m.Doors = append(m.Doors, policy.Door{Name: hello.Name, Exec: "test-door-" + name, Accepts: hello.Accepts, Emits: hello.Emits, Mode: policy.Live, Rows: append([]policy.Row{}, rows...)})
 	}
 	for edge := range strings.FieldsSeq(edges) {
 		from, to, _ := strings.Cut(edge, ">")
 		m.Edges = append(m.Edges, policy.Edge{From: from, To: to, Accepts: must(relayDoor(to).Hello()).Accepts})
 	}
 	host := must(launcher.CurrentHost(func(string) bool { return true }, nil, new(launch.Guard)))
-	host.State, host.Bare = state.Dir(filepath.Join(dir, "state")), bare
+	host.State = state.Dir(filepath.Join(dir, "state"))
 	in, out := must(os.Open(os.DevNull)), must(os.Create(filepath.Join(dir, "out")))
-	defer in.Close()
-	defer out.Close()
-	result, err := launcher.Run(launcher.Launch{
+	t.Cleanup(func() { _, _ = in.Close(), out.Close() })
+	return launcher.Launch{
 		Host: host, Chain: must(chain.Compile(must(policy.New(m)))), Command: []string{self, "be-the-app"}, Streams: []*os.File{in, out, out}, BestEffort: true,
 		Tell: func(message string) { t.Error(message) },
-	})
-	if err != nil || result.Exit != 0 {
-		t.Errorf("status %d, %v", result.Exit, err)
-	}
-	return string(must(os.ReadFile(out.Name())))
+	}, func() string { return string(must(os.ReadFile(out.Name()))) }
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/hook"
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/multicall"
 )
 
 // nodeOf returns the door that has a row, or nil.
@@ -23,7 +24,7 @@ func (b *binding) hold(row chain.Row) policy.Hold {
 	if b.app == nil {
 		return hook.Unheld(errNeedsLinux.Error())
 	}
-	return b.holdExec(row.Row, b.holder(row))
+	return multicall.Weaken(b.host.Paths, row.Row, b.holder(row))
 }
 
 func (b *binding) holder(row chain.Row) policy.Hold {

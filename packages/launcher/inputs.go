@@ -46,17 +46,3 @@ func (l Launch) vouchers(in policy.Input) (hashes []policy.Hash) {
 	}
 	return hashes
 }
-
-// exposeInputs notes what the app can write, by itself or through a door.
-func (s *session) exposeInputs() error {
-	if err := s.Host.Inputs().Begin(s.name, s.report.writable()); err != nil {
-		return StateError(err)
-	}
-	return nil
-}
-
-// settleInputs notes which of the known files are not as they were. It comes after
-// every sandbox has ended, and after anything that puts a changed file back.
-func (s *session) settleInputs() {
-	_ = s.Host.Inputs().End(s.name) // the next launch does it, as after a kill
-}

@@ -65,6 +65,14 @@ func (n *node) spawn() (err error) {
 	return nil
 }
 
+// ownUID is 0 for a node that needs the caller's files, which keeps the caller's user.
+func (n *nodePlan) ownUID() int {
+	if n.Door.Root != "" || len(n.Door.Needs) > 0 {
+		return 0
+	}
+	return sandbox.SpareUID(n.program, n.Door.Role())
+}
+
 // withDiagnostics adds the first line that a sandbox wrote before it failed to start its node.
 func withDiagnostics(err error, diagnostics *os.File) error {
 	defer diagnostics.Close()

@@ -89,8 +89,8 @@ func (s *session) prepare() error {
 		}
 	}
 	// The identities and the log are made while the kernel builds the sandbox.
-	opened := make(chan error, 1)
-	go func() { opened <- s.open() }()
+	opened, own, all := make(chan error, 1), s.report.everyone().Writable(), s.report.writable()
+	go func() { opened <- s.open(own, all) }()
 	err := explain(s.buildApp())
 	if err := cmp.Or(<-opened, err); err != nil {
 		return err

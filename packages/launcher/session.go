@@ -61,8 +61,9 @@ func newSession(l Launch, report *Report) *session {
 
 func (s *session) dir() string { return s.Host.State.Session(s.name) }
 
-// open mints the identities, whose CA's key does not outlive it, notes what the app can write, and starts the log.
-func (s *session) open() (err error) {
+// open mints the identities, whose CA's key does not outlive it, and starts the log. It notes
+// what the app can write: own by itself, and all with what it can through a door.
+func (s *session) open(own, all []string) (err error) {
 	if len(s.report.nodes) > 0 {
 		roles := []string{policy.RoleLauncher}
 		for _, p := range s.mechanisms.Processes {
@@ -72,7 +73,7 @@ func (s *session) open() (err error) {
 			return err
 		}
 	}
-	for _, path := range s.report.everyone().Writable() {
+	for _, path := range own {
 		if err := s.Host.State.MarkWritten(path); err != nil {
 			return err
 		}
@@ -87,7 +88,10 @@ func (s *session) open() (err error) {
 		os.RemoveAll(s.dir()) // an empty log would read as one that was cut
 		return StateError(fmt.Errorf("start the audit log: %w", err))
 	}
-	return s.exposeInputs()
+	if err := s.Host.Inputs().Begin(s.name, all); err != nil {
+		return StateError(err)
+	}
+	return nil
 }
 
 // prune removes old sessions while the command runs. It returns a function that waits for that.
@@ -178,7 +182,7 @@ func (s *session) close() {
 	s.Host.Workspace.End(s.started, func(change, why string) {
 		_ = s.log.Append(audit.Entry{Role: policy.RoleLauncher, Subject: policy.RoleApp, Op: "hold", Resource: change, Reason: why}) // the run's record has it too
 	})
-	s.settleInputs()
+	_ = s.Host.Inputs().End(s.name) // after the workspace has put files back; on failure the next launch does it
 	if s.log == nil {
 		return
 	}

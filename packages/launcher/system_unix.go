@@ -5,7 +5,6 @@ package launcher
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"slices"
 	"syscall"
@@ -17,8 +16,6 @@ import (
 
 // forwarded are the signals that the launcher passes on to the command.
 var forwarded = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGTSTP}
-
-func isHardLinked(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink > 1 }
 
 // awaitUse returns when a process has connected or sent to one of the listeners, or ctx has ended.
 func awaitUse(ctx context.Context, listeners ...sandbox.Listener) error {

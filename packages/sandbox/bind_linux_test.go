@@ -102,3 +102,19 @@ func TestEnvironmentIsAnAllowlist(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAPlannedFileIsMaskedBeforeItExists(t *testing.T) {
+	s := newSite(t)
+	db := s.file("~/data/shop")
+	s.Planned = []string{db + "-wal", db + ".log"}
+	p := s.bind(confinement(grant("~/data", read, write), policy.Mount{Kind: policy.MountHide, Path: "~/data/shop-*"}))
+	if reach := p.Reach(db + "-wal"); !reach.Hidden || reach.Read || reach.Write {
+		t.Errorf("the one that a row hides has the reach %+v", reach)
+	}
+	if p.Reach(db+".log").Hidden || p.Reach(db+"-shm").Hidden {
+		t.Error("a file is masked that no row hides, or that is not planned")
+	}
+	if p := s.bind(confinement(grant(db+"-wal", read))); !p.Reach(db + "-wal").Read {
+		t.Error("a planned file is not granted")
+	}
+}

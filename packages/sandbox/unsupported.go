@@ -26,3 +26,6 @@ func WatchCovers([]Cover, func(Cover) bool) (stop func()) { return func() {} }
 
 func (Host) backend() Backend              { return nil }
 func identify(string) (fileIdentity, bool) { return fileIdentity{}, false }
+
+// SpareUID returns 0 on this system.
+func SpareUID(_, _ string) int { return 0 }

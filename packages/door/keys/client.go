@@ -54,8 +54,8 @@ func (c *Client) unwrap(ctx context.Context, op policy.Op, name string) ([]byte,
 	if err != nil {
 		return nil, err
 	}
-	r := c.stamp(Request{Secret: name, Op: op, To: once.Public()})
-	answer, err := call[Answer](ctx, c, policy.OpUnwrap, r)
+	r := c.Stamp(Request{Secret: name, Op: op, To: once.Public()})
+	answer, err := Call[Answer](ctx, c, policy.OpUnwrap, r)
 	if err != nil {
 		return nil, err
 	}
@@ -66,32 +66,14 @@ func (c *Client) unwrap(ctx context.Context, op policy.Op, name string) ([]byte,
 	return value, nil
 }
 
-// SealTo returns a secret in an envelope for another kms.
-func (c *Client) SealTo(ctx context.Context, name string, to envelope.PublicKey) (envelope.Envelope, error) {
-	return call[envelope.Envelope](ctx, c, policy.OpSealTo, c.stamp(Request{Secret: name, To: to}))
-}
-
-// Public returns the key to seal to, and the state of the kms.
-func (c *Client) Public(ctx context.Context) (Status, error) {
-	return call[Status](ctx, c, OpPublic, nil)
-}
-
-// Init gives the kms a secret, in place of any of that name. Only the launcher may.
-func (c *Client) Init(ctx context.Context, e envelope.Envelope) (Status, error) {
-	return call[Status](ctx, c, OpInit, c.stamp(Request{Envelope: &e}))
-}
-
-// Destroy wipes a secret or, for "", all of them and the kms's key. Only the launcher may.
-func (c *Client) Destroy(ctx context.Context, name string) (Status, error) {
-	return call[Status](ctx, c, OpDestroy, c.stamp(Request{Secret: name}))
-}
-
-func (c *Client) stamp(r Request) *Request {
+// Stamp gives a request the time, a nonce and the manifest's hash.
+func (c *Client) Stamp(r Request) *Request {
 	r.Time, r.Nonce, r.Policy = time.Now().Unix(), rand.Text(), c.manifest
 	return &r
 }
 
-func call[T Answer | Status | envelope.Envelope](ctx context.Context, c *Client, route policy.Op, r *Request) (reply T, err error) {
+// Call posts a stamped request, or without one makes a GET, and decodes the reply as a T.
+func Call[T any](ctx context.Context, c *Client, route policy.Op, r *Request) (reply T, err error) {
 	defer c.hangUp.Reset(linger)
 	method, body := http.MethodGet, []byte(nil)
 	if r != nil {

@@ -14,13 +14,6 @@ import (
 // Vocabulary names the kms among a node's edges.
 const Vocabulary = "kms"
 
-// The operations that no row names. The others are in package policy.
-const (
-	OpPublic  policy.Op = "public"
-	OpInit    policy.Op = "init"
-	OpDestroy policy.Op = "destroy"
-)
-
 // Request is the body of every POST to the kms.
 type Request struct {
 	// Time is the caller's clock, in Unix seconds, and Nonce is never used twice.
@@ -51,25 +44,4 @@ type VaultKeys struct {
 	VaultID string `json:"vault_id"`
 	Read    string `json:"read_key"`
 	Write   string `json:"write_key,omitzero"`
-}
-
-// Memory is the kind of page that holds the secrets.
-type Memory string
-
-// The kinds of page.
-const (
-	MemorySecret Memory = "memfd_secret" // absent from the kernel's own map of memory
-	MemoryLocked Memory = "locked"       // kept out of swap and core dumps
-)
-
-// Status is the reply to public, init and destroy.
-type Status struct {
-	// Key is empty once the kms has been destroyed.
-	Key      envelope.PublicKey `json:"key"`
-	Memory   Memory             `json:"memory"`
-	Dumpable bool               `json:"dumpable"`
-	// Secrets are the names of those that it holds.
-	Secrets []string `json:"secrets"`
-	// Frozen is added by the launcher, if it freezes the kms between calls.
-	Frozen bool `json:"frozen,omitzero"`
 }

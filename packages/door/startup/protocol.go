@@ -55,7 +55,7 @@ type Config struct {
 	// StandIns has what the app holds in place of each secret that the rows name.
 	StandIns map[string]string `json:"stand_ins,omitzero"`
 	// Extra has every other key. The node must refuse one that it does not know.
-	Extra Extra `json:",inline"`
+	Extra Extra `json:",embed"`
 }
 
 // Socket is one socket for a node to serve. Exactly one of Listener, Packets, Conn
@@ -110,7 +110,7 @@ const (
 	kindDatagram   socketKind = "datagram"
 	kindConnection socketKind = "connection"
 	kindMount      socketKind = "mount"
-	// kindArrivals stands in for a TCP listener where the app has no network
+	// kindArrivals replaces a TCP listener where the app has no network
 	// namespace. Each message on it is an address, as text, and one connection.
 	kindArrivals socketKind = "arrivals"
 )

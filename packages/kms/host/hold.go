@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/sharness-ai/sharness-go/packages/door/keys"
+	kmsclient "github.com/sharness-ai/sharness-go/packages/kms/client"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -22,10 +22,10 @@ func (d *door) Hold(_ policy.Row, usual policy.Hold) policy.Hold {
 }
 
 func (d *door) holdAll() policy.Hold {
-	memory, frozen := keys.MemorySecret, "never frozen"
+	memory, frozen := kmsclient.MemorySecret, "never frozen"
 	var weak []string
 	if !hasSecretMemory() {
-		memory, weak = keys.MemoryLocked+" memory", append(weak, lockedOnly)
+		memory, weak = kmsclient.MemoryLocked+" memory", append(weak, lockedOnly)
 	}
 	if d.session.Bare {
 		weak = append(weak, dumpable)

@@ -15,6 +15,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/hook"
 	"github.com/sharness-ai/sharness-go/packages/door/keys"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	kmsclient "github.com/sharness-ai/sharness-go/packages/kms/client"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -148,7 +149,7 @@ func (d *door) Open(ctx context.Context, edge *wire.Client, frozen bool) (stop f
 	defer d.secrets.wipe()
 	feeding, cancel := context.WithTimeout(ctx, feedTimeout)
 	defer cancel()
-	kms := keys.NewClient(edge, policy.RoleLauncher, d.session.Mechanisms.Manifest)
+	kms := kmsclient.Client{Client: keys.NewClient(edge, policy.RoleLauncher, d.session.Mechanisms.Manifest)}
 	status, err := kms.Public(feeding)
 	if err != nil {
 		return nil, err
@@ -162,7 +163,7 @@ func (d *door) Open(ctx context.Context, edge *wire.Client, frozen bool) (stop f
 			return nil, &policy.Refusal{Err: fmt.Errorf("the kms does not take %s: %w", held.Name, err)}
 		}
 	}
-	return control(ctx, kms, d.session.Dir, frozen)
+	return kms.Control(ctx, d.session.Dir, frozen)
 }
 
 func (d *door) Close() { d.secrets.wipe() }

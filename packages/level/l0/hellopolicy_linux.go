@@ -52,7 +52,7 @@ func HelloPolicy(host launcher.Host, compiled chain.Chain, args []string) (Measu
 	if err != nil {
 		return m, fmt.Errorf("attempt the acts outside a sandbox: %w", err)
 	}
-	inside, err := decode(report.Trial(args, nil))
+	inside, err := decode(trial(report, args, nil))
 	if err != nil {
 		return m, err
 	}

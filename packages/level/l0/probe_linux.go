@@ -87,7 +87,7 @@ func Probe(host launcher.Host, compiled chain.Chain, args []string) (Survey, err
 			return s, err
 		}
 		d = &deltaCounter{host: host, chain: compiled, report: report}
-		if d.inside, err = e.read(report.Trial(args, input)); err != nil {
+		if d.inside, err = e.read(trial(report, args, input)); err != nil {
 			return s, err
 		}
 		d.Policy, d.Mode, s.Delta = compiled[0].Hash(), string(report.Mode), &d.Delta
@@ -107,7 +107,7 @@ func Probe(host launcher.Host, compiled chain.Chain, args []string) (Survey, err
 	return s, nil
 }
 
-// runUnsandboxed is [launcher.Report.Trial] with no sandbox.
+// runUnsandboxed is trial with no sandbox.
 func runUnsandboxed(host launcher.Host, args []string, input []byte) ([]byte, error) {
 	cmd := exec.Command(sandbox.Self, args...)
 	cmd.Args[0], cmd.Env, cmd.Stdin, cmd.Stderr = os.Args[0], host.Env, bytes.NewReader(input), os.Stderr

@@ -13,7 +13,7 @@ import (
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/nodes"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/envelope"
-	"github.com/sharness-ai/sharness-go/packages/door/keys"
+	kmsclient "github.com/sharness-ai/sharness-go/packages/kms/client"
 	kmshost "github.com/sharness-ai/sharness-go/packages/kms/host"
 )
 
@@ -53,13 +53,13 @@ func printHostKey(cmd *cobra.Command, get func(string) (envelope.PublicKey, erro
 }
 
 // order sends an order to a session's kms.
-func order(ctx context.Context, session string, o kmshost.Order) (kmshost.Outcome, error) {
+func order(ctx context.Context, session string, o kmsclient.Order) (kmsclient.Outcome, error) {
 	if session == "" {
-		return kmshost.Outcome{}, usageError{errors.New("name a session; `sharness-ai kms status` lists them")}
+		return kmsclient.Outcome{}, usageError{errors.New("name a session; `sharness-ai kms status` lists them")}
 	}
 	log, err := findLog(session)
 	if err != nil {
-		return kmshost.Outcome{}, err
+		return kmsclient.Outcome{}, err
 	}
 	return o.Send(ctx, filepath.Dir(log))
 }
@@ -91,7 +91,7 @@ func kmsPublic() *cobra.Command {
 }
 
 func sessionKey(ctx context.Context, session string) (envelope.PublicKey, error) {
-	out, err := order(ctx, session, kmshost.Order{Op: keys.OpPublic})
+	out, err := order(ctx, session, kmsclient.Order{Op: kmsclient.OpPublic})
 	if err == nil && out.Status.Key == "" {
 		err = errors.New("the kms of that session has been destroyed")
 	}
@@ -101,7 +101,7 @@ func sessionKey(ctx context.Context, session string) (envelope.PublicKey, error)
 func kmsStatus() *cobra.Command {
 	type running struct {
 		Session string `json:"session"`
-		keys.Status
+		kmsclient.Status
 	}
 	var f format
 	cmd := &cobra.Command{
@@ -112,12 +112,12 @@ func kmsStatus() *cobra.Command {
 			table := [][]string{{"SESSION", "MEMORY", "BETWEEN CALLS", "SECRETS"}}
 			for _, log := range logs {
 				ctx, cancel := context.WithTimeout(cmd.Context(), 10*time.Second) // a suspended session never answers
-				out, failure := kmshost.Order{Op: keys.OpPublic}.Send(ctx, filepath.Dir(log))
+				out, failure := kmsclient.Order{Op: kmsclient.OpPublic}.Send(ctx, filepath.Dir(log))
 				name := filepath.Base(filepath.Dir(log))
 				if cancel(); failure == nil {
 					between := map[bool]string{true: "frozen", false: "running"}[out.Status.Frozen]
 					all, table = append(all, running{name, out.Status}), append(table, []string{name, string(out.Status.Memory), between, strings.Join(out.Status.Secrets, ", ")})
-				} else if !errors.Is(failure, kmshost.ErrNoKMS) {
+				} else if !errors.Is(failure, kmsclient.ErrNoKMS) {
 					err = errors.Join(err, fmt.Errorf("%s: %w", name, failure))
 				}
 			}
@@ -141,7 +141,7 @@ func kmsDestroy() *cobra.Command {
 		Short: "Wipe one secret of a running session or, with no name, all and its key",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o := kmshost.Order{Op: keys.OpDestroy}
+			o := kmsclient.Order{Op: kmsclient.OpDestroy}
 			if len(args) == 1 {
 				if o.Secret = args[0]; hostKey || checkSecretName(o.Secret) != nil {
 					return usageError{errors.New("NAME must name a secret of a session")}

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sharness-ai/sharness-go/packages/door/envelope"
-	"github.com/sharness-ai/sharness-go/packages/door/keys"
+	kmsclient "github.com/sharness-ai/sharness-go/packages/kms/client"
 	kmshost "github.com/sharness-ai/sharness-go/packages/kms/host"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -53,7 +53,7 @@ func kmsSeal() *cobra.Command {
 			} else if toKey {
 				return writeJSON(cmd.OutOrStdout(), e)
 			}
-			_, err = order(cmd.Context(), f.to, kmshost.Order{Op: keys.OpInit, Envelope: e})
+			_, err = order(cmd.Context(), f.to, kmsclient.Order{Op: kmsclient.OpInit, Envelope: e})
 			return err
 		},
 	}
@@ -73,7 +73,7 @@ func kmsSeal() *cobra.Command {
 
 func (f *sealFlags) seal(ctx context.Context, name string, to envelope.PublicKey) (envelope.Envelope, error) {
 	if f.from != "" {
-		out, err := order(ctx, f.from, kmshost.Order{Op: policy.OpSealTo, Secret: name, To: to})
+		out, err := order(ctx, f.from, kmsclient.Order{Op: policy.OpSealTo, Secret: name, To: to})
 		return out.Envelope, err
 	}
 	value, err := f.value(name)
@@ -120,7 +120,7 @@ func kmsPut() *cobra.Command {
 			}
 			e, err := envelope.Read(file)
 			if err == nil {
-				_, err = order(cmd.Context(), session, kmshost.Order{Op: keys.OpInit, Envelope: e})
+				_, err = order(cmd.Context(), session, kmsclient.Order{Op: kmsclient.OpInit, Envelope: e})
 			}
 			return err
 		},

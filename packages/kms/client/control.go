@@ -1,4 +1,4 @@
-package kmshost
+package kmsclient
 
 import (
 	"context"
@@ -16,7 +16,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sharness-ai/sharness-go/packages/door/envelope"
-	"github.com/sharness-ai/sharness-go/packages/door/keys"
 	"github.com/sharness-ai/sharness-go/packages/door/unixsock"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -41,7 +40,7 @@ type Order struct {
 
 // Outcome is the reply to an [Order]: an envelope for seal_to, and otherwise the status.
 type Outcome struct {
-	Status   keys.Status       `json:"status,omitzero"`
+	Status   Status            `json:"status,omitzero"`
 	Envelope envelope.Envelope `json:"envelope,omitzero"`
 	Failure  string            `json:"failure,omitzero"`
 }
@@ -67,9 +66,9 @@ func (o Order) Send(ctx context.Context, sessionDir string) (out Outcome, err er
 	return out, nil
 }
 
-// control takes orders on a socket in a session's folder, which only the person
+// Control takes orders on a socket in a session's folder, which only the person
 // may enter, until stop is called. frozen is reported in each status.
-func control(ctx context.Context, c *keys.Client, sessionDir string, frozen bool) (stop func(), err error) {
+func (c Client) Control(ctx context.Context, sessionDir string, frozen bool) (stop func(), err error) {
 	path := filepath.Join(sessionDir, controlSocket)
 	listener, err := unixsock.Listen(path)
 	if err != nil {
@@ -86,13 +85,13 @@ func control(ctx context.Context, c *keys.Client, sessionDir string, frozen bool
 			if err != nil {
 				return
 			}
-			go obey(ctx, c, conn, frozen)
+			go c.obey(ctx, conn, frozen)
 		}
 	}()
 	return stop, nil
 }
 
-func obey(ctx context.Context, c *keys.Client, conn net.Conn, frozen bool) {
+func (c Client) obey(ctx context.Context, conn net.Conn, frozen bool) {
 	defer conn.Close()
 	_ = conn.SetReadDeadline(time.Now().Add(orderTimeout))
 	var o Order
@@ -102,11 +101,11 @@ func obey(ctx context.Context, c *keys.Client, conn net.Conn, frozen bool) {
 	var out Outcome
 	var err error
 	switch o.Op {
-	case keys.OpPublic:
+	case OpPublic:
 		out.Status, err = c.Public(ctx)
-	case keys.OpInit:
+	case OpInit:
 		out.Status, err = c.Init(ctx, o.Envelope)
-	case keys.OpDestroy:
+	case OpDestroy:
 		out.Status, err = c.Destroy(ctx, o.Secret)
 	case policy.OpSealTo:
 		out.Envelope, err = c.SealTo(ctx, o.Secret, o.To)

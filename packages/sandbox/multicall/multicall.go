@@ -1,4 +1,5 @@
-package launcher
+// Package multicall recognises a file that is several programs, as busybox is.
+package multicall
 
 import (
 	"bytes"
@@ -8,19 +9,20 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
 )
 
 // maxSniffed is above the size of busybox and toybox, and far below that of an agent.
 const maxSniffed = 4 << 20
 
-// holdExec lowers the hold of a row for one program whose file is other programs
+// Weaken lowers the hold of a row for one program whose file is other programs
 // too. Landlock allows a file, and such a one acts on the name that its caller gives it.
-func (b *binding) holdExec(row policy.Row, hold policy.Hold) policy.Hold {
+func Weaken(paths hostpath.Resolver, row policy.Row, hold policy.Hold) policy.Hold {
 	if row.Op != policy.OpExec || hold.Barrier != policy.Boundary {
 		return hold
 	}
-	named := b.host.Paths.Expand(row.Resource)
-	p, err := b.host.Paths.Resolve(named)
+	named := paths.Expand(row.Resource)
+	p, err := paths.Resolve(named)
 	if err != nil || !p.Mode.IsRegular() {
 		return hold
 	}

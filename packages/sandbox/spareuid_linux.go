@@ -1,4 +1,4 @@
-package launcher
+package sandbox
 
 import (
 	"fmt"
@@ -7,17 +7,16 @@ import (
 	"strings"
 )
 
-// ownUID returns the user that a node started by root runs as, or 0 if it keeps
-// the caller's: when it needs the caller's files, when only root may run its
-// program, or when the host's user namespace has no other user.
-func (n *nodePlan) ownUID() int {
-	info, err := os.Stat(n.program)
-	if os.Geteuid() != 0 || n.Door.Root != "" || len(n.Door.Needs) > 0 || err != nil || info.Mode()&0o005 != 0o005 {
+// SpareUID returns a [Command.UID] that no account has, and that differs by role. It returns 0 if the
+// caller is not root, if only root may run the program, or if the user namespace has no other user.
+func SpareUID(program, role string) int {
+	info, err := os.Stat(program)
+	if os.Geteuid() != 0 || err != nil || info.Mode()&0o005 != 0o005 {
 		return 0
 	}
 	// Far above the accounts, and the subordinate ranges, that hosts hand out.
 	const unassigned, nobody = 0x7ffc0000, 65534
-	for _, id := range []int{unassigned + int(crc32.ChecksumIEEE([]byte(n.Door.Role()))&0xffff), nobody} {
+	for _, id := range []int{unassigned + int(crc32.ChecksumIEEE([]byte(role))&0xffff), nobody} {
 		if setgroups, _ := os.ReadFile("/proc/self/setgroups"); string(setgroups) == "allow\n" && mapped("uid_map", id) && mapped("gid_map", id) {
 			return id
 		}

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package launcher
-
-func (*nodePlan) ownUID() int { return 0 }

@@ -1,0 +1,5 @@
+package multicall
+
+import "io/fs"
+
+func isHardLinked(fs.FileInfo) bool { return false }
