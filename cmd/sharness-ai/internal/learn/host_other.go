@@ -8,7 +8,7 @@ import (
 )
 
 // Nothing is launched here, so nothing is learnt.
-func may(string, access) bool { return false }
+func canAccess(string, access) bool { return false }
 
 func openPlain(open func(string, int, fs.FileMode) (*os.File, error), name string) (*os.File, error) {
 	return open(name, os.O_RDONLY, 0)
