@@ -8,6 +8,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/hook"
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/multicall"
 )
 
@@ -43,6 +44,19 @@ func (b *binding) holder(row chain.Row) policy.Hold {
 		}
 	}
 	return b.app.Hold(row.Row)
+}
+
+// uncovered says what a row's holder leaves open on any host. What this host adds is in the row's note.
+func (b *binding) uncovered(row chain.Row) string {
+	switch n := b.nodeOf(row); {
+	case row.HeldBy == "nothing" || row.Barrier == policy.Expectation:
+		return ""
+	case n != nil:
+		return n.hook.Uncovered(row.Row)
+	case row.Op == chain.OpCap:
+		return "disk space and the share of CPU, which have no cap"
+	}
+	return sandbox.Uncovered(row.Op)
 }
 
 func (b *binding) holdAtDoor(n *nodePlan, row policy.Row) policy.Hold {

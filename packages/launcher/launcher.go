@@ -66,7 +66,7 @@ type Result struct {
 	PrivateWrites []sandbox.Stray
 	// Tokens is what the calls of a model cost, together.
 	Tokens int64
-	// KeptBack counts the secrets for which the model's provider got stand-ins.
+	// KeptBack counts the secrets that a door replaced in what it sent on.
 	KeptBack int64
 	// Attempts is what the app and its commands tried beyond their grants, if [Launch.Learn] is set.
 	Attempts []attempt.Attempt

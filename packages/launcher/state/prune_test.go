@@ -112,12 +112,12 @@ func TestPruneObeysTheSetting(t *testing.T) {
 func TestARecordIsNeverSeenHalfWritten(t *testing.T) {
 	d := Dir(t.TempDir())
 	var launches sync.WaitGroup
-	must(t, d.SetRepository("/w", "/top-0"))
+	must(t, d.Write("repos", "/w", "/top-0"))
 	for launch := range 8 {
 		launches.Go(func() {
 			for range 100 {
-				err := d.SetRepository("/w", fmt.Sprint("/top-", launch))
-				if top, failure := d.Repository("/w"); len(top) != len("/top-0") || err != nil || failure != nil {
+				err := d.Write("repos", "/w", fmt.Sprint("/top-", launch))
+				if top, failure := d.Read("repos", "/w"); len(top) != len("/top-0") || err != nil || failure != nil {
 					t.Errorf("read %q: %v, %v", top, err, failure)
 					return
 				}

@@ -5,7 +5,7 @@
 //	homes/NAME/          a lasting private home
 //	v1/written/KEY       an app was given this path to write
 //	v1/repos/KEY         the top of the repository that this workspace was in
-//	v1/scopes/KEY        how much of its worktree this subfolder gets; see [Scope]
+//	v1/scopes/KEY        how much of its worktree this subfolder gets
 //	v1/reviews/NAME/     what a run under review wrote; see package review
 //	v1/checkpoints/      what runs can be undone to, and what they hold; see package workspace
 //	v1/databases/KEY     the files beside this database that apps are kept from
@@ -78,20 +78,19 @@ func (d Dir) MarkWritten(path string) error {
 	return d.write(d.record("written", path), path)
 }
 
-// Repository returns the top folder of the repository that an app last worked in
-// from this workspace, or "".
-func (d Dir) Repository(workspace string) (string, error) {
-	top, err := os.ReadFile(d.record("repos", workspace))
+// Read returns the record of one kind about a path, or "" if there is none.
+func (d Dir) Read(kind, path string) (string, error) {
+	text, err := os.ReadFile(d.record(kind, path))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
-	return string(top), err
+	return string(text), err
 }
 
-// SetRepository records what [Dir.Repository] returns.
-func (d Dir) SetRepository(workspace, top string) error {
-	if have, err := d.Repository(workspace); err != nil || have == top {
+// Write records what [Dir.Read] returns, unless that is so already.
+func (d Dir) Write(kind, path, text string) error {
+	if have, err := d.Read(kind, path); err != nil || have == text {
 		return err
 	}
-	return d.write(d.record("repos", workspace), top)
+	return d.write(d.record(kind, path), text)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/discover"
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
-	"github.com/sharness-ai/sharness-go/packages/launcher/state"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -35,16 +34,16 @@ func (f *sentenceFlags) chooseWorkspace(host launcher.Host, program string, args
 	case site.Top == "":
 		return intent, nil
 	}
-	scope, err := host.State.Scope(dir, site.Top)
-	if err == nil && scope == state.Undecided && f.mayAsk {
-		if scope = askScope(dir, site.Top); scope != state.Undecided {
-			err = host.State.SetScope(dir, site.Top, scope)
+	scope, err := savedScope(host.State, dir, site.Top)
+	if err == nil && scope == undecided && f.mayAsk {
+		if scope = askScope(dir, site.Top); scope != undecided {
+			err = saveScope(host.State, dir, site.Top, scope)
 		}
 	}
 	if err != nil {
 		return nil, launcher.StateError(err)
 	}
-	if scope != state.WholeWorktree {
+	if scope != wholeWorktree {
 		return intent, nil
 	}
 	f.workspace, f.homeOf = site.Top, dir
@@ -52,9 +51,9 @@ func (f *sentenceFlags) chooseWorkspace(host launcher.Host, program string, args
 }
 
 // askScope asks a person at a terminal.
-func askScope(dir, top string) state.Scope {
+func askScope(dir, top string) scope {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stderr.Fd())) {
-		return state.Undecided
+		return undecided
 	}
 	say.Line(os.Stderr, "%s is a part of the git worktree %s", dir, top)
 	fmt.Fprint(os.Stderr, "  y  the app gets the whole worktree, and can commit\n"+
@@ -64,13 +63,13 @@ func askScope(dir, top string) state.Scope {
 		fmt.Fprint(os.Stderr, "The whole worktree? [y/n] ")
 		if !lines.Scan() {
 			fmt.Fprintln(os.Stderr)
-			return state.Undecided
+			return undecided
 		}
 		switch strings.ToLower(strings.TrimSpace(lines.Text())) {
 		case "y", "yes":
-			return state.WholeWorktree
+			return wholeWorktree
 		case "n", "no":
-			return state.OnlyFolder
+			return onlyFolder
 		}
 	}
 }

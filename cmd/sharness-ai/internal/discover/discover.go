@@ -40,7 +40,7 @@ func (f *Found) Remember(dir state.Dir) error {
 	if f.top == "" {
 		return nil
 	}
-	return dir.SetRepository(f.workspace, f.top)
+	return dir.Write(repositoryRecords, f.workspace, f.top)
 }
 
 type finder struct {

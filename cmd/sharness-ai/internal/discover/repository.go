@@ -43,13 +43,16 @@ func (f *finder) partOfWorktree() bool {
 	return !slices.ContainsFunc(f.writable, func(root string) bool { return root != "" && policy.Within(f.top, root) })
 }
 
+// repositoryRecords have, for a workspace, the top folder of the repository that an app last worked in from there.
+const repositoryRecords = "repos"
+
 // findRepository sets top, and returns the git folder with the objects, or "" if the app gets none.
 func (f *finder) findRepository() (common string, err error) {
 	top := f.findTop()
 	if top == "" {
 		return "", nil
 	}
-	earlier, err := f.host.State.Repository(f.workspace)
+	earlier, err := f.host.State.Read(repositoryRecords, f.workspace)
 	if err != nil {
 		return "", err
 	}

@@ -1,20 +1,10 @@
-package launcher
+package sandbox
 
-import (
-	"github.com/sharness-ai/sharness-go/packages/chain"
-	"github.com/sharness-ai/sharness-go/packages/policy"
-)
+import "github.com/sharness-ai/sharness-go/packages/policy"
 
-// uncovered says what a row's holder does not cover, even on a host that holds
-// it in full. What this host adds to that is in the row's note.
-func (b *binding) uncovered(row chain.Row) string {
-	if row.HeldBy == "nothing" || row.Barrier == policy.Expectation {
-		return ""
-	}
-	if n := b.nodeOf(row); n != nil {
-		return n.hook.Uncovered(row.Row)
-	}
-	switch row.Op {
+// Uncovered says what a sandbox leaves open about the rows of an op, even on a host that holds them in full.
+func Uncovered(op policy.Op) string {
+	switch op {
 	case policy.OpRead:
 		return "which files lie beneath the path: all are readable unless hidden"
 	case policy.OpWrite:
@@ -35,8 +25,6 @@ func (b *binding) uncovered(row chain.Row) string {
 		return "which host is on that port"
 	case policy.OpPublish:
 		return "who connects: any user of this machine can"
-	case chain.OpCap:
-		return "disk space and the share of CPU, which have no cap"
 	}
 	return ""
 }
