@@ -65,8 +65,9 @@ func newWorld(t *testing.T) *rig.World {
 	return w.With("HOME="+w.Home, "ROOT="+w.Root, "PATH="+filepath.Dir(rig.Binary())+":/usr/bin:/bin")
 }
 
-// varying matches a session's name, and the hash of a sentence, which has the workspace's path in it.
-var varying = regexp.MustCompile(`\b\d{8}-\d{6}-[0-9a-z]+\b|(, policy sha256:)[0-9a-f]+`)
+// varying matches a session's name, the hash of a sentence, which has the workspace's path in it,
+// and the package of a Go type that the JSON library names.
+var varying = regexp.MustCompile(`\b\d{8}-\d{6}-[0-9a-z]+\b|(, policy sha256:)[0-9a-f]+|(into Go \[\])\w+`)
 
 // transcript runs a script, and replaces what differs from run to run.
 func transcript(t *testing.T, w *rig.World, script string) string {
@@ -75,7 +76,7 @@ func transcript(t *testing.T, w *rig.World, script string) string {
 		t.Fatalf("%v, after:\n%s", err, out[max(0, len(out)-2000):])
 	}
 	text := strings.NewReplacer(w.Root, "/w", filepath.Dir(rig.Binary()), "/w/bin").Replace(string(out))
-	return varying.ReplaceAllString(text, "${1}...")
+	return varying.ReplaceAllString(text, "${1}${2}...")
 }
 
 var (

@@ -1,7 +1,8 @@
 show profile
 for profile in coding-agent hello-world newsroom-agent orchestrator tool-server vault-cli web-fetch; do
 	show profile $profile
-	fold profile $profile --format json
+	# The order of an object's keys means nothing.
+	{ echo '<<<'; sharness-ai profile $profile --format json | tr -d , | LC_ALL=C sort; echo '>>>'; }
 done
 
 # sentence NAME KEYS records a level-5 policy, alone and under a layer.
