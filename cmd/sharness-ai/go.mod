@@ -6,6 +6,7 @@ require (
 	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/go-json-experiment/json v1.27.2
 	github.com/rogpeppe/go-internal v1.16.0
+	github.com/sharness-ai/sharness-go/packages/db v0.0.0
 	github.com/sharness-ai/sharness-go/packages/door v0.0.0
 	github.com/sharness-ai/sharness-go/packages/fs/disk v0.0.0
 	github.com/sharness-ai/sharness-go/packages/fs/disk/twin v0.0.0
@@ -13,6 +14,7 @@ require (
 	github.com/sharness-ai/sharness-go/packages/level/l3 v0.0.0
 	github.com/sharness-ai/sharness-go/packages/level/l4 v0.0.0
 	github.com/sharness-ai/sharness-go/packages/level/l5 v0.0.0
+	github.com/sharness-ai/sharness-go/packages/llm v0.0.0
 	github.com/sharness-ai/sharness-go/packages/net/direct v0.0.0
 	github.com/sharness-ai/sharness-go/packages/policy v0.0.0
 	github.com/sharness-ai/sharness-go/packages/sandbox v0.0.0
@@ -26,8 +28,6 @@ require (
 	github.com/ncruces/go-sqlite3 v0.38.1 // indirect
 	github.com/ncruces/go-sqlite3-wasm/v6 v6.7.35401 // indirect
 	github.com/ncruces/julianday v1.0.0 // indirect
-	github.com/sharness-ai/sharness-go/packages/db v0.0.0 // indirect
-	github.com/sharness-ai/sharness-go/packages/llm v0.0.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
 )
 
@@ -40,7 +40,7 @@ require (
 	github.com/sharness-ai/sharness-go/packages/chain v0.0.0
 	github.com/sharness-ai/sharness-go/packages/db/sqlite v0.0.0
 	github.com/sharness-ai/sharness-go/packages/db/sqlite/twin v0.0.0
-	github.com/sharness-ai/sharness-go/packages/fs v0.0.0 // indirect
+	github.com/sharness-ai/sharness-go/packages/fs v0.0.0
 	github.com/sharness-ai/sharness-go/packages/fs/s3/twin v0.0.0
 	github.com/sharness-ai/sharness-go/packages/kms v0.0.0
 	github.com/sharness-ai/sharness-go/packages/level/l0 v0.0.0
@@ -48,7 +48,7 @@ require (
 	github.com/sharness-ai/sharness-go/packages/level/l2 v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/llm/tools v0.0.0
 	github.com/sharness-ai/sharness-go/packages/llm/tools/twin v0.0.0
-	github.com/sharness-ai/sharness-go/packages/net v0.0.0 // indirect
+	github.com/sharness-ai/sharness-go/packages/net v0.0.0
 	github.com/sharness-ai/sharness-go/packages/net/direct/twin v0.0.0
 	github.com/sharness-ai/sharness-go/packages/net/proxy v0.0.0
 	github.com/sharness-ai/sharness-go/packages/standard v0.0.0

@@ -24,5 +24,5 @@ func run(name string) (status int) {
 	} else if name == "bash" {
 		return cli.Shell(os.Args[1:])
 	}
-	return cli.Main(os.Args[1:], func(exec string) bool { return bundle[exec] != nil }, standard.Hooks())
+	return cli.Main(os.Args[1:], func(exec string) bool { return bundle[exec] != nil }, standard.Doors)
 }

@@ -9,6 +9,7 @@ import (
 	_ "embed"
 	"errors"
 
+	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -52,5 +53,5 @@ func open(setup door.Setup) (door.Service, error) {
 		return door.Service{}, err
 	}
 	n := &node{Setup: setup, rules: r, slots: make(chan struct{}, maxRunning), inputs: inputs{open: map[string]*input{}}}
-	return door.Service{Routes: map[policy.Op]door.Handler{policy.OpRun: n.run, opStdin: n.inputs.add}}, nil
+	return door.Service{Routes: map[policy.Op]door.Handler{bashrules.OpRun: n.run, opStdin: n.inputs.add}}, nil
 }

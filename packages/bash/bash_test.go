@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
@@ -18,12 +19,12 @@ func TestVectors(t *testing.T) { doortest.Conform(t, Door(), "", vectors) }
 
 func TestARowThatCannotBeHeldStopsTheNode(t *testing.T) {
 	for _, row := range []policy.Row{
-		{Resource: "/build", Op: policy.OpRun, Where: &policy.Where{RefuseSecrets: true}},
-		{Resource: "/", Op: policy.OpRun},
+		{Resource: "/build", Op: bashrules.OpRun, Where: &policy.Where{RefuseSecrets: true}},
+		{Resource: "/", Op: bashrules.OpRun},
 		{Resource: "/build", Op: policy.OpAny},
 		{Resource: "/bin/sh", Op: policy.OpExec, Where: &policy.Where{Never: true}},
-		{Resource: "git push", Op: policy.OpArgs},
-		{Resource: "git 'push'", Op: policy.OpArgs, Where: &policy.Where{Never: true}},
+		{Resource: "git push", Op: bashrules.OpArgs},
+		{Resource: "git 'push'", Op: bashrules.OpArgs, Where: &policy.Where{Never: true}},
 	} {
 		if _, err := compile(door.Setup{Policy: policy.DoorPolicy{Rows: []policy.Row{row}}}); err == nil {
 			t.Errorf("%s was taken", row)
@@ -33,7 +34,7 @@ func TestARowThatCannotBeHeldStopsTheNode(t *testing.T) {
 
 func TestThePersonSeesTheWholeCommandOrIsNotAsked(t *testing.T) {
 	n := doortest.Start(t, Door(), doortest.Options{
-		Rows: []policy.Row{{Resource: "/admin", Op: policy.OpRun, Where: &policy.Where{Approval: true}}},
+		Rows: []policy.Row{{Resource: "/admin", Op: bashrules.OpRun, Where: &policy.Where{Approval: true}}},
 		Ask:  func(_ context.Context, q approval.Question) bool { return strings.HasSuffix(q.Detail, `"yes"]`) },
 	})
 	const allowed = http.StatusNotImplemented // there is no launcher to start it
@@ -55,7 +56,7 @@ func TestTheLimitsOfARequest(t *testing.T) {
 		}
 		return open(setup)
 	}
-	n := doortest.Start(t, d, doortest.Options{Rows: []policy.Row{{Resource: "/build", Op: policy.OpRun}}})
+	n := doortest.Start(t, d, doortest.Options{Rows: []policy.Row{{Resource: "/build", Op: bashrules.OpRun}}})
 	const command = `{"args":["true"]}`
 	for range maxRunning {
 		ended := make(chan error, 1)

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	bashclient "github.com/sharness-ai/sharness-go/packages/bash/client"
+	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/rows"
@@ -41,17 +42,17 @@ func compile(setup door.Setup) (_ *rules, err error) {
 			return nil, fmt.Errorf("cannot hold the row %q: %w", row, err)
 		}
 	}
-	r.runs, err = rows.Compile(r.offered, map[policy.Op]rows.Op{policy.OpRun: {Effect: rows.Reads}}, r.ask)
+	r.runs, err = rows.Compile(r.offered, map[policy.Op]rows.Op{bashrules.OpRun: {Effect: rows.Reads}}, r.ask)
 	return r, err
 }
 
 func (r *rules) add(row policy.Row) error {
-	if err := policy.CheckConditions(policy.RoleBash, row); err != nil {
+	if err := row.Where.Only(bashrules.Vocabulary{}.Conditions(row.Op)...); err != nil {
 		return err
 	}
 	w := cmp.Or(row.Where, new(policy.Where))
 	switch {
-	case row.Op == policy.OpRun:
+	case row.Op == bashrules.OpRun:
 		if path.Dir(row.Resource) != "/" || row.Resource == "/" {
 			return errors.New(`it needs a profile such as "/build"`)
 		}
@@ -60,9 +61,9 @@ func (r *rules) add(row policy.Row) error {
 		return errors.New("only a run row has a subject; the others hold for every caller")
 	case row.Op == policy.OpExec:
 		r.programs = append(r.programs, row)
-	case row.Op == policy.OpArgs && (w.Never || w.Approval):
+	case row.Op == bashrules.OpArgs && (w.Never || w.Approval):
 		r.args = append(r.args, row)
-		return policy.CheckCommandWords(row.Resource)
+		return bashrules.CheckCommandWords(row.Resource)
 	default:
 		return errors.New("a row is run, exec with no condition, or args with never or approval")
 	}
@@ -77,7 +78,7 @@ func (r *rules) profile(subject, asked string) (string, error) {
 			names = append(names, row.Resource[1:])
 		}
 	}
-	for _, name := range []string{policy.ProfileBuild, policy.ProfileAdmin, policy.ProfileAnalyse} {
+	for _, name := range []string{bashrules.ProfileBuild, bashrules.ProfileAdmin, bashrules.ProfileAnalyse} {
 		if asked == "" && slices.Contains(names, name) {
 			asked = name
 		}

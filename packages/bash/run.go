@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	bashclient "github.com/sharness-ai/sharness-go/packages/bash/client"
+	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
@@ -22,7 +23,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/secrets"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // The statuses of a command that the door stops.
@@ -52,8 +52,8 @@ func (n *node) run(ctx context.Context, r *door.Request) (_ door.Reply, err erro
 		return door.Reply{}, err
 	}
 	r.Resource = "/" + c.Profile + "/" + secrets.Mask(path.Base(c.Args[0])) // the arguments may hold secrets
-	c.entry = audit.Entry{Subject: r.Subject, Op: policy.OpRun, Resource: r.Resource}
-	if c.match, err = n.rules.runs.Admit(r.Subject, policy.OpRun, "/"+c.Profile); err != nil {
+	c.entry = audit.Entry{Subject: r.Subject, Op: bashrules.OpRun, Resource: r.Resource}
+	if c.match, err = n.rules.runs.Admit(r.Subject, bashrules.OpRun, "/"+c.Profile); err != nil {
 		return door.Reply{}, err
 	}
 	select {
@@ -62,13 +62,13 @@ func (n *node) run(ctx context.Context, r *door.Request) (_ door.Reply, err erro
 	default:
 		return door.Reply{}, wire.Reject(http.StatusTooManyRequests, "%d commands are running", maxRunning)
 	}
-	if err := n.rules.decide(ctx, c.match, approval.Question{Subject: r.Subject, Op: policy.OpRun, Resource: r.Resource}, c.Request); err != nil {
+	if err := n.rules.decide(ctx, c.match, approval.Question{Subject: r.Subject, Op: bashrules.OpRun, Resource: r.Resource}, c.Request); err != nil {
 		return door.Reply{}, err
 	}
 	if n.Start == nil {
 		return door.Reply{}, wire.Verdict{Allowed: true, Status: http.StatusNotImplemented, Reason: "the rows allow this, but only a launcher makes sandboxes, and this door has none"}
 	}
-	if c.Process, err = n.Start(ctx, policy.RoleBash+"/"+c.Profile, startup.Command{Args: c.Args, Dir: c.Dir}); err != nil {
+	if c.Process, err = n.Start(ctx, bashrules.Name+"/"+c.Profile, startup.Command{Args: c.Args, Dir: c.Dir}); err != nil {
 		return door.Reply{}, err
 	}
 	context.AfterFunc(ctx, c.Close) // the request's context ends with its reply, or when the client goes

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -87,7 +90,7 @@ func (all acts) addProcess(p policy.Confinement) {
 
 func (all acts) addDoor(d policy.Door) {
 	for _, row := range d.Rows {
-		if row.Op == policy.OpAnswer || row.Op == policy.OpRun {
+		if row.Op == llmrules.OpAnswer || row.Op == bashrules.OpRun {
 			all[act{d.Vocabulary(), string(row.Op), row.Resource}] = true
 		}
 		site, err := row.Site()
@@ -126,8 +129,8 @@ func names(g policy.Grants, a act) (granted, spoken bool) {
 	below := func(limit *int64) bool {
 		return limit == nil || *limit == 0 || len(a.object) == 2 || a.object < fmt.Sprint(*limit)
 	}
-	guarded := slices.ContainsFunc(f.Guard, func(g policy.Guard) bool { return policy.Within(a.object, g.Path) })
-	program := g.Commands != nil && inAny(a.object, g.Commands.Programs)
+	guarded := slices.ContainsFunc(fsrules.GuardKey.Get(f.Keys), func(g fsrules.Guard) bool { return policy.Within(a.object, g.Path) })
+	program := bashrules.CommandsKey.Get(g.Keys) != nil && inAny(a.object, bashrules.CommandsKey.Get(g.Keys).Programs)
 	switch a.verb {
 	case "read":
 		return inAny(a.object, slices.Concat(f.Read, f.Exec, f.Devices)) || guarded || program || a.role == "fs/disk" && inAny(a.object, f.Write), f.Read != nil
@@ -144,9 +147,9 @@ func names(g policy.Grants, a act) (granted, spoken bool) {
 	case "GET", "POST":
 		return namesSite(g, a), g.Network != nil
 	case "run":
-		return g.Commands != nil && slices.Contains(g.Commands.Profiles, a.object[1:]), g.Commands != nil
+		return bashrules.CommandsKey.Get(g.Keys) != nil && slices.Contains(bashrules.CommandsKey.Get(g.Keys).Profiles, a.object[1:]), bashrules.CommandsKey.Get(g.Keys) != nil
 	case "answer":
-		return g.Model != nil && g.Model.Quarantine != nil, false
+		return llmrules.ModelKey.Get(g.Keys) != nil && llmrules.ModelKey.Get(g.Keys).Quarantine != nil, false
 	}
 	host, _, _ := strings.Cut(a.object, ":")
 	return slices.Contains(g.Secrets, strings.TrimPrefix(a.verb, "send ")+"@"+host), g.Secrets != nil

@@ -6,12 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	kmsrules "github.com/sharness-ai/sharness-go/packages/kms/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
 
 func withBucket(bucket, more string) (*policy.Manifest, error) {
-	doc, err := policy.Parse("p.yaml", []byte("{pbp: 1, level: 3, id: p, files: {bucket: {"+bucket+"}}, "+more+"}"))
+	doc, err := policy.Parse("p.yaml", []byte("{pbp: 1, level: 3, id: p, files: {bucket: {"+bucket+"}}, "+more+"}"), doors...)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +73,7 @@ func TestABucketUnderALayer(t *testing.T) {
 		if err != nil {
 			t.Fatal(layer, err)
 		}
-		hasKMS := slices.ContainsFunc(m.Doors, func(d policy.Door) bool { return d.Role() == policy.RoleKMS })
+		hasKMS := slices.ContainsFunc(m.Doors, func(d policy.Door) bool { return d.Role() == kmsrules.Name })
 		if got := fsRows(m); !strings.Contains(got, want) || hasKMS == (got == "no door") {
 			t.Errorf("%s: got %s, want %s; a kms: %v", layer, got, want, hasKMS)
 		}
@@ -94,7 +95,7 @@ func TestBucketsAreCompared(t *testing.T) {
 	}
 	for i, m := range manifests {
 		for j, than := range manifests {
-			if wider := narrow.Wider(m, narrow.Whole("other", than), nil); (len(wider) > 0) != (i > j) {
+			if wider := narrow.Wider(doors, m, narrow.Whole("other", than), nil); (len(wider) > 0) != (i > j) {
 				t.Errorf("%d against %d: %v", i, j, wider)
 			}
 		}

@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -16,7 +17,7 @@ func parse[T any](text []byte, into *T) bool { return json.Unmarshal(text, into)
 // termCauses links the terms of level 4 or 3, by pointer, to those of the level
 // above. A fragment passes down as it is. Any other key is changed, and is the
 // cause of what then differs.
-func termCauses(text []byte, upper, lower []Term) causes {
+func termCauses(doors policy.Vocabularies, text []byte, upper, lower []Term) causes {
 	found, passed, count := causes{}, causes{}, map[string]int{}
 	for _, t := range lower {
 		count[t.meaning()]++
@@ -38,7 +39,7 @@ func termCauses(text []byte, upper, lower []Term) causes {
 	for _, first := range upper {
 		entries := keys[first.Key]
 		delete(keys, first.Key)
-		left := compileChanged(text, entries)
+		left := compileChanged(doors, text, entries)
 		if left == nil {
 			continue
 		}
@@ -61,7 +62,7 @@ func termCauses(text []byte, upper, lower []Term) causes {
 
 // compileChanged counts the terms of the level below once the entries have other
 // values. It returns nil if no such document compiles.
-func compileChanged(text []byte, entries []Term) map[string]int {
+func compileChanged(doors policy.Vocabularies, text []byte, entries []Term) map[string]int {
 	if entries == nil {
 		return nil
 	}
@@ -76,9 +77,9 @@ func compileChanged(text []byte, entries []Term) map[string]int {
 				changed = append(changed, '1')
 			}
 		}
-		if below, err := compileText(entries[0].Level, append(changed, text[done:]...)); err == nil {
+		if below, err := compileText(doors, entries[0].Level, append(changed, text[done:]...)); err == nil {
 			count := map[string]int{}
-			for _, t := range termsOf(entries[0].Level-1, below) {
+			for _, t := range termsOf(doors, entries[0].Level-1, below) {
 				count[t.meaning()]++
 			}
 			return count
@@ -88,11 +89,11 @@ func compileChanged(text []byte, entries []Term) map[string]int {
 }
 
 // compileText compiles level 5 or 4, without the checks that a changed value would fail.
-func compileText(level int, text []byte) ([]byte, error) {
+func compileText(doors policy.Vocabularies, level int, text []byte) ([]byte, error) {
 	if level == 5 {
 		return through(text, l5.Compile)
 	}
-	return through(text, l4.Compile)
+	return through(text, func(role *policy.Role) (*policy.Nouns, error) { return l4.Compile(doors, nil, role) })
 }
 
 func through[From, To any](text []byte, compile func(*From) (*To, error)) ([]byte, error) {
@@ -116,20 +117,24 @@ const mostLeftOut = 128
 // rowCauses links rows, by their text, to the terms of level 3. Most terms give
 // their rows when compiled alone. One that needs others, as a secret needs its
 // sites, is the cause of the rows that go when it is left out.
-func rowCauses(text []byte, terms []Term, rows []Row) causes {
+func rowCauses(doors policy.Vocabularies, text []byte, terms []Term, rows []Row) causes {
 	found, open := causes{}, map[string]bool{}
 	for _, row := range rows {
 		open[row.asWritten().String()] = true
 	}
+	// A door's key among the files changes the rows of the keys beside it.
+	isDoorFiles := func(name string) bool {
+		return slices.ContainsFunc(doors.Keys(policy.InFiles), func(k policy.Key) bool { return name == "files."+k.Name })
+	}
 	var dependent []Term
 	for _, t := range terms {
-		gives, explains := rowsOf(t.alone()), false
+		gives, explains := rowsOf(doors, t.alone()), false
 		for row := range gives {
 			if _, ok := open[row]; ok {
 				found[row], open[row], explains = append(found[row], t), false, true
 			}
 		}
-		if name := strings.TrimPrefix(t.Key, "with."); (!explains || name == "files.guard" || name == "files.exec") && name != "env" {
+		if name := strings.TrimPrefix(t.Key, "with."); (!explains || name == "files.exec" || isDoorFiles(name)) && name != "env" {
 			dependent = append(dependent, t)
 		}
 	}
@@ -142,9 +147,9 @@ func rowCauses(text []byte, terms []Term, rows []Row) causes {
 	if rest == nil || text == nil {
 		return found
 	}
-	whole := rowsOf(text)
+	whole := rowsOf(doors, text)
 	for _, t := range dependent[:min(len(dependent), mostLeftOut)] {
-		if left := rowsOf(t.without(text)); left != nil {
+		if left := rowsOf(doors, t.without(text)); left != nil {
 			for _, row := range rest {
 				if whole[row] && !left[row] {
 					found[row] = append(found[row], t)
@@ -156,40 +161,37 @@ func rowCauses(text []byte, terms []Term, rows []Row) causes {
 }
 
 // rowsOf returns the rows of a level-3 text, or nil if it does not compile.
-func rowsOf(text []byte) map[string]bool {
+func rowsOf(doors policy.Vocabularies, text []byte) map[string]bool {
 	var nouns policy.Nouns
 	if !parse(text, &nouns) {
 		return nil
 	}
-	m, err := l3.Compile(&nouns)
-	lent := false
+	m, err := l3.Compile(doors, &nouns)
+	var lent []policy.Op
 	if err != nil {
-		lent = complete(&nouns.Grants)
+		lent = complete(doors, &nouns.Grants)
 		for i := range nouns.With {
-			lent = complete(&nouns.With[i].Grants) || lent
+			lent = append(lent, complete(doors, &nouns.With[i].Grants)...)
 		}
-		m, err = l3.Compile(&nouns)
+		m, err = l3.Compile(doors, &nouns)
 	}
 	if err != nil {
 		return nil
 	}
 	rows := map[string]bool{}
-	for _, row := range flatten(m) {
-		if !lent || row.Op != policy.OpRun {
+	for _, row := range flatten(doors, m) {
+		if !slices.Contains(lent, row.Op) {
 			rows[row.asWritten().String()] = true
 		}
 	}
 	return rows
 }
 
-// complete lets a part of a door's key compile without the rest. It reports whether
-// it lent the commands a profile, whose row is then not the text's.
-func complete(g *policy.Grants) (lent bool) {
-	if g.Model != nil { // a twin needs no upstream, and has the same rows
-		g.Model.Twin = true
-	}
-	if lent = g.Commands != nil && g.Commands.Profiles == nil; lent {
-		g.Commands.Profiles, g.Commands.Exclusive = []string{policy.ProfileAnalyse}, g.Commands.App.Exec != nil || g.Commands.App.Sites != nil
+// complete lets a part of a door's key compile without the rest. The rows of the ops
+// that it returns are then not that part's.
+func complete(doors policy.Vocabularies, g *policy.Grants) (lent []policy.Op) {
+	for _, door := range policy.Having[policy.Completer](doors) {
+		lent = append(lent, door.Complete(g))
 	}
 	return lent
 }

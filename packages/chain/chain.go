@@ -21,12 +21,25 @@ type Chain []*policy.Document
 func Compile(doc *policy.Document) (Chain, error) { return Options{}.Compile(doc) }
 
 // Load reads a document of any level, or a saved chain, with no [Options].
-func Load(path string) (Chain, error) {
+func Load(path string, doors ...policy.Vocabulary) (Chain, error) {
 	in, err := policy.ReadInput(policy.InputPolicy, path)
 	if err != nil {
 		return nil, err
 	}
-	return Options{}.Load(in)
+	return Options{}.Load(in, doors)
+}
+
+// Doors returns the vocabularies that the chain is compiled with: those of its first document.
+func (c Chain) Doors() policy.Vocabularies { return c[0].Vocabularies() }
+
+// Door returns the chain's door of a vocabulary, if it has one.
+func (c Chain) Door(vocabulary string) (_ policy.Door, ok bool) {
+	for _, p := range Body[*policy.Mechanisms](c).Processes[1:] {
+		if p.Door.Vocabulary() == vocabulary {
+			return *p.Door, true
+		}
+	}
+	return policy.Door{}, false
 }
 
 // blame restates an error about the last document in the words of the first.
@@ -40,7 +53,7 @@ func (c Chain) blame(err error) error {
 	}
 	pointer := e.Pointer
 	if last.Level() == 3 {
-		pointer = l4.Trace(Body[*policy.Role](c), pointer)
+		pointer = l4.Trace(c.Doors(), Body[*policy.Role](c), pointer)
 	}
 	if top.Level() == 5 {
 		pointer = l5.Trace(Body[*policy.Intent](c), pointer)

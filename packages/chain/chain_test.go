@@ -16,7 +16,7 @@ import (
 )
 
 func compile(text string) (chain.Chain, error) {
-	doc, err := policy.Parse("p.yaml", []byte(text))
+	doc, err := policy.Parse("p.yaml", []byte(text), doors...)
 	if err != nil {
 		return nil, err
 	}
@@ -101,17 +101,17 @@ func save(t *testing.T, c chain.Chain) string {
 
 func TestASavedChainIsRecomputed(t *testing.T) {
 	honest, wider := mustCompile(t, sentence), mustCompile(t, sentence+"  sites: [a.test]\n")
-	if loaded, err := chain.Load(save(t, honest)); err != nil || !slices.Equal(hashes(loaded), hashes(honest)) {
+	if loaded, err := chain.Load(save(t, honest), doors...); err != nil || !slices.Equal(hashes(loaded), hashes(honest)) {
 		t.Fatalf("an unaltered chain: %v", err)
 	}
 	for i := range honest {
 		altered := slices.Clone(honest)
 		altered[i] = wider[i] // with its own true hash
-		if _, err := chain.Load(save(t, altered)); err == nil {
+		if _, err := chain.Load(save(t, altered), doors...); err == nil {
 			t.Errorf("a chain altered at level %d loads", 5-i)
 		}
 	}
-	if _, err := chain.Load(save(t, honest[:4])); err == nil {
+	if _, err := chain.Load(save(t, honest[:4]), doors...); err == nil {
 		t.Error("a chain without its last level loads")
 	}
 }

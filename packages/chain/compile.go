@@ -1,6 +1,8 @@
 package chain
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/sharness-ai/sharness-go/packages/level/l2"
@@ -23,7 +25,7 @@ type Options struct {
 	// Tell, if set, is given what a person should know of a saved chain.
 	Tell func(message string)
 
-	stock     policy.Stock
+	release   policy.Builtins
 	catalogue []policy.Target
 	pins      []policy.Pin
 	// saved says that the document is the first of a saved chain.
@@ -32,12 +34,15 @@ type Options struct {
 
 // Compile returns the chain that starts at doc.
 func (o Options) Compile(doc *policy.Document) (Chain, error) {
+	if len(doc.Vocabularies()) == 0 {
+		return nil, errors.New("the document was read without the doors' vocabularies, so it cannot be compiled")
+	}
 	c, err := o.toNouns(doc)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.checkApprovals(); err != nil && !o.saved {
-		return nil, err
+	if _, err := checkNew(c.Doors(), Body[*policy.Nouns](c)); err != nil && !o.saved {
+		return nil, c.blame(err)
 	}
 	if o, err = o.consult(c); err != nil {
 		return nil, err
@@ -51,21 +56,23 @@ func (o Options) Compile(doc *policy.Document) (Chain, error) {
 		return nil, err
 	}
 	m := c[len(c)-1]
-	if c, err = c.add(l2.Compile(m.Body().(*policy.Manifest), m.Hash())); err != nil {
+	if c, err = c.add(l2.Compile(c.Doors(), m.Body().(*policy.Manifest), m.Hash())); err != nil {
 		return nil, err
 	}
 	return c, o.confirm(c)
 }
 
-func (c Chain) checkApprovals() error {
-	nouns := Body[*policy.Nouns](c)
+// checkNew returns the first thing that only a saved chain may keep, and what is said of all such things.
+func checkNew(doors policy.Vocabularies, nouns *policy.Nouns) (warnings []string, first error) {
 	if nouns == nil {
-		return nil
+		return nil, nil
 	}
-	if err := nouns.CheckApprovals(); err != nil {
-		return c.blame(err)
+	for _, v := range doors {
+		if err := nouns.CheckNew(v); err != nil {
+			warnings, first = append(warnings, v.Definition().SavedWarning), cmp.Or(first, err)
+		}
 	}
-	return nil
+	return warnings, first
 }
 
 // toNouns compiles as far as level 3.
@@ -75,7 +82,7 @@ func (o Options) toNouns(doc *policy.Document) (c Chain, err error) {
 		c, err = c.add(l5.Compile(intent))
 	}
 	if role := Body[*policy.Role](c); role != nil {
-		c, err = c.add(l4.CompileWith(o.stock, role))
+		c, err = c.add(l4.Compile(c.Doors(), o.release, role))
 	}
 	return c, err
 }
@@ -86,7 +93,7 @@ func (o Options) expand(c Chain) (*policy.Manifest, error) {
 	if written := Body[*policy.Manifest](c); written != nil {
 		return written, nil
 	}
-	m, err := l3.ExpandWith(o.stock, Body[*policy.Nouns](c), o.catalogue)
+	m, err := l3.Expand(c.Doors(), o.release, Body[*policy.Nouns](c), o.catalogue)
 	if err != nil {
 		return nil, c.blame(err)
 	}
@@ -98,7 +105,7 @@ func (o Options) toManifest(c Chain) (Chain, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := narrow.Apply(expanded, o.Layers, o.Real)
+	m, err := narrow.Apply(c.Doors(), expanded, o.Layers, o.Real)
 	if err != nil {
 		return nil, c[0].Locate(policy.Errorf("", "%v", err))
 	}
@@ -124,7 +131,7 @@ func (c Chain) add(body policy.Body, err error) (Chain, error) {
 	if err != nil {
 		return nil, c.blame(err)
 	}
-	doc, err := policy.New(body)
+	doc, err := policy.New(body, c.Doors()...)
 	if _, isManifest := body.(*policy.Manifest); err != nil && isManifest {
 		return nil, c.derived(2, err)
 	} else if err != nil {

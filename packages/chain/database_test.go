@@ -9,12 +9,13 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
 
 func withDatabase(database, more string) (*policy.Manifest, error) {
-	doc, err := policy.Parse("p.yaml", []byte("{pbp: 1, level: 3, id: p, database: {"+database+"}, "+more+"}"))
+	doc, err := policy.Parse("p.yaml", []byte("{pbp: 1, level: 3, id: p, database: {"+database+"}, "+more+"}"), doors...)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +89,7 @@ func TestADatabaseUnderALayer(t *testing.T) {
 		}
 		var got []string
 		for _, row := range dbRows(m) {
-			if got = append(got, row.String()); row.Op == policy.OpPostgres {
+			if got = append(got, row.String()); row.Op == dbrules.OpPostgres {
 				got[len(got)-1] = "postgres"
 			}
 		}
@@ -116,7 +117,7 @@ func TestDatabasesAreCompared(t *testing.T) {
 	}
 	for i, m := range manifests {
 		for j, than := range manifests {
-			if wider := narrow.Wider(m, narrow.Whole("other", than), nil); (len(wider) > 0) != (i > j) {
+			if wider := narrow.Wider(doors, m, narrow.Whole("other", than), nil); (len(wider) > 0) != (i > j) {
 				t.Errorf("%d against %d: %v", i, j, wider)
 			}
 		}
@@ -125,7 +126,7 @@ func TestDatabasesAreCompared(t *testing.T) {
 
 // asked returns each condition that the rows put on an op, and whether they grant it.
 func asked(rows []policy.Row, table string, op policy.Op) (conditions []string, granted bool) {
-	limits, granted := policy.TableLimits(rows, table, op)
+	limits, granted := dbrules.TableLimits(rows, table, op)
 	for _, l := range limits {
 		for name, has := range map[string]bool{
 			fmt.Sprint("hide", l.Hide): l.Hide != nil, "records" + string(l.Records): l.Records != nil, fmt.Sprint("frozen", l.Frozen): l.Frozen != nil,
@@ -145,12 +146,12 @@ func TestTablesUnderALayerAreTheIntersection(t *testing.T) {
 		nil, nil, nil, {Never: true}, {Within: []string{"/a"}}, {Approval: true}, {Hide: []string{"x"}}, {Records: jsontext.Value(`{"x":1}`)},
 		{Range: &policy.Range{Field: "n", Max: new(int64(5))}}, {Total: &policy.Total{Field: "n", Max: 5}},
 	}
-	ops := append(policy.TableOps(), policy.OpAny, policy.OpAny)
+	ops := append(dbrules.TableOps(), policy.OpAny, policy.OpAny)
 	manifest := func() *policy.Manifest {
 		d := policy.Door{Name: "sharness.db.sqlite.twin", Exec: "sharness-ai-db-sqlite-twin", Mode: policy.Twin}
 		for n := 1 + random.IntN(6); len(d.Rows) < n; {
 			row := policy.Row{Resource: []string{"/", "/a", "/b"}[random.IntN(3)], Op: ops[random.IntN(len(ops))], Where: conditions[random.IntN(len(conditions))]}
-			if policy.CheckTableRow(row) == nil {
+			if dbrules.CheckTableRow(row) == nil {
 				d.Rows = append(d.Rows, row)
 			}
 		}
@@ -158,12 +159,12 @@ func TestTablesUnderALayerAreTheIntersection(t *testing.T) {
 	}
 	for range 3000 {
 		own, limit := manifest(), manifest()
-		both, err := narrow.Apply(own, []policy.Layer{narrow.Whole("l", limit)}, nil)
+		both, err := narrow.Apply(doors, own, []policy.Layer{narrow.Whole("l", limit)}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, table := range []string{"a", "b", "c"} {
-			for _, op := range policy.TableOps() {
+			for _, op := range dbrules.TableOps() {
 				first, inFirst := asked(dbRows(own), table, op)
 				second, inSecond := asked(dbRows(limit), table, op)
 				got, granted := asked(dbRows(both), table, op)
@@ -173,17 +174,17 @@ func TestTablesUnderALayerAreTheIntersection(t *testing.T) {
 				}
 			}
 		}
-		if dbRows(both) != nil && policy.WithholdsRecords(dbRows(own)) && !policy.WithholdsRecords(dbRows(both)) {
+		if dbRows(both) != nil && dbrules.WithholdsRecords(dbRows(own)) && !dbrules.WithholdsRecords(dbRows(both)) {
 			t.Fatalf("%v under %v opens the views: %v", dbRows(own), dbRows(limit), dbRows(both))
 		}
-		if wider := narrow.Wider(own, narrow.Whole("itself", own), nil); len(wider) > 0 {
+		if wider := narrow.Wider(doors, own, narrow.Whole("itself", own), nil); len(wider) > 0 {
 			t.Fatalf("%v is wider than itself: %v", dbRows(own), wider)
 		}
 	}
 }
 
 func TestASavedChainKeepsAnApprovalThatLeavesOutSelect(t *testing.T) {
-	doc, err := policy.Parse("p.yaml", []byte("{pbp: 1, level: 3, id: p, database: {twin: true, tables: [{name: t, allow: [select, insert], approval: true}]}}"))
+	doc, err := policy.Parse("p.yaml", []byte("{pbp: 1, level: 3, id: p, database: {twin: true, tables: [{name: t, allow: [select, insert], approval: true}]}}"), doors...)
 	if err != nil {
 		t.Fatal(err)
 	}

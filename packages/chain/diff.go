@@ -20,7 +20,7 @@ func (c Chain) Wider(other Chain) ([]policy.Taken, error) {
 	if m == nil || than == nil {
 		return nil, errors.New("a document of level 1 cannot be compared; use the level above it")
 	}
-	wider := narrow.Wider(m, narrow.Whole("", than), nil)
+	wider := narrow.Wider(c.Doors(), m, narrow.Whole("", than), nil)
 	if !slices.ContainsFunc(m.Layers, func(l policy.Layer) bool { return slices.ContainsFunc(l.Took, isPath) }) {
 		return wider, nil
 	}
@@ -48,9 +48,9 @@ func (c Chain) widerSomewhere(other Chain) (wider []policy.Taken, _ error) {
 	if err := errors.Join(err, otherErr); err != nil {
 		return nil, err
 	}
-	paths := narrow.Paths(narrow.Whole("", m))
+	paths := narrow.Paths(c.Doors(), narrow.Whole("", m))
 	for _, l := range layers {
-		paths = append(paths, narrow.Paths(l)...)
+		paths = append(paths, narrow.Paths(c.Doors(), l)...)
 	}
 	slices.Sort(paths)
 	if paths = slices.Compact(paths); len(paths) > maxPlacings {
@@ -62,12 +62,12 @@ func (c Chain) widerSomewhere(other Chain) (wider []policy.Taken, _ error) {
 				continue
 			}
 			real := placing(anchor, place)
-			has, err := narrow.Apply(m, layers, real)
-			limit, otherErr := narrow.Apply(than, otherLayers, real)
+			has, err := narrow.Apply(c.Doors(), m, layers, real)
+			limit, otherErr := narrow.Apply(c.Doors(), than, otherLayers, real)
 			if err != nil || otherErr != nil { // no launch there
 				continue
 			}
-			for _, t := range narrow.Wider(has, narrow.Whole("", limit), real) {
+			for _, t := range narrow.Wider(c.Doors(), has, narrow.Whole("", limit), real) {
 				t.Note = "if " + anchor + " is " + place
 				wider = append(wider, t)
 			}

@@ -13,6 +13,7 @@ import (
 
 // effects finds what level 1 says because of a row.
 type effects struct {
+	doors    policy.Vocabularies
 	manifest *policy.Manifest
 	// actual has the chain's level-1 terms, by process and identity.
 	actual map[string]Term
@@ -21,7 +22,7 @@ type effects struct {
 }
 
 func newEffects(c Chain, terms []Term) effects {
-	e := effects{manifest: Body[*policy.Manifest](c), actual: map[string]Term{}, always: map[string]bool{}}
+	e := effects{doors: c.Doors(), manifest: Body[*policy.Manifest](c), actual: map[string]Term{}, always: map[string]bool{}}
 	if m := Body[*policy.Mechanisms](c); e.manifest == nil {
 		e.manifest = manifestOf(m)
 		e.manifest.Edges = m.Edges
@@ -29,7 +30,7 @@ func newEffects(c Chain, terms []Term) effects {
 	for _, t := range terms {
 		e.actual[t.Of+" "+identity(t)] = t
 	}
-	for _, t := range mechanismsOf(policy.Manifest{App: policy.App{ExecReadable: e.manifest.App.ExecReadable}}) {
+	for _, t := range e.mechanismsOf(policy.Manifest{App: policy.App{ExecReadable: e.manifest.App.ExecReadable}}) {
 		e.always[t.Of+t.meaning()] = true
 	}
 	return e
@@ -65,9 +66,9 @@ func (e effects) of(row Row) (terms []Term) {
 	default:
 		m.App.Rows, app = []policy.Row{row.asWritten().Row}, cmp.Or(row.Subject, app)
 	}
-	for _, t := range mechanismsOf(m) {
+	for _, t := range e.mechanismsOf(m) {
 		mount, _ := mountOf(t)
-		onlyWayOut := t.Key == "processes.network.kind" && strings.HasPrefix(role, "net/")
+		onlyWayOut := t.Key == "processes.network.kind" && e.doors.Definition(policy.VocabularyOf(role)).CarriesSites
 		ofDoor := t.Of == role && role != ""
 		if ofDoor && t.Key != "processes.door.rows" && mount.Path != row.Resource && !onlyWayOut || e.always[t.Of+t.meaning()] && !onlyWayOut {
 			continue
@@ -94,8 +95,8 @@ func (r Row) edgesAmong(edges []policy.Edge) []policy.Edge {
 	return slices.DeleteFunc(slices.Clone(edges), func(e policy.Edge) bool { return e.To != to || !policy.Within(from, e.From) })
 }
 
-func mechanismsOf(m policy.Manifest) []Term {
-	compiled, err := l2.Compile(&m, "")
+func (e effects) mechanismsOf(m policy.Manifest) []Term {
+	compiled, err := l2.Compile(e.doors, &m, "")
 	if err != nil {
 		return nil
 	}
@@ -106,5 +107,5 @@ func mechanismsOf(m policy.Manifest) []Term {
 	if err != nil {
 		return nil
 	}
-	return termsOf(1, text)
+	return termsOf(e.doors, 1, text)
 }

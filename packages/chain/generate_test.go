@@ -3,8 +3,11 @@ package chain_test
 import (
 	"pgregory.net/rapid"
 
+	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/level/l3"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -59,19 +62,21 @@ func anyGrants(t *rapid.T) policy.Grants {
 		g.Secrets = some(t, "secrets", []string{"K@s.test", "K@t.test", "L@s.test"})
 	}
 	for _, path := range some(t, "guards", paths) {
-		g.Files.Guard = append(g.Files.Guard, policy.Guard{Path: path, AppendOnly: maybe(t, "append_only")})
+		fsrules.GuardKey.Set(&g.Files.Keys, append(fsrules.GuardKey.Get(g.Files.Keys), fsrules.Guard{Path: path, AppendOnly: maybe(t, "append_only")}))
 	}
 	if profiles := some(t, "profiles", []string{"analyse", "build"}); len(profiles) > 0 {
-		g.Commands = &policy.Commands{Profiles: profiles}
+		w := &bashrules.Commands{Profiles: profiles}
 		if programs := some(t, "programs", paths); len(programs) > 0 {
-			g.Commands.Programs = programs
+			w.Programs = programs
 		}
+		bashrules.CommandsKey.Set(&g.Keys, w)
 	}
 	if maybe(t, "model") {
-		g.Model = &policy.Model{Twin: true}
+		m := &llmrules.Model{Twin: true}
 		if maybe(t, "quarantine") {
-			g.Model.Quarantine = &policy.Quarantined{Schema: []byte(`{"type":"object"}`)}
+			m.Quarantine = &llmrules.Quarantined{Schema: []byte(`{"type":"object"}`)}
 		}
+		llmrules.ModelKey.Set(&g.Keys, m)
 	}
 	return g
 }
@@ -100,7 +105,7 @@ func anySentence(t *rapid.T) *policy.Intent {
 		Profile:   rapid.SampledFrom([]string{"", "orchestrator", "tool-server"}).Draw(t, "profile"),
 		Workspace: rapid.SampledFrom(paths).Draw(t, "workspace"),
 		Sites:     some(t, "sites", wildcards),
-		Budget:    &policy.Budget{MemoryMB: someCap(t, "memory")},
+		Budget:    &policy.Budget{Caps: policy.Caps{MemoryMB: someCap(t, "memory")}},
 	}}
 }
 
@@ -112,7 +117,7 @@ func anyPolicy(t *rapid.T) policy.Body {
 }
 
 func layerOf(t *rapid.T, name string, g policy.Grants) policy.Layer {
-	layers, err := l3.Layers(name, nounsOf(g))
+	layers, err := l3.Layers(doors, name, nounsOf(g))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,7 +126,7 @@ func layerOf(t *rapid.T, name string, g policy.Grants) policy.Layer {
 
 func under(t *rapid.T, body policy.Body, layers ...policy.Layer) chain.Chain {
 	t.Helper()
-	doc, err := policy.New(body)
+	doc, err := policy.New(body, doors...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,11 +14,13 @@ import (
 // chain is refused unless every level of it is what compiling gives, with the
 // layers and catalogue that it records, and the built-in data of this release or
 // an earlier one. The options can narrow it further.
-func (o Options) Load(in policy.Input) (Chain, error) { return o.load(in, readReleases) }
+func (o Options) Load(in policy.Input, doors policy.Vocabularies) (Chain, error) {
+	return o.load(in, doors, readReleases)
+}
 
-func (o Options) load(in policy.Input, earlier func() ([]release, error)) (Chain, error) {
+func (o Options) load(in policy.Input, doors policy.Vocabularies, earlier func() ([]release, error)) (Chain, error) {
 	path := in.Path
-	docs, saved, err := in.Chain()
+	docs, saved, err := in.Chain(doors)
 	if err != nil {
 		return nil, err
 	} else if !saved {
@@ -35,8 +37,11 @@ func (o Options) load(in policy.Input, earlier func() ([]release, error)) (Chain
 	} else if release != "" && o.Tell != nil {
 		o.Tell(path + " was saved by release " + release + ", whose profiles, presets and site groups it keeps; to take this release's, save its first document again")
 	}
-	if nouns := Body[*policy.Nouns](c); nouns != nil && o.Tell != nil && nouns.CheckApprovals() != nil {
-		o.Tell(path + " has a table whose approval does not cover select; to be asked about reading, list the table again for select alone, and save the chain again")
+	if o.Tell != nil {
+		warnings, _ := checkNew(doors, Body[*policy.Nouns](c))
+		for _, warning := range warnings {
+			o.Tell(path + " " + warning)
+		}
 	}
 	more := len(o.Layers)+len(o.Compilers) > 0
 	if !more && (o.Real == nil || again.Layers == nil) {
@@ -47,7 +52,7 @@ func (o Options) load(in policy.Input, earlier func() ([]release, error)) (Chain
 	if err != nil || more {
 		return here, err
 	}
-	if wider := narrow.Wider(Body[*policy.Manifest](c), narrow.Whole("", Body[*policy.Manifest](here)), o.Real); len(wider) > 0 {
+	if wider := narrow.Wider(doors, Body[*policy.Manifest](c), narrow.Whole("", Body[*policy.Manifest](here)), o.Real); len(wider) > 0 {
 		return nil, &policy.Error{File: path, Reason: fmt.Sprintf("on this host the saved chain's %q lies outside its layers; save the chain again here", wider[0].Row)}
 	}
 	return c, nil
@@ -86,21 +91,22 @@ func (c Chain) matches(saved Chain) error {
 // LayersOf parses a file as a layer, with any that it carries. A document of
 // level 3 bounds the nouns that it has. One of level 5, 4 or 2, or a saved chain,
 // bounds everything.
-func LayersOf(in policy.Input, real narrow.Real) ([]policy.Layer, error) {
-	docs, saved, err := in.Chain()
+func LayersOf(in policy.Input, doors policy.Vocabularies, real narrow.Real) ([]policy.Layer, error) {
+	docs, saved, err := in.Chain(doors)
 	if err != nil {
 		return nil, err
 	}
 	top, name := docs[0], policy.LayerName(docs[0].ID(), in.Path)
 	if nouns, ok := top.Body().(*policy.Nouns); ok && !saved {
-		layers, err := l3.Layers(name, nouns)
-		return layers, top.Locate(cmp.Or(err, nouns.CheckApprovals()))
+		layers, err := l3.Layers(doors, name, nouns)
+		_, outdated := checkNew(doors, nouns)
+		return layers, top.Locate(cmp.Or(err, outdated))
 	} else if top.Level() == 1 {
 		return nil, &policy.Error{File: in.Path, Reason: "a document of level 1 cannot be a layer; use the level above it"}
 	}
 	var c Chain
 	if o := (Options{Real: real}); saved {
-		c, err = o.Load(in)
+		c, err = o.Load(in, doors)
 	} else {
 		c, err = o.Compile(top)
 	}
@@ -114,7 +120,7 @@ func LayersOf(in policy.Input, real narrow.Real) ([]policy.Layer, error) {
 func (c Chain) Forbidders(row policy.Row, real narrow.Real) (names []string) {
 	if m := Body[*policy.Manifest](c); m != nil {
 		for _, l := range m.Layers {
-			if narrow.Forbids(l, row, real) {
+			if narrow.Forbids(c.Doors(), l, row, real) {
 				names = append(names, l.Name)
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"flag"
 	"os"
 	"testing"
+
+	"github.com/sharness-ai/sharness-go/packages/standard"
 )
 
 // TestMain fixes the seed. Pass -rapid.seed=0 for a random one.
@@ -13,3 +15,5 @@ func TestMain(m *testing.M) {
 	}
 	os.Exit(m.Run())
 }
+
+var doors = standard.Vocabularies()

@@ -77,14 +77,14 @@ func (o *Options) adopt(c Chain, asked, answer *policy.Document, name string) er
 	}
 	layers := unapplied(got.Layers)
 	o.Layers = slices.Concat(o.Layers, layers)
-	if expected, err := narrow.Apply(expanded, layers, nil); err == nil && same(expected, got) {
+	if expected, err := narrow.Apply(c.Doors(), expanded, layers, nil); err == nil && same(expected, got) {
 		return nil
 	}
-	whole, err := narrow.Apply(expanded, nil, nil)
+	whole, err := narrow.Apply(c.Doors(), expanded, nil, nil)
 	if err != nil {
 		return fmt.Errorf("answered, but that cannot be checked: %w", err)
 	}
-	if wider := narrow.Wider(got, narrow.Whole("", whole), nil); len(wider) > 0 {
+	if wider := narrow.Wider(c.Doors(), got, narrow.Whole("", whole), nil); len(wider) > 0 {
 		return fmt.Errorf("answered with more than was asked for: it %s", excess(wider[0]))
 	}
 	o.Layers = append(o.Layers, narrow.Whole(name, got))

@@ -44,7 +44,7 @@ func TestAnAnswerIsCheckedAtEveryLevel(t *testing.T) {
 			if got := actsOf(c); got.beyond(actsOf(answer)) != nil || actsOf(answer).beyond(got) != nil || pin.Asked != want[i-1].Hash() || pin.Answer != answer[i].Hash() {
 				t.Errorf("level %d: the chain is not the answer's, or pins %v", 5-i, pin)
 			}
-			if loaded, err := chain.Load(save(t, c)); err != nil || !slices.Equal(hashes(loaded), hashes(c)) {
+			if loaded, err := chain.Load(save(t, c), doors...); err != nil || !slices.Equal(hashes(loaded), hashes(c)) {
 				t.Errorf("level %d: saved, and loaded without the compiler: %v", 5-i, err)
 			}
 		}

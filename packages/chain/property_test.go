@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -18,7 +19,7 @@ func TestCompilationIsDeterministic(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		body, layer := anyPolicy(t), layerOf(t, "l", anyGrants(t))
 		first := under(t, body, layer)
-		reread, err := policy.Parse("", first[0].Canonical())
+		reread, err := policy.Parse("", first[0].Canonical(), doors...)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -123,9 +124,11 @@ func TestALowerLevelGrantsOnlyWhatWasAsked(t *testing.T) {
 		if intent := chain.Body[*policy.Intent](c); intent != nil { // a profile's own paths and hosts are not probed
 			s := intent.Contain
 			workspace := []string{s.Workspace}
+			var commands policy.Keys
+			bashrules.CommandsKey.Set(&commands, bashrules.CommandsKey.Get(nouns.Keys))
 			words = append(words, asked(policy.Grants{
 				Files:   policy.Files{Read: workspace, Write: workspace, ExecReadable: true},
-				Network: &policy.Network{Sites: s.Sites}, Commands: nouns.Commands,
+				Network: &policy.Network{Sites: s.Sites}, Keys: commands,
 				Process: policy.Process{MaxMemoryMB: s.Budget.MemoryMB},
 			}, intent.With))
 		}
@@ -158,14 +161,14 @@ func TestASavedChainAlteredAtAnyLevelIsRefused(t *testing.T) {
 		s := anySentence(r)
 		s.Contain.Workspace = "/mine"
 		c := under(r, s, layerOf(r, "l", policy.Grants{Files: policy.Files{Write: []string{"/mine", "/d"}}, Env: some(r, "env", variables)}))
-		if loaded, err := chain.Load(save(t, c)); err != nil || !slices.Equal(hashes(loaded), hashes(c)) {
+		if loaded, err := chain.Load(save(t, c), doors...); err != nil || !slices.Equal(hashes(loaded), hashes(c)) {
 			r.Fatalf("an unaltered chain: %v", err)
 		}
 		i := rapid.IntRange(0, len(c)-1).Draw(r, "level")
 		parts := bytes.Split(c[i].Canonical(), []byte(`"/mine"`))
 		at := rapid.IntRange(1, len(parts)-1).Draw(r, "place")
 		text := slices.Concat(bytes.Join(parts[:at], []byte(`"/mine"`)), []byte(`"/yours"`), bytes.Join(parts[at:], []byte(`"/mine"`)))
-		doc, err := policy.Parse("", text)
+		doc, err := policy.Parse("", text, doors...)
 		if err != nil {
 			r.Fatal(err)
 		}
@@ -174,7 +177,7 @@ func TestASavedChainAlteredAtAnyLevelIsRefused(t *testing.T) {
 			altered["with the levels below"] = slices.Concat(c[:i], below)
 		}
 		for how, chained := range altered {
-			if _, err := chain.Load(save(t, chained)); err == nil {
+			if _, err := chain.Load(save(t, chained), doors...); err == nil {
 				r.Fatalf("a chain loads with level %d altered %s", doc.Level(), how)
 			}
 		}
@@ -206,7 +209,7 @@ func TestALayersMasksHoldEveryRole(t *testing.T) {
 		if maybe(t, "level 1") {
 			mask = policy.Fragment{Level: 1, Mounts: []policy.Mount{{Kind: policy.MountReadOnly, Path: path}}}
 		}
-		layers, err := l3.Layers("l", nounsOf(policy.Grants{}, mask))
+		layers, err := l3.Layers(doors, "l", nounsOf(policy.Grants{}, mask))
 		if err != nil {
 			t.Fatal(err)
 		}

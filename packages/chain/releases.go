@@ -9,12 +9,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/sharness-ai/sharness-go/packages/level/l3"
-	"github.com/sharness-ai/sharness-go/packages/level/l4"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// releases has the stock of each release, so that the chains which it saved can
+// releases has the built-in data of each release, so that the chains which it saved can
 // be recomputed. A chain does not carry that data itself: the written document's
 // hash would not cover it, so whoever could rewrite the chain could widen a
 // built-in profile under a hash that the person trusts.
@@ -24,16 +22,9 @@ var releases embed.FS
 
 // release is one file of releases.
 type release struct {
-	PBP   int          `json:"pbp"`
-	Stock policy.Stock `json:"stock"`
-	name  string
-}
-
-// currentStock returns all that this release's compilers have built in.
-func currentStock() policy.Stock {
-	stock := l4.Stock()
-	maps.Copy(stock, l3.Stock())
-	return stock
+	PBP      int             `json:"pbp"`
+	Builtins policy.Builtins `json:"stock"`
+	name     string
 }
 
 // readReleases returns the releases, the newest first.
@@ -66,7 +57,8 @@ func recompute(saved Chain, earlier func() ([]release, error)) (Options, string,
 	}
 	all, err := earlier()
 	for _, r := range all {
-		if o.stock = r.Stock; o.gives(saved) == nil {
+		o.release = r.Builtins
+		if o.gives(saved) == nil {
 			return o, r.name, nil
 		}
 	}
@@ -87,8 +79,7 @@ func (o Options) gives(saved Chain) error {
 // withTodaysNodes returns the options with this release's catalogue, since a launch
 // holds each node to the contract that the manifest pins.
 func (o Options) withTodaysNodes() Options {
-	const catalogue = "catalogue.json"
-	o.stock = maps.Clone(o.stock)
-	o.stock[catalogue] = l3.Stock()[catalogue]
+	o.release = maps.Clone(o.release)
+	delete(o.release, policy.CatalogueFile)
 	return o
 }

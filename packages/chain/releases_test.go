@@ -12,8 +12,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/sharness-ai/sharness-go/packages/level/l3"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/standard"
 )
 
 var newRelease = flag.String("release", "", "keep today's built-in data, and chains saved with it, under this number")
@@ -36,9 +37,9 @@ func must[T any](t *testing.T) func(T, error) T {
 	}
 }
 
-func compileWith(t *testing.T, stock policy.Stock, text string) Chain {
+func compileWith(t *testing.T, builtins policy.Builtins, text string) Chain {
 	t.Helper()
-	return must[Chain](t)(Options{stock: stock}.Compile(must[*policy.Document](t)(policy.Parse("", []byte(text)))))
+	return must[Chain](t)(Options{release: builtins}.Compile(must[*policy.Document](t)(policy.Parse("", []byte(text), doors...))))
 }
 
 // writeLines writes one compact entry to a line.
@@ -61,7 +62,7 @@ func writeChain(t *testing.T, path string, c Chain) string {
 
 func keepRelease(t *testing.T, name string) {
 	var files []string
-	for file, text := range currentStock() {
+	for file, text := range must[policy.Builtins](t)(currentBuiltins(doors)) {
 		files = append(files, `"`+file+`":`+string(must[[]byte](t)(json.Marshal(text))))
 	}
 	slices.Sort(files)
@@ -84,16 +85,16 @@ func TestTheChainsOfEveryReleaseOpen(t *testing.T) {
 			t.Errorf("release %s has no stored chain", r.name)
 		}
 		for _, file := range files {
-			saved, _, err := policy.ReadChain(file)
+			saved, _, err := policy.ReadChain(file, doors...)
 			if err != nil {
 				t.Fatal(err)
 			}
 			o := recorded(saved)
-			o.stock = r.Stock
+			o.release = r.Builtins
 			if err := o.gives(saved); err != nil {
 				t.Errorf("%s, with its release's data: %v", file, err)
 			}
-			if c := must[Chain](t)(Load(file)); c[2].Hash() != saved[2].Hash() {
+			if c := must[Chain](t)(Load(file, doors...)); c[2].Hash() != saved[2].Hash() {
 				t.Errorf("%s opens with another level 3", file)
 			}
 		}
@@ -101,8 +102,8 @@ func TestTheChainsOfEveryReleaseOpen(t *testing.T) {
 }
 
 func TestAChainOutlivesTheDataThatItWasCompiledWith(t *testing.T) {
-	targets := must[[]policy.Door](t)(l3.Targets())
-	net := targets[slices.IndexFunc(targets, func(d policy.Door) bool { return d.Name == "sharness.net.direct" })]
+	targets := must[[]policy.Target](t)(doors.Targets())
+	net := targets[slices.IndexFunc(targets, func(d policy.Target) bool { return d.Name == "sharness.net.direct" })]
 	oldContract := "sha256:" + strings.Repeat("0", 64)
 	for file, change := range map[string][2]string{
 		"profiles/coding-agent.json": {`"/usr"`, `"/usr","/was-granted"`},
@@ -112,9 +113,9 @@ func TestAChainOutlivesTheDataThatItWasCompiledWith(t *testing.T) {
 		"catalogue.json":             {string(net.Accepts), oldContract},
 	} {
 		t.Run(file, func(t *testing.T) {
-			old := currentStock()
+			old := must[policy.Builtins](t)(currentBuiltins(doors))
 			old[file] = jsontext.Value(bytes.ReplaceAll(old[file], []byte(change[0]), []byte(change[1])))
-			earlier := func() ([]release, error) { return []release{{name: "older", Stock: old}}, nil }
+			earlier := func() ([]release, error) { return []release{{name: "older", Builtins: old}}, nil }
 			text := `{"pbp":1,"level":5,"contain":{"agent":"claude","workspace":".","sites":["@github"],"secrets":["GH_TOKEN"]}}`
 			saved, today := compileWith(t, old, text), compileWith(t, nil, text)
 			path := writeChain(t, filepath.Join(t.TempDir(), "chain.json"), saved)
@@ -122,7 +123,7 @@ func TestAChainOutlivesTheDataThatItWasCompiledWith(t *testing.T) {
 				t.Fatal("a chain loads that was compiled with data of no release")
 			}
 			var told string
-			c := must[Chain](t)(Options{Tell: func(message string) { told = message }}.load(must[policy.Input](t)(policy.ReadInput(policy.InputPolicy, path)), earlier))
+			c := must[Chain](t)(Options{Tell: func(message string) { told = message }}.load(must[policy.Input](t)(policy.ReadInput(policy.InputPolicy, path)), doors, earlier))
 			want := saved
 			if file == "catalogue.json" { // the same grants, with the nodes that are installed now
 				want = today
@@ -134,7 +135,7 @@ func TestAChainOutlivesTheDataThatItWasCompiledWith(t *testing.T) {
 			for i := range saved {
 				altered := slices.Clone(saved)
 				altered[i] = wider[i]
-				if _, err := (Options{}).load(must[policy.Input](t)(policy.ReadInput(policy.InputPolicy, writeChain(t, path, altered))), earlier); err == nil {
+				if _, err := (Options{}).load(must[policy.Input](t)(policy.ReadInput(policy.InputPolicy, writeChain(t, path, altered))), doors, earlier); err == nil {
 					t.Errorf("it loads with level %d altered", 5-i)
 				}
 			}
@@ -149,7 +150,7 @@ func TestABucketInAnotherPartitionGetsItsHost(t *testing.T) {
 	} {
 		c := compileWith(t, nil, `{"pbp":1,"level":3,"id":"a","files":{"bucket":{"name":"books","region":"`+region+`","read":["/"]}}}`)
 		doors := Body[*policy.Manifest](c).Doors
-		b, _, err := policy.BucketOf(doors[slices.IndexFunc(doors, func(d policy.Door) bool { return d.Name == policy.NodeS3 })].Rows)
+		b, _, err := fsrules.BucketOf(doors[slices.IndexFunc(doors, func(d policy.Door) bool { return d.Name == fsrules.NodeS3 })].Rows)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -162,3 +163,5 @@ func TestABucketInAnotherPartitionGetsItsHost(t *testing.T) {
 		}
 	}
 }
+
+var doors = standard.Vocabularies()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
+	"github.com/sharness-ai/sharness-go/packages/standard"
 )
 
 const (
@@ -24,7 +25,7 @@ func withDoors(doors string, edges ...string) (Chain, error) {
 		from, to, _ := strings.Cut(e, ">")
 		edges[i] = fmt.Sprintf("{from: %s, to: %s, %s}", from, to, pinned)
 	}
-	doc, err := policy.Parse("p.yaml", fmt.Appendf(nil, "{pbp: 1, level: 2, id: p, app: {rows: []}, doors: [%s], edges: [%s]}", doors, strings.Join(edges, ",")))
+	doc, err := policy.Parse("p.yaml", fmt.Appendf(nil, "{pbp: 1, level: 2, id: p, app: {rows: []}, doors: [%s], edges: [%s]}", doors, strings.Join(edges, ",")), standard.Vocabularies()...)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +81,7 @@ func TestALayerCannotRewriteARemoteDoor(t *testing.T) {
 		{local, oneSite, elsewhere, oneSite, "", 0, true},
 	} {
 		m, layer := manifest(c.place, c.rows), narrow.Whole("org", manifest(c.layerPlace, c.layerRows))
-		narrowed, err := narrow.Apply(m, []policy.Layer{layer}, nil)
+		narrowed, err := narrow.Apply(doors, m, []policy.Layer{layer}, nil)
 		left := 0
 		if err == nil && len(narrowed.Doors) > 0 {
 			left = len(narrowed.Doors[0].Rows)
@@ -88,7 +89,7 @@ func TestALayerCannotRewriteARemoteDoor(t *testing.T) {
 		if (err == nil) != (c.refusal == "") || err != nil && !strings.Contains(err.Error(), c.refusal) || left != c.left {
 			t.Errorf("%+v: got %v, with %d sites", c, err, left)
 		}
-		if wider := narrow.Wider(m, layer, nil); (len(wider) > 0) != c.wider {
+		if wider := narrow.Wider(doors, m, layer, nil); (len(wider) > 0) != c.wider {
 			t.Errorf("%+v: the comparison gives %v", c, wider)
 		}
 	}

@@ -25,11 +25,14 @@ type Row struct {
 	// From says where the row came from, and Level at which level it was written.
 	From  string `json:"from"`
 	Level int    `json:"level"`
-	// Stock says that a built-in profile or preset brought the row, not the person.
-	Stock bool `json:"-"`
+	// Builtin says that a built-in profile or preset brought the row, not the person.
+	Builtin bool `json:"-"`
 	policy.Hold
 	// Uncovered says what the holder leaves open on any host. The launcher sets it, with the hold.
 	Uncovered string `json:"-"`
+
+	// ofCommands says that the subject is the door that runs commands, or one of their profiles.
+	ofCommands bool
 }
 
 func (r Row) String() string {
@@ -47,28 +50,38 @@ func (c Chain) Rows() []Row {
 	if m == nil {
 		m = manifestOf(Body[*policy.Mechanisms](c))
 	}
-	rows, origins := flatten(m), c.origins()
+	rows, origins := flatten(c.Doors(), m), c.origins()
 	rest := Row{From: "the policy", Level: c[0].Level()}
 	if role := Body[*policy.Role](c); role != nil {
 		rest = profileOrigin(role)
 	}
 	for i, row := range rows {
 		origin, ok := origins[row.asWritten().String()]
-		if !ok && (row.Where != nil && row.Where.Secret != "" || row.Door == "sharness.kms") {
+		if !ok && (row.Where != nil && row.Where.Secret != "" || c.Doors().Definition(policy.VocabularyOf(policy.RoleOf(row.Door))).HoldsSecrets) {
 			origin = Row{From: "the secrets", Level: c[0].Level()} // their rows depend on the sites of every source
 		} else if !ok {
 			origin = rest
 		}
-		rows[i].From, rows[i].Level, rows[i].Stock = origin.From, origin.Level, origin.Stock
+		rows[i].From, rows[i].Level, rows[i].Builtin = origin.From, origin.Level, origin.Builtin
 	}
 	return rows
 }
 
-func profileOrigin(role *policy.Role) Row {
-	return Row{From: "profile " + role.Profile, Level: 4, Stock: slices.Contains(l4.Profiles(), role.Profile)}
+// OwnRows returns those of a report's rows that are the app's, and no door's.
+func OwnRows(rows []Row) (own []policy.Row) {
+	for _, row := range rows {
+		if row.Door == "" && row.Subject == "" {
+			own = append(own, row.Row)
+		}
+	}
+	return own
 }
 
-func flatten(m *policy.Manifest) (rows []Row) {
+func profileOrigin(role *policy.Role) Row {
+	return Row{From: "profile " + role.Profile, Level: 4, Builtin: slices.Contains(l4.Profiles(), role.Profile)}
+}
+
+func flatten(doors policy.Vocabularies, m *policy.Manifest) (rows []Row) {
 	for _, row := range m.App.Rows {
 		rows = append(rows, Row{Row: row})
 	}
@@ -83,44 +96,54 @@ func flatten(m *policy.Manifest) (rows []Row) {
 			rows = append(rows, Row{Row: row, Door: door.Name})
 		}
 	}
-	return append(rows, commandRows(m)...)
+	rows = append(rows, commandRows(doors, m)...)
+	for i, row := range rows {
+		rows[i].ofCommands = doors.Definition(policy.VocabularyOf(row.Subject)).RunsCommands
+	}
+	return rows
 }
 
 // origins compiles each source of rows alone, to see which rows are its.
 func (c Chain) origins() map[string]Row {
-	origins := map[string]Row{}
+	origins, doors := map[string]Row{}, c.Doors()
 	claim := func(f policy.Fragment, origin Row) {
-		if f.Commands != nil && f.Commands.Profiles == nil { // it adds to another source's
-			f.Commands = nil
+		m, err := l3.Compile(doors, &policy.Nouns{With: []policy.Fragment{f}})
+		if err != nil && f.Keys != nil { // a door's key may only add to another source's
+			f.Keys = nil
+			m, err = l3.Compile(doors, &policy.Nouns{With: []policy.Fragment{f}})
 		}
-		if m, err := l3.Compile(&policy.Nouns{With: []policy.Fragment{f}}); err == nil {
-			for _, row := range flatten(m) {
-				origins[row.String()] = origin
-			}
+		if err != nil {
+			return
+		}
+		for _, row := range flatten(doors, m) {
+			origins[row.String()] = origin
 		}
 	}
-	claimModel := func(m *policy.Model, origin Row) {
-		if m != nil {
-			twin := *m // needs no upstream, and has the same rows
-			twin.Twin = true
-			claim(policy.Fragment{Grants: policy.Grants{Model: &twin}}, origin)
+	// claimFilled claims the keys that blanks go into.
+	claimFilled := func(keys policy.Keys, origin Row) {
+		for _, blank := range policy.DistinctBy(doors.Keys(policy.InBlanks, policy.InBudget), func(k policy.Key) string { return k.Fills }) {
+			if value := keys[blank.Fills]; value != nil {
+				g := policy.Grants{Keys: policy.Keys{blank.Fills: value}}
+				complete(doors, &g)
+				claim(policy.Fragment{Grants: g}, origin)
+			}
 		}
 	}
 	if role := Body[*policy.Role](c); role != nil {
 		if preset, ok := l4.PresetOf(role); ok {
-			claim(policy.Fragment{Grants: policy.Grants{Network: &policy.Network{Sites: preset.Sites}}}, Row{From: "preset " + role.ID, Level: 4, Stock: true})
+			claim(policy.Fragment{Grants: policy.Grants{Network: &policy.Network{Sites: preset.Sites}}}, Row{From: "preset " + role.ID, Level: 4, Builtin: true})
 		}
-		role, _ := l4.Gather(role) // it has compiled
+		role, _ := l4.Gather(doors, role) // it has compiled
 		b, from := role.Blanks, map[int]string{5: "the sentence", 4: "the blanks"}[c[0].Level()]
 		claim(policy.Fragment{Grants: policy.Grants{
 			Files:   policy.Files{Read: []string{b.Workspace}, Write: []string{b.Workspace}},
 			Network: &policy.Network{Sites: b.Sites},
 			Process: policy.Process{MaxMemoryMB: b.MemoryMB, MaxPids: b.Pids, MaxSeconds: b.Seconds},
 		}}, Row{From: from, Level: c[0].Level()})
-		claim(policy.Fragment{Grants: l4.Shaped(Body[*policy.Role](c))}, Row{From: from, Level: c[0].Level()})
-		claimModel(Body[*policy.Nouns](c).Model, Row{From: from, Level: c[0].Level()})
+		claim(policy.Fragment{Grants: l4.Shaped(doors, Body[*policy.Role](c))}, Row{From: from, Level: c[0].Level()})
+		claimFilled(Body[*policy.Nouns](c).Keys, Row{From: from, Level: c[0].Level()})
 		if profile, err := l4.ProfileOf(Body[*policy.Role](c)); err == nil {
-			claimModel(profile.Grants.Model, profileOrigin(role))
+			claimFilled(profile.Grants.Keys, profileOrigin(role))
 		}
 	}
 	if nouns := Body[*policy.Nouns](c); nouns != nil {

@@ -41,11 +41,13 @@ func (t Term) Text() string {
 }
 
 // Terms returns what a document says, apart from its version and level.
-func Terms(doc *policy.Document) []Term { return termsOf(doc.Level(), doc.Canonical()) }
+func Terms(doc *policy.Document) []Term {
+	return termsOf(doc.Vocabularies(), doc.Level(), doc.Canonical())
+}
 
 // termsOf takes valid JSON without white space.
-func termsOf(level int, text []byte) []Term {
-	w := termWalk{dec: jsontext.NewDecoder(bytes.NewBuffer(text))}
+func termsOf(doors policy.Vocabularies, level int, text []byte) []Term {
+	w := termWalk{dec: jsontext.NewDecoder(bytes.NewBuffer(text)), keys: doors.Keys(policy.InGrants, policy.InFiles, policy.InNetwork)}
 	w.value(Term{Level: level})
 	return slices.DeleteFunc(w.terms, func(t Term) bool {
 		return slices.Contains([]string{"pbp", "level", "with.level", "with.notes"}, t.Key)
@@ -54,6 +56,7 @@ func termsOf(level int, text []byte) []Term {
 
 type termWalk struct {
 	dec   *jsontext.Decoder
+	keys  []policy.Key
 	terms []Term
 }
 
@@ -74,7 +77,7 @@ func (w *termWalk) value(at Term) {
 			}
 		}
 		_, _ = w.dec.ReadToken()
-	case kind == '{' && !isWhole(at.Key, name):
+	case kind == '{' && !w.isWhole(at.Key, name):
 		w.object(at)
 	default:
 		w.leaf(at)
@@ -82,8 +85,10 @@ func (w *termWalk) value(at Term) {
 }
 
 // isWhole reports whether the object under a key means nothing in pieces.
-func isWhole(key, name string) bool {
-	return slices.Contains([]string{"proxy", "resolve", "home", "profile", "bucket", "database"}, name) || strings.HasSuffix("."+key, ".model."+name)
+func (w *termWalk) isWhole(key, name string) bool {
+	return name == "home" || name == "profile" || slices.ContainsFunc(w.keys, func(k policy.Key) bool {
+		return k.Whole == 1 && name == k.Name || k.Whole == 2 && strings.HasSuffix("."+key, "."+k.Name+"."+name)
+	})
 }
 
 // part walks an object that has a name of its own.

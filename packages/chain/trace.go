@@ -28,16 +28,16 @@ func (c Chain) Trace(rows []Row) []Trace {
 	for _, doc := range c {
 		texts[doc.Level()], terms[doc.Level()] = doc.Canonical(), Terms(doc)
 	}
-	nouns := rowCauses(texts[3], terms[3], rows)
-	blanks, sentence := termCauses(texts[4], terms[4], terms[3]), termCauses(texts[5], terms[5], terms[4])
+	nouns := rowCauses(c.Doors(), texts[3], terms[3], rows)
+	blanks, sentence := termCauses(c.Doors(), texts[4], terms[4], terms[3]), termCauses(c.Doors(), texts[5], terms[5], terms[4])
 	profile := slices.DeleteFunc(slices.Clone(terms[4]), func(t Term) bool { return !strings.HasSuffix(t.Key, "profile") })
-	manifest, kernel := rowTerms(Body[*policy.Manifest](c), terms[2]), newEffects(c, terms[1])
+	manifest, kernel := rowTerms(c.Doors(), Body[*policy.Manifest](c), terms[2]), newEffects(c, terms[1])
 
 	traces := make([]Trace, len(rows))
 	for i, row := range rows {
 		three := nouns[row.asWritten().String()]
 		four := causesOf(three, blanks)
-		if len(three) > 0 && (row.Stock || four == nil) {
+		if len(three) > 0 && (row.Builtin || four == nil) {
 			four = append(four, profile...)
 		}
 		traces[i] = Trace{row, slices.Concat(causesOf(four, sentence), four, three, manifest[row.Door+" "+row.String()], kernel.of(row))}
@@ -61,7 +61,7 @@ func causesOf(terms []Term, all causes) (found []Term) {
 }
 
 // rowTerms finds each row's own place in a manifest, by its door and text.
-func rowTerms(m *policy.Manifest, terms []Term) causes {
+func rowTerms(doors policy.Vocabularies, m *policy.Manifest, terms []Term) causes {
 	found := causes{}
 	if m == nil {
 		return found
@@ -78,7 +78,7 @@ func rowTerms(m *policy.Manifest, terms []Term) causes {
 		if strings.HasPrefix(t.Key, "doors.") {
 			row.Door = t.Of
 		} else if strings.HasPrefix(t.Key, "commands.") {
-			row.Subject = policy.RoleBash + "/" + t.Of
+			row.Subject = doors.CommandRole(t.Of)
 		}
 		key := row.Door + " " + row.String()
 		found[key] = append(found[key], t)

@@ -6,9 +6,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // maxShown is the longest request that the person can be shown whole.
@@ -28,8 +28,8 @@ func (s *service) approve(ctx context.Context, subject string, steps []*step) er
 				return step.withStepNumber(deny(l, "the person can be shown a request of %d bytes at most", maxShown).WithHint("send it in smaller pieces"))
 			}
 			q := approval.Question{Subject: subject, Op: step.Op, Resource: "/" + step.Table, Row: l.Row.String(), Seconds: l.ApprovalSeconds, Detail: string(text)}
-			if step.chargeOnly && step.Op != policy.OpSelect {
-				q.Op, q.Detail = policy.OpSelect, "to see what passes the filter of "+q.Detail
+			if step.chargeOnly && step.Op != dbrules.OpSelect {
+				q.Op, q.Detail = dbrules.OpSelect, "to see what passes the filter of "+q.Detail
 			} else if !step.chargeOnly {
 				q.Detail = fmt.Sprintf("records changed: %d, by %s", step.changed, text)
 			}

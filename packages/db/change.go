@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 const (
@@ -65,7 +65,7 @@ func (s *step) change() error {
 
 // assignments returns the values of each statement.
 func (s *step) assignments() (sets []record, _ error) {
-	if s.Op == policy.OpDelete {
+	if s.Op == dbrules.OpDelete {
 		return []record{nil}, nil
 	}
 	list := s.Values
@@ -73,7 +73,7 @@ func (s *step) assignments() (sets []record, _ error) {
 		list = slices.Concat([]byte("["), list, []byte("]"))
 	}
 	var objects []map[string]jsontext.Value
-	if err := json.Unmarshal(list, &objects); err != nil || len(objects) == 0 || s.Op == policy.OpUpdate && (s.Values.Kind() != '{' || len(objects[0]) == 0) {
+	if err := json.Unmarshal(list, &objects); err != nil || len(objects) == 0 || s.Op == dbrules.OpUpdate && (s.Values.Kind() != '{' || len(objects[0]) == 0) {
 		return nil, badRequest(`%s on %s needs "values", as in {"amount": 5}`, s.Op, s.Table)
 	} else if len(objects) > maxInserted {
 		return nil, wire.Reject(http.StatusRequestEntityTooLarge, "an insert takes %d records at most", maxInserted)
@@ -118,9 +118,9 @@ func (s *step) write(set record) (*statement, error) {
 		names, parameters, pairs = append(names, Quote(name)), append(parameters, parameter), append(pairs, Quote(name)+" = "+parameter)
 	}
 	switch {
-	case s.Op == policy.OpDelete:
+	case s.Op == dbrules.OpDelete:
 		return q, s.where(q.add("DELETE FROM ", s.table.ref()))
-	case s.Op == policy.OpUpdate:
+	case s.Op == dbrules.OpUpdate:
 		return q, s.where(q.add("UPDATE", q.Abort, " ", s.table.ref(), " SET ", strings.Join(pairs, ", ")))
 	case len(set) == 0:
 		return q.add("INSERT", q.Abort, " INTO ", s.table.ref(), " DEFAULT VALUES"), nil
@@ -133,16 +133,16 @@ func (s *step) write(set record) (*statement, error) {
 func (s *step) checkedColumns(set record) []Column {
 	return slices.DeleteFunc(slices.Clone(s.table.Columns), func(c Column) bool {
 		_, isSet := set[c.Name]
-		return !slices.ContainsFunc(slices.Concat(s.limits, s.keysToKeep()), func(l policy.TableLimit) bool {
+		return !slices.ContainsFunc(slices.Concat(s.limits, s.keysToKeep()), func(l dbrules.TableLimit) bool {
 			counted := l.Range != nil && l.Range.Field == c.Name || l.Total != nil && l.Total.Field == c.Name
-			return slices.Contains(l.Once, c.Name) || counted && (s.Op == policy.OpInsert || isSet || c.Generated)
+			return slices.Contains(l.Once, c.Name) || counted && (s.Op == dbrules.OpInsert || isSet || c.Generated)
 		})
 	})
 }
 
 // bounding returns the limits whose records a stored record must be among.
-func (s *step) bounding() []policy.TableLimit {
-	return slices.DeleteFunc(slices.Clone(s.limits), func(l policy.TableLimit) bool { return l.Records == nil || s.Op == policy.OpDelete })
+func (s *step) bounding() []dbrules.TableLimit {
+	return slices.DeleteFunc(slices.Clone(s.limits), func(l dbrules.TableLimit) bool { return l.Records == nil || s.Op == dbrules.OpDelete })
 }
 
 // returning asks for 1, the columns, and then 1 or 0 for each bounding limit.

@@ -3,12 +3,12 @@ package dbdoor
 import (
 	"slices"
 
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 )
 
 // lookUp returns a column that the limits allow. What they refuse, they refuse
 // whether or not it exists.
-func (s *step) lookUp(limits []policy.TableLimit, name string) (*Column, error) {
+func (s *step) lookUp(limits []dbrules.TableLimit, name string) (*Column, error) {
 	c := s.table.column(name)
 	for _, l := range limits {
 		switch {
@@ -27,10 +27,10 @@ func (s *step) lookUp(limits []policy.TableLimit, name string) (*Column, error) 
 // readable returns a column that may be selected. No other may be filtered by,
 // ordered by or returned, whatever the request's own op is.
 func (s *step) readable(name string) (*Column, error) {
-	if s.Op == policy.OpSelect {
+	if s.Op == dbrules.OpSelect {
 		return s.lookUp(s.limits, name)
 	}
-	reading, err := admit(s.rows, request{Op: policy.OpSelect, Table: s.Table})
+	reading, err := admit(s.rows, request{Op: dbrules.OpSelect, Table: s.Table})
 	if err != nil {
 		return nil, err
 	}
@@ -73,14 +73,14 @@ func (s *step) writable(name string) (*Column, error) {
 		}
 	}
 	// Whether a constraint refuses a value would tell of the hidden columns that it compares it with.
-	reading, granted := policy.TableLimits(s.rows, s.Table, policy.OpSelect)
+	reading, granted := dbrules.TableLimits(s.rows, s.Table, dbrules.OpSelect)
 	for _, tie := range s.table.ConstraintGroups {
 		if tie = s.table.withSources(tie...); !granted || !slices.Contains(tie, name) {
 			continue
 		}
 		for _, other := range tie {
 			for _, l := range reading {
-				if _, err := s.lookUp([]policy.TableLimit{l}, other); err != nil && (s.Op == policy.OpUpdate || other == name) {
+				if _, err := s.lookUp([]dbrules.TableLimit{l}, other); err != nil && (s.Op == dbrules.OpUpdate || other == name) {
 					return nil, deny(l, "a constraint on %s would tell of a hidden column", name)
 				}
 			}
@@ -92,13 +92,13 @@ func (s *step) writable(name string) (*Column, error) {
 // where adds the request's filter, and those of the rows.
 func (s *step) where(to *statement) error {
 	to.add(" WHERE ")
-	var tests []policy.Test
+	var tests []dbrules.Test
 	if s.Where != nil {
 		var err error
-		if tests, err = policy.ParseFilter(s.Where); err != nil {
+		if tests, err = dbrules.ParseFilter(s.Where); err != nil {
 			return badRequest("where %v", err)
 		}
-	} else if s.Op != policy.OpSelect {
+	} else if s.Op != dbrules.OpSelect {
 		return badRequest(`%s on %s needs a "where"`, s.Op, s.Table).WithHint(`to mean every record, test a required column: {"id": {"null": false}}`)
 	}
 	for _, test := range tests {

@@ -18,6 +18,7 @@ import (
 	"sync/atomic"
 
 	dbhost "github.com/sharness-ai/sharness-go/packages/db/host"
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
@@ -47,7 +48,7 @@ func Main() {
 // open takes the target's own rows out of the setup.
 func Door(name string, mode policy.Mode, emits []byte, open func(*door.Setup) (Target, error)) door.Door {
 	return door.Door{
-		Name: name, Mode: mode, Accepts: accepts, Emits: emits, Vectors: vectors, HasTables: true,
+		Name: name, Mode: mode, Accepts: accepts, Emits: emits, Vectors: vectors,
 		CheckExtra: startup.CheckExtra[dbhost.Config],
 		Open: func(setup door.Setup) (door.Service, error) {
 			target, err := open(&setup)
@@ -60,7 +61,7 @@ func Door(name string, mode policy.Mode, emits []byte, open func(*door.Setup) (T
 				return door.Service{}, err
 			}
 			routes := map[policy.Op]door.Handler{opBatch: s.batch, opTables: s.describe}
-			for _, op := range policy.TableOps() {
+			for _, op := range dbrules.TableOps() {
 				routes[op] = s.single
 			}
 			return door.Service{Routes: routes, Close: target.Close}, nil
@@ -82,7 +83,7 @@ type service struct {
 
 func (s *service) take(rows []policy.Row) error {
 	for _, row := range rows {
-		if err := policy.CheckTableRow(row); err != nil {
+		if err := dbrules.CheckTableRow(row); err != nil {
 			return fmt.Errorf("cannot hold the row %s: %w", row, err)
 		}
 		subject := cmp.Or(row.Subject, policy.RoleApp)

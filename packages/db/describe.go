@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -50,7 +51,7 @@ func (s *service) describe(ctx context.Context, r *door.Request) (door.Reply, er
 
 func (w *work) describe(rows []policy.Row, table string) (description, error) {
 	d, ops := description{Name: table}, map[string][]policy.Op{}
-	for _, op := range []policy.Op{policy.OpSelect, policy.OpInsert, policy.OpUpdate, policy.OpDelete} {
+	for _, op := range []policy.Op{dbrules.OpSelect, dbrules.OpInsert, dbrules.OpUpdate, dbrules.OpDelete} {
 		s, err := admit(rows, request{Op: op, Table: table})
 		if s.work = w; err == nil {
 			err = s.findTable()
@@ -67,9 +68,9 @@ func (w *work) describe(rows []policy.Row, table string) (description, error) {
 			}
 		}
 		lookUp := s.writable
-		if op == policy.OpDelete {
+		if op == dbrules.OpDelete {
 			continue
-		} else if op == policy.OpSelect {
+		} else if op == dbrules.OpSelect {
 			lookUp = s.readable
 		}
 		for _, c := range s.columnsThat(lookUp) {

@@ -5,7 +5,7 @@ import (
 	"math/big"
 	"strconv"
 
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 )
 
 // ledgerName is the table of counts, totals and used keys. It lies in the database
@@ -55,7 +55,7 @@ func (s *step) charge(count int64, stored []record) error {
 // whatever their maximum, so a new maximum resets nothing.
 func (s *step) spend(count int64, stored []record) error {
 	levels := map[string]*big.Rat{}
-	spend := func(l policy.TableLimit, meter, unit string, amount *big.Rat, most, seconds int64) (err error) {
+	spend := func(l dbrules.TableLimit, meter, unit string, amount *big.Rat, most, seconds int64) (err error) {
 		if meter = fmt.Sprintf("%s %d", meter, seconds); levels[meter] == nil {
 			if levels[meter], err = s.raise(meter, amount, seconds); err != nil {
 				return err
@@ -71,7 +71,7 @@ func (s *step) spend(count int64, stored []record) error {
 	for _, l := range s.limits {
 		if c := l.Count; c != nil {
 			unit := "records"
-			if s.chargeOnly || s.Op == policy.OpCreate {
+			if s.chargeOnly || s.Op == dbrules.OpCreate {
 				unit = "requests"
 			}
 			if err := spend(l, fmt.Sprintf("count %s %s", l.Row.Op, l.Row.Resource), unit, big.NewRat(count, 1), c.Max, c.Seconds); err != nil {
@@ -91,7 +91,7 @@ func (s *step) spend(count int64, stored []record) error {
 	return nil
 }
 
-func total(l policy.TableLimit, stored []record) (*big.Rat, error) {
+func total(l dbrules.TableLimit, stored []record) (*big.Rat, error) {
 	sum := new(big.Rat)
 	for _, r := range stored {
 		v, judged := r[l.Total.Field]

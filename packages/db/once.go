@@ -8,16 +8,17 @@ import (
 	"slices"
 	"strings"
 
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // keysToKeep returns, for a delete, the once-only keys of inserts. The door may not
 // have made the records that go, and their keys must stay used.
-func (s *step) keysToKeep() (keys []policy.TableLimit) {
+func (s *step) keysToKeep() (keys []dbrules.TableLimit) {
 	for _, row := range s.rows {
-		ofInserts := row.Op == policy.OpInsert || row.Op == policy.OpAny
-		if s.Op == policy.OpDelete && ofInserts && row.Resource == "/"+s.Table && row.Where != nil && row.Where.Once != nil {
-			keys = append(keys, policy.TableLimit{Row: row, Where: policy.Where{Once: row.Where.Once}})
+		ofInserts := row.Op == dbrules.OpInsert || row.Op == policy.OpAny
+		if s.Op == dbrules.OpDelete && ofInserts && row.Resource == "/"+s.Table && row.Where != nil && row.Where.Once != nil {
+			keys = append(keys, dbrules.TableLimit{Row: row, Where: policy.Where{Once: row.Where.Once}})
 		}
 	}
 	return keys
@@ -28,8 +29,8 @@ func (s *step) useKeys(stored []record) error {
 	done := map[string]bool{}
 	for _, l := range slices.Concat(s.limits, s.keysToKeep()) {
 		columns, op := slices.Sorted(slices.Values(l.Once)), s.Op
-		if op == policy.OpDelete {
-			op = policy.OpInsert
+		if op == dbrules.OpDelete {
+			op = dbrules.OpInsert
 		}
 		meter := fmt.Sprintf("once %s /%s %q", op, s.Table, columns)
 		if l.Once == nil || done[meter] {
@@ -46,7 +47,7 @@ func (s *step) useKeys(stored []record) error {
 			switch name := strings.Join(l.Once, " and "); {
 			case err != nil:
 				return err
-			case s.Op == policy.OpDelete:
+			case s.Op == dbrules.OpDelete:
 			case slices.ContainsFunc(columns, func(c string) bool { return r[c].Kind == Null }):
 				return deny(l, "%s must have a value", name)
 			case !fresh, holders[key] > 1:
@@ -84,7 +85,7 @@ func (s *step) useKey(meter, key string) (fresh bool, _ error) {
 // the person made. No engine folds text as the door does, so the engine compares only
 // the other columns, once for each value of theirs.
 func (s *step) countByKey(columns []string, inserted []record) (map[string]int, error) {
-	if s.Op != policy.OpInsert {
+	if s.Op != dbrules.OpInsert {
 		return nil, nil
 	}
 	var exact []string

@@ -3,15 +3,15 @@ package dbdoor
 import (
 	"slices"
 
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 )
 
-func rationed(l policy.TableLimit) bool { return l.Count != nil || l.Approval }
+func rationed(l dbrules.TableLimit) bool { return l.Count != nil || l.Approval }
 
 // readLimits returns the rows' counts and approvals on reading the step's table.
-func (s *step) readLimits() []policy.TableLimit {
-	reading, _ := policy.TableLimits(s.rows, s.Table, policy.OpSelect)
-	return slices.DeleteFunc(reading, func(l policy.TableLimit) bool { return !rationed(l) })
+func (s *step) readLimits() []dbrules.TableLimit {
+	reading, _ := dbrules.TableLimits(s.rows, s.Table, dbrules.OpSelect)
+	return slices.DeleteFunc(reading, func(l dbrules.TableLimit) bool { return !rationed(l) })
 }
 
 // splitReadCharges returns a charge-only step for each step that reads counted records, by
@@ -19,19 +19,19 @@ func (s *step) readLimits() []policy.TableLimit {
 // reveals something of the records, and its rollback would otherwise undo the charge.
 func splitReadCharges(steps []step) (charges []step) {
 	for i, s := range steps {
-		if s.Op != policy.OpSelect && s.Where == nil || len(s.readLimits()) == 0 {
+		if s.Op != dbrules.OpSelect && s.Where == nil || len(s.readLimits()) == 0 {
 			continue
 		}
 		charge := s
 		charge.chargeOnly, charge.limits = true, slices.Concat(withoutCounts(s.limits), s.readLimits())
-		if charges = append(charges, charge); s.Op == policy.OpSelect {
+		if charges = append(charges, charge); s.Op == dbrules.OpSelect {
 			steps[i].limits = withoutCounts(s.limits)
 		}
 	}
 	return charges
 }
 
-func withoutCounts(limits []policy.TableLimit) []policy.TableLimit {
+func withoutCounts(limits []dbrules.TableLimit) []dbrules.TableLimit {
 	limits = slices.Clone(limits)
 	for i := range limits {
 		limits[i].Count, limits[i].Approval = nil, false
@@ -41,7 +41,7 @@ func withoutCounts(limits []policy.TableLimit) []policy.TableLimit {
 
 // chargeRead counts a request that is well formed as one select. It reads no record.
 func (s *step) chargeRead() (err error) {
-	if s.Op == policy.OpSelect {
+	if s.Op == dbrules.OpSelect {
 		_, _, err = s.selection()
 	} else {
 		err = s.where(s.begin())

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -42,7 +43,7 @@ func (s *service) single(ctx context.Context, r *door.Request) (door.Reply, erro
 	steps, err := s.execute(ctx, r.Subject, []request{q})
 	if err != nil {
 		return door.Reply{}, err
-	} else if r.Op == policy.OpInsert || r.Op == policy.OpCreate {
+	} else if r.Op == dbrules.OpInsert || r.Op == dbrules.OpCreate {
 		return reply(http.StatusCreated, steps[0].answer()), nil
 	}
 	return reply(http.StatusOK, steps[0].answer()), nil
@@ -109,7 +110,7 @@ func (s *service) commit(ctx context.Context, subject string, admitted []step) (
 	access, asks := Reads, false
 	for _, step := range admitted {
 		access = max(access, step.access())
-		asks = asks || slices.ContainsFunc(step.limits, func(l policy.TableLimit) bool { return l.Approval })
+		asks = asks || slices.ContainsFunc(step.limits, func(l dbrules.TableLimit) bool { return l.Approval })
 	}
 	var rehearsed []*step
 	if asks {

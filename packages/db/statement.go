@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 )
 
 // statement is SQL as it is being written, and its values.
@@ -39,7 +39,7 @@ func operand(c *Column) string {
 func asText(c *Column) string { return "CAST(" + Quote(c.Name) + " AS TEXT)" }
 
 // filter adds a condition that holds when every test does. Their columns exist.
-func (s *statement) filter(t *Table, tests []policy.Test) error {
+func (s *statement) filter(t *Table, tests []dbrules.Test) error {
 	s.add("(1=1")
 	for _, test := range tests {
 		c := t.column(test.Column)
@@ -52,7 +52,7 @@ func (s *statement) filter(t *Table, tests []policy.Test) error {
 			parameters = append(parameters, s.bind(v))
 		}
 		switch list := strings.Join(parameters, ", "); {
-		case test.Is == policy.Contains:
+		case test.Is == dbrules.Contains:
 			s.add(" AND ", s.Find, "(", asText(c), ", ", list, ") > 0")
 		case list == "":
 			s.add(" AND ", Quote(c.Name), " ", test.Is.Operator())
@@ -65,8 +65,8 @@ func (s *statement) filter(t *Table, tests []policy.Test) error {
 }
 
 // records adds the condition of a limit that has one.
-func (s *statement) records(t *Table, l policy.TableLimit) error {
-	tests, err := policy.ParseFilter(l.Records)
+func (s *statement) records(t *Table, l dbrules.TableLimit) error {
+	tests, err := dbrules.ParseFilter(l.Records)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -38,7 +39,7 @@ type step struct {
 	request
 	// rows are all of the caller's, and limits what they ask of this request.
 	rows   []policy.Row
-	limits []policy.TableLimit
+	limits []dbrules.TableLimit
 	// place is its number in a batch of several, from 1.
 	place int
 	// chargeOnly says that it only counts the request's reading: see [splitReadCharges].
@@ -53,7 +54,7 @@ type step struct {
 }
 
 func admit(rows []policy.Row, q request) (step, error) {
-	limits, granted := policy.TableLimits(rows, q.Table, q.Op)
+	limits, granted := dbrules.TableLimits(rows, q.Table, q.Op)
 	switch {
 	case reserved(q.Table):
 		return step{}, wire.Deny("built-in: own tables", "the door's and the engine's own tables are closed")
@@ -66,23 +67,23 @@ func admit(rows []policy.Row, q request) (step, error) {
 	return step{request: q, rows: rows, limits: limits}, nil
 }
 
-func deny(l policy.TableLimit, format string, args ...any) wire.Verdict {
+func deny(l dbrules.TableLimit, format string, args ...any) wire.Verdict {
 	return wire.Deny(l.Row.String(), format, args...)
 }
 
 func (s *step) access() Access {
-	metered := func(l policy.TableLimit) bool { return l.Count != nil || l.Total != nil || l.Once != nil }
+	metered := func(l dbrules.TableLimit) bool { return l.Count != nil || l.Total != nil || l.Once != nil }
 	switch {
 	case slices.ContainsFunc(s.limits, metered), s.keysToKeep() != nil:
 		return Meters
-	case s.Op == policy.OpSelect, s.chargeOnly:
+	case s.Op == dbrules.OpSelect, s.chargeOnly:
 		return Reads
 	}
 	return Writes
 }
 
 func (s *step) run() error {
-	if s.Op == policy.OpCreate {
+	if s.Op == dbrules.OpCreate {
 		return s.create()
 	}
 	if err := s.findTable(); err != nil {
@@ -90,7 +91,7 @@ func (s *step) run() error {
 	}
 	if s.chargeOnly {
 		return s.chargeRead()
-	} else if s.Op == policy.OpSelect {
+	} else if s.Op == dbrules.OpSelect {
 		return s.selectRecords()
 	}
 	return s.change()
@@ -106,7 +107,7 @@ func (s *step) findTable() (err error) {
 		s.tables[s.Table] = s.table
 	}
 	for _, row := range s.rows { // the table may have changed since the door started
-		if slices.Contains(s.table.Parts, row.Resource[1:]) && policy.WithholdsRecords([]policy.Row{row}) {
+		if slices.Contains(s.table.Parts, row.Resource[1:]) && dbrules.WithholdsRecords([]policy.Row{row}) {
 			return wire.Deny(row.String(), "%s has the records of that partition, and could show what the row withholds", s.Table).WithHint("put the rule on " + s.Table)
 		} else if row.Resource != "/"+s.Table {
 			continue
@@ -116,10 +117,10 @@ func (s *step) findTable() (err error) {
 	}
 	if !s.table.View {
 		return nil
-	} else if s.Op != policy.OpSelect {
+	} else if s.Op != dbrules.OpSelect {
 		return wire.Deny("built-in: views", "%s is a view or a partition, which can only be read", s.Table)
 	}
-	if i := slices.IndexFunc(s.limits, func(l policy.TableLimit) bool { return l.Row.Resource == "/" }); i >= 0 && policy.WithholdsRecords(s.rows) {
+	if i := slices.IndexFunc(s.limits, func(l dbrules.TableLimit) bool { return l.Row.Resource == "/" }); i >= 0 && dbrules.WithholdsRecords(s.rows) {
 		return deny(s.limits[i], "%s is a view or a partition, and could show what another row withholds", s.Table).WithHint("list the tables and views by name")
 	}
 	return nil
@@ -144,11 +145,11 @@ func (s *step) keep(columns []Column, values []Value) error {
 
 func (s *step) answer() []byte {
 	switch {
-	case s.Op == policy.OpCreate:
+	case s.Op == dbrules.OpCreate:
 		return []byte("{}")
-	case s.Op == policy.OpSelect && s.more:
+	case s.Op == dbrules.OpSelect && s.more:
 		return fmt.Appendf(nil, `{"records":[%s],"next_offset":%d}`, s.records, s.Offset+s.pageSize())
-	case s.Op == policy.OpSelect:
+	case s.Op == dbrules.OpSelect:
 		return fmt.Appendf(nil, `{"records":[%s]}`, s.records)
 	case s.Columns != nil:
 		return fmt.Appendf(nil, `{"changed":%d,"records":[%s]}`, s.changed, s.records)

@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Kind is the type of a column or a value.
@@ -86,7 +86,7 @@ func valueFor(c *Column, written jsontext.Value) (Value, error) {
 	case '0':
 		return numberFor(c, string(written))
 	default:
-		data, ok := policy.BytesOf(written)
+		data, ok := dbrules.BytesOf(written)
 		if v = (Value{Bytes, string(data)}); !ok {
 			return v, wrongType(c)
 		}

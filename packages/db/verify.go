@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -28,7 +29,7 @@ func (s *service) verify(ctx context.Context, tx Tx) error {
 			if err != nil {
 				return err
 			}
-			_, mayCome := policy.TableLimits(rows, name, policy.OpCreate)
+			_, mayCome := dbrules.TableLimits(rows, name, dbrules.OpCreate)
 			mayCome = mayCome || slices.Contains(s.imposed, row.String())
 			if table != nil {
 				err = fits(row, table)
@@ -49,10 +50,10 @@ func fits(row policy.Row, t *Table) error {
 	if w == nil {
 		return nil
 	}
-	var tests []policy.Test
+	var tests []dbrules.Test
 	if w.Records != nil {
 		var err error
-		if tests, err = policy.ParseFilter(w.Records); err != nil {
+		if tests, err = dbrules.ParseFilter(w.Records); err != nil {
 			return err
 		}
 	}

@@ -43,8 +43,6 @@ type Door struct {
 	Confine func(folders ...string) error
 	// Flags are those that serve takes beside the usual ones.
 	Flags []Flag
-	// HasTables lets rows with conditions about tables reach Open.
-	HasTables bool
 
 	// The rest is about serving other machines, with --config.
 

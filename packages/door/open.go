@@ -49,8 +49,6 @@ func (d Door) open(ctx context.Context, h host) (*server, error) {
 			return nil, fmt.Errorf("%s takes no rows, and was given %q", d.Name, row)
 		} else if row.Op != policy.OpAny && !slices.Contains(contract.Ops, row.Op) {
 			return nil, fmt.Errorf("%s cannot hold the row %q: its ops are * and %v", d.Name, row, contract.Ops)
-		} else if row.Where.AboutTables() && !d.HasTables {
-			return nil, fmt.Errorf("%s cannot hold the row %q: only the db door has tables", d.Name, row)
 		}
 	}
 	s := &server{hello: hello, contract: contract, role: h.config.Role, audit: h.audit, routes: map[policy.Op]Handler{}}

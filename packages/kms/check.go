@@ -9,7 +9,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/keys"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	kmsrules "github.com/sharness-ai/sharness-go/packages/kms/rules"
 )
 
 // window is how many seconds a request's time may be from the kms's own.
@@ -50,7 +50,7 @@ func (k *kms) checked(next operation) door.Handler {
 }
 
 func checkRole(role string) error {
-	if !policy.MayCallKMS(role) {
+	if !kmsrules.MayCall(role) {
 		return wire.Deny("built-in: doors only", "the kms never answers %s", role)
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/rows"
+	kmsrules "github.com/sharness-ai/sharness-go/packages/kms/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -45,12 +46,12 @@ func compile(setup door.Setup) (*rows.Set, map[string]kind, error) {
 
 func checkRow(row policy.Row, earlier kind) error {
 	switch {
-	case !policy.MayCallKMS(row.Subject):
+	case !kmsrules.MayCall(row.Subject):
 		return errors.New("its subject must be a door or the launcher, and never the app or bash")
 	case row.Op == policy.OpAny:
 		return errors.New("it must name its op: unwrap, seal_to, read or write")
 	case earlier != 0 && earlier != kindFor(row.Op):
 		return errors.New("a vault key has only read and write rows, since it never leaves the kms")
 	}
-	return policy.CheckConditions(policy.RoleKMS, row)
+	return row.Where.Only(kmsrules.Vocabulary{}.Conditions(row.Op)...)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/launcher/state"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
+	"github.com/sharness-ai/sharness-go/packages/standard"
 	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
 )
 
@@ -119,12 +120,12 @@ func newLaunch(t *testing.T, edges string, rows ...policy.Row) (_ launcher.Launc
 		from, to, _ := strings.Cut(edge, ">")
 		m.Edges = append(m.Edges, policy.Edge{From: from, To: to, Accepts: must(relayDoor(to).Hello()).Accepts})
 	}
-	host := must(launcher.CurrentHost(func(string) bool { return true }, nil, new(launch.Guard)))
+	host := must(launcher.CurrentHost(func(string) bool { return true }, standard.Vocabularies(), nil, new(launch.Guard)))
 	host.State = state.Dir(filepath.Join(dir, "state"))
 	in, out := must(os.Open(os.DevNull)), must(os.Create(filepath.Join(dir, "out")))
 	t.Cleanup(func() { _, _ = in.Close(), out.Close() })
 	return launcher.Launch{
-		Host: host, Chain: must(chain.Compile(must(policy.New(m)))), Command: []string{self, "be-the-app"}, Streams: []*os.File{in, out, out}, BestEffort: true,
+		Host: host, Chain: must(chain.Compile(must(policy.New(m, host.Doors...)))), Command: []string{self, "be-the-app"}, Streams: []*os.File{in, out, out}, BestEffort: true,
 		Tell: func(message string) { t.Error(message) },
 	}, func() string { return string(must(os.ReadFile(out.Name()))) }
 }

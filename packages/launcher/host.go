@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
@@ -26,6 +27,8 @@ type Host struct {
 	Env   []string
 	// Bundled reports whether this binary is also the node with that exec name.
 	Bundled func(exec string) bool
+	// Doors has each door's vocabulary, for whoever reads a policy for this host.
+	Doors policy.Vocabularies
 	// Hooks has each door's part of a launch, by its vocabulary.
 	Hooks map[string]hook.Hook
 	// Workspace is needed by [Run] and [Inspect].
@@ -37,7 +40,7 @@ type Host struct {
 }
 
 // CurrentHost describes this process's surroundings. It creates nothing.
-func CurrentHost(bundled func(exec string) bool, hooks map[string]hook.Hook, workspace Workspace) (Host, error) {
+func CurrentHost(bundled func(exec string) bool, doors policy.Vocabularies, hooks map[string]hook.Hook, workspace Workspace) (Host, error) {
 	home, err := os.UserHomeDir()
 	if err != nil || !filepath.IsAbs(home) {
 		return Host{}, errors.New("HOME must be set to an absolute path")
@@ -50,7 +53,7 @@ func CurrentHost(bundled func(exec string) bool, hooks map[string]hook.Hook, wor
 	if err != nil {
 		return Host{}, err
 	}
-	h := Host{State: state.Dir(stateDir), Env: os.Environ(), Bundled: bundled, Hooks: hooks, Workspace: workspace}
+	h := Host{State: state.Dir(stateDir), Env: os.Environ(), Bundled: bundled, Doors: doors, Hooks: hooks, Workspace: workspace}
 	h.Paths = hostpath.Resolver{Home: filepath.Clean(home), Dir: dir, Written: h.State.Written}
 	return h, nil
 }
@@ -109,8 +112,9 @@ func (h Host) Installed(exec string) string {
 }
 
 // InstallHint says how to get a node's program: for one of this project's, with the command.
-func InstallHint(exec string) string {
-	if chain.InCatalogue(exec) {
+func InstallHint(doors policy.Vocabularies, exec string) string {
+	targets, _ := doors.Targets() // compiling reports a fault in them
+	if slices.ContainsFunc(targets, func(t policy.Target) bool { return t.Exec == exec }) {
 		return "run " + release.InstallCommand(exec) + ", and have the program beside sharness-ai or on PATH"
 	}
 	return "put " + exec + " beside sharness-ai or on PATH"

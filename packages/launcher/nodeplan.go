@@ -77,7 +77,7 @@ func (b *binding) findProgram(n *nodePlan, h Host) (err error) {
 	case err != nil:
 		return &Error{Exit: ExitRefused, Err: fmt.Errorf("%s is not started: %w", door.Name, err), Hint: "install it outside the app's folders"}
 	case n.program == "":
-		return &Error{Exit: ExitNotInstalled, Err: fmt.Errorf("%s is not installed: there is no program %q", door.Name, door.Exec), Hint: InstallHint(door.Exec)}
+		return &Error{Exit: ExitNotInstalled, Err: fmt.Errorf("%s is not installed: there is no program %q", door.Name, door.Exec), Hint: InstallHint(b.chain.Doors(), door.Exec)}
 	}
 	n.confinement.Mounts = append(slices.Clone(n.confinement.Mounts), policy.Mount{Kind: policy.MountBind, Path: n.program, Access: []policy.Access{policy.AccessExec}})
 	return nil

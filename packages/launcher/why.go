@@ -30,6 +30,27 @@ type sight struct {
 	missingLink string
 }
 
+// Why asks each door about something other than a path. It returns false if none knows its kind.
+func (r *Report) Why(subject string) (_ policy.Decision, _ Answer, ok bool) {
+	rows := r.Rows()
+	for _, v := range r.chain.Doors() {
+		decider, ok := v.(policy.Decider)
+		if !ok {
+			continue
+		}
+		door, _ := r.chain.Door(v.Definition().Name)
+		if d, ok := decider.Decide(subject, door, chain.OwnRows(rows)); ok {
+			a := Answer{Op: d.Op, Allowed: d.Allowed, Reason: d.Reason, Grantable: !d.Allowed && d.Key != ""}
+			decides := func(row chain.Row) bool { return d.Row != nil && row.Row.String() == d.Row.String() }
+			if i := slices.IndexFunc(rows, decides); i >= 0 {
+				a.Row = &rows[i]
+			}
+			return d, a, true
+		}
+	}
+	return policy.Decision{}, Answer{}, false
+}
+
 // WhyPath answers for reading, writing and running a path of the host, reached
 // by that very name. To read a folder is to list it.
 func (r *Report) WhyPath(h Host, name string) []Answer {

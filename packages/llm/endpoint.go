@@ -6,7 +6,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/api"
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 )
 
 // endpoint is a path of an API, in a lane.
@@ -19,10 +19,10 @@ type endpoint struct {
 
 // locate returns a usable format even with an error, for that error's shape.
 func locate(method, path string, h http.Header) (endpoint, error) {
-	e := endpoint{lane: policy.Planner, method: method, format: api.Responses}
+	e := endpoint{lane: llmrules.Planner, method: method, format: api.Responses}
 	var quarantined bool
-	if e.path, quarantined = strings.CutPrefix(path, policy.Quarantine); quarantined {
-		e.lane = policy.Quarantine
+	if e.path, quarantined = strings.CutPrefix(path, llmrules.Quarantine); quarantined {
+		e.lane = llmrules.Quarantine
 	}
 	if h.Get("Anthropic-Version") != "" || strings.HasPrefix(e.path, "/v1/messages") {
 		e.format = api.Messages

@@ -23,6 +23,7 @@ import (
 	llmhost "github.com/sharness-ai/sharness-go/packages/llm/host"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/standin"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -49,7 +50,7 @@ type Target interface {
 
 // Request is a request that the rows allow. It has none of the app's credentials.
 type Request struct {
-	API    policy.API
+	API    llmrules.API
 	Method string
 	// Path starts with "/v1/", and Query is as it was sent.
 	Path, Query string
@@ -71,7 +72,7 @@ type Reply struct {
 func New(name string, mode policy.Mode, emits []byte, open func(*door.Setup) (Target, error)) door.Door {
 	return door.Door{
 		Name: name, Mode: mode, Accepts: accepts, Emits: emits, Vectors: vectors,
-		Settings:   []policy.Op{policy.OpProviderTools}, // manifests pin the contract, which lacks it
+		Settings:   []policy.Op{llmrules.OpProviderTools}, // manifests pin the contract, which lacks it
 		CheckExtra: startup.CheckExtra[llmhost.Config],
 		Open: func(setup door.Setup) (door.Service, error) {
 			target, err := open(&setup)

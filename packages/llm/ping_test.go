@@ -12,6 +12,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/api"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/rules"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -24,7 +25,7 @@ func (s streaming) Send(context.Context, Request) (Reply, error) {
 
 // relayed returns what the app gets of a stream, under one row about the tool "pay".
 func relayed(t *testing.T, path string, from io.Reader, where policy.Where, ask func(context.Context, approval.Question) bool) (string, error) {
-	set, err := rules.Compile([]policy.Row{{Resource: "/pay", Op: policy.OpUse, Where: &where}}, nil, ask)
+	set, err := rules.Compile([]policy.Row{{Resource: "/pay", Op: llmrules.OpUse, Where: &where}}, nil, ask)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/api"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/tree"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -262,7 +263,7 @@ func TestAStandInThatTheDoorHasNotSeenIsWithheld(t *testing.T) {
 }
 
 func TestRowsJudgeTheRestoredCall(t *testing.T) {
-	g := gateWith(t, "key", policy.Row{Resource: "/send", Op: policy.OpUse, Where: &policy.Where{RefuseSecrets: true}})
+	g := gateWith(t, "key", policy.Row{Resource: "/send", Op: llmrules.OpUse, Where: &policy.Where{RefuseSecrets: true}})
 	for tool, passes := range map[string]bool{"send": false, "write": true} {
 		_, got, err := g.turn("/v1/messages", `{"model":"m","system":"ghp_`+bearer+`"}`, func(body string) string {
 			return `{"content":[{"type":"tool_use","name":"` + tool + `","input":{"a":"` + standIn.FindString(body) + `"}}]}`

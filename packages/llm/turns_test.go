@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/rules"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -31,7 +32,7 @@ func (w *waiting) Send(ctx context.Context, r Request) (Reply, error) {
 }
 
 func budgeted(t *testing.T, budget int64, target Target) *gate {
-	set, err := rules.Compile([]policy.Row{{Resource: "/", Op: policy.OpTokens, Where: &policy.Where{Total: &policy.Total{Max: budget}}}}, nil, nil)
+	set, err := rules.Compile([]policy.Row{{Resource: "/", Op: llmrules.OpTokens, Where: &policy.Where{Total: &policy.Total{Max: budget}}}}, nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -37,7 +37,7 @@ func newAsker(ask func(context.Context, approval.Question) bool) *asker {
 
 // obtain returns a grant that allows the site, after asking if a row says to. Until
 // then the name is neither resolved nor dialled. The op is for the hint.
-func (a *asker) obtain(ctx context.Context, subject string, table *rules.Table, grant rules.Grant, op policy.Op) (rules.Grant, *refusal) {
+func (a *asker) obtain(ctx context.Context, subject string, table *sitetable.Table, grant sitetable.Grant, op policy.Op) (sitetable.Grant, *refusal) {
 	approved := table.Approved(grant)
 	switch {
 	case grant.Allowed():

@@ -9,14 +9,14 @@ import (
 	"sync/atomic"
 
 	"github.com/sharness-ai/sharness-go/packages/door/secrets"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // call is one HTTP request that the door reads, by whichever face it came.
 type call struct {
 	// grant narrows to the rows that allow the request.
-	grant rules.Grant
+	grant sitetable.Grant
 	op    policy.Op
 	// target is the path and query, as they were sent.
 	target string
@@ -31,7 +31,7 @@ func (c *call) path() string {
 
 // interpretations returns the request as it is, and as each header would have it that
 // frameworks take for the real method or path. The rows must allow them all.
-func (c *call) interpretations(method string, h http.Header) (all []rules.Request) {
+func (c *call) interpretations(method string, h http.Header) (all []sitetable.Request) {
 	methods, paths := []string{method}, []string{c.path()}
 	for name, values := range h {
 		for _, value := range values {
@@ -49,7 +49,7 @@ func (c *call) interpretations(method string, h http.Header) (all []rules.Reques
 	}
 	for _, path := range paths {
 		for _, method := range methods {
-			all = append(all, rules.Request{Method: method, Path: path})
+			all = append(all, sitetable.Request{Method: method, Path: path})
 		}
 	}
 	return all
@@ -58,7 +58,7 @@ func (c *call) interpretations(method string, h http.Header) (all []rules.Reques
 const maxInterpretations = 8
 
 // decide narrows the grant to the rows that allow every reading of the request.
-func (c *call) decide(readings []rules.Request) (no *refusal) {
+func (c *call) decide(readings []sitetable.Request) (no *refusal) {
 	if c.grant, no = permit(c.grant, c.op); no != nil {
 		return no
 	} else if readings == nil {
@@ -131,7 +131,7 @@ func (u *upstream) send(c *call, r *http.Request) (*http.Response, error) {
 // metered holds a body of unstated length to its limits.
 type metered struct {
 	io.ReadCloser
-	limits rules.Limits
+	limits sitetable.Limits
 	call   *call
 	size   int64
 }

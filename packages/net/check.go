@@ -10,7 +10,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -25,7 +25,7 @@ func (g *gate) check(_ context.Context, r *door.Request) (door.Reply, error) {
 		return door.Reply{}, wire.Reject(http.StatusBadRequest, "the body is malformed")
 	}
 	site, err := policy.ParseSite(question.Site)
-	host, ok := rules.ParseHost(site.Host)
+	host, ok := sitetable.ParseHost(site.Host)
 	if err != nil || !ok {
 		return door.Reply{}, wire.Reject(http.StatusBadRequest, "the site must be one host, as host, host:port or a URL without a query or dot segments")
 	}

@@ -7,9 +7,9 @@ import (
 	"net/http"
 
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/sniff"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -25,7 +25,7 @@ type clientConn struct {
 	protocol policy.Op
 
 	// The current site. A proxy's client may go on to another.
-	grant   rules.Grant
+	grant   sitetable.Grant
 	server  *stream.Conn // once dialled
 	unwatch func() bool  // stops the end of ctx from closing server
 	link    *link        // once admitted

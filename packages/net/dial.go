@@ -7,7 +7,7 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 )
 
 // reach connects to a site, and returns the rows that allow the address it reached.
-func reach(ctx context.Context, target Target, grant rules.Grant) (net.Conn, rules.Grant, *refusal) {
+func reach(ctx context.Context, target Target, grant sitetable.Grant) (net.Conn, sitetable.Grant, *refusal) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	failed := func(err error) *refusal { return unreachable(grant, err) }

@@ -30,8 +30,8 @@ import (
 	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/issuer"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/recording"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/scrub"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -95,7 +95,7 @@ func TakeRows(setup *door.Setup, op policy.Op) (taken []policy.Row) {
 
 func newGate(setup door.Setup, target Target) (*gate, error) {
 	record := TakeRows(&setup, policy.OpRecord)
-	tables, err := rules.Compile(setup.Policy.Rows)
+	tables, err := sitetable.Compile(setup.Policy.Rows)
 	if err != nil {
 		return nil, err
 	}

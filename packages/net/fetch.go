@@ -15,7 +15,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -102,7 +102,7 @@ func (g *gate) requestFor(ctx context.Context, r *door.Request, f fetchHead, bod
 	if err != nil || request.Method == http.MethodConnect || request.URL.User != nil || strings.Contains(f.URL, " ") {
 		return nil, nil, malformed
 	}
-	host, port, ok := rules.ParseAuthority(request.URL.Host)
+	host, port, ok := sitetable.ParseAuthority(request.URL.Host)
 	c := &call{op: policy.OpTLS, target: originForm(f.URL)}
 	switch {
 	case ok && request.URL.Scheme == "https":

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -16,7 +16,7 @@ import (
 type forwarder struct {
 	*subjectView
 	*upstream
-	site  rules.Grant
+	site  sitetable.Grant
 	op    policy.Op
 	proxy bool
 }
@@ -75,7 +75,7 @@ func (f *forwarder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // address checks that a request is for the connection's site, or finds its own.
 func (f *forwarder) address(c *call, r *http.Request) *refusal {
 	if f.proxy {
-		host, port, ok := rules.ParseAuthority(r.URL.Host)
+		host, port, ok := sitetable.ParseAuthority(r.URL.Host)
 		if !ok || r.URL.Scheme != "http" {
 			return &refusal{status: http.StatusBadRequest, reason: "this connection takes only http:// URLs with a valid host"}
 		}

@@ -15,10 +15,10 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/issuer"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/recording"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/scrub"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stubdns"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -34,7 +34,7 @@ type gate struct {
 	streams *upstream
 	sending sending
 
-	tables rules.Tables
+	tables sitetable.Tables
 	// views has the rows of the plain faces, by subject.
 	views  map[string]*subjectView
 	target Target
@@ -128,7 +128,7 @@ func (g *gate) refusedName(subject, name string, forAddress bool) {
 		Subject: subject, Op: policy.OpResolve, Resource: quote(name),
 		Status: http.StatusForbidden, Reason: "this is not a host name", Row: defaultDeny,
 	}
-	if host, ok := rules.ParseHost(name); ok && host.IsName() {
+	if host, ok := sitetable.ParseHost(name); ok && host.IsName() {
 		e.Resource, e.Reason = host.String(), "no row allows this host"
 		if forAddress {
 			e.Hint = host.Hint(443, policy.OpTLS)

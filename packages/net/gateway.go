@@ -10,14 +10,14 @@ import (
 	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netclass"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 )
 
 // localLookupTimeout is short, since behind a proxy outside names often do not resolve.
 const localLookupTimeout = 2 * time.Second
 
 // gatewayFor returns the target as a gateway, if it carries the site.
-func gatewayFor(target Target, grant rules.Grant) (Gateway, bool) {
+func gatewayFor(target Target, grant sitetable.Grant) (Gateway, bool) {
 	gateway, ok := target.(Gateway)
 	if !ok || grant.Host.IsLocalhost() {
 		return nil, false
@@ -33,7 +33,7 @@ func gatewayFor(target Target, grant rules.Grant) (Gateway, bool) {
 // to ask it for. An address that the policy gives is checked and sent. A name that
 // only a wildcard allows is refused if this host resolves it to any address that
 // the rows do not reach; the proxy may still resolve it otherwise.
-func checkForGateway(ctx context.Context, target Target, grant rules.Grant) (authority string, _ rules.Grant, _ *refusal) {
+func checkForGateway(ctx context.Context, target Target, grant sitetable.Grant) (authority string, _ sitetable.Grant, _ *refusal) {
 	if given := grant.Addresses(); given != nil {
 		kept, no := reachable(grant, given)
 		if no != nil {
@@ -55,7 +55,7 @@ func checkForGateway(ctx context.Context, target Target, grant rules.Grant) (aut
 }
 
 // signForProxy checks a plain request's host, and adds the proxy's credentials.
-func (g *gate) signForProxy(r *http.Request, grant rules.Grant) error {
+func (g *gate) signForProxy(r *http.Request, grant sitetable.Grant) error {
 	if r.Method == http.MethodTrace {
 		return &refusal{status: http.StatusForbidden, reason: "a proxy would answer TRACE with its own credentials", row: grant.Row()}
 	}

@@ -11,13 +11,13 @@ import (
 	"sync"
 
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // inspects reports whether the door must read each request to a site in a protocol.
-func (g *gate) inspects(grant rules.Grant, op policy.Op) bool {
+func (g *gate) inspects(grant sitetable.Grant, op policy.Op) bool {
 	if grant = grant.Speaking(op); op != policy.OpTLS && op != policy.OpHTTP || !grant.Allowed() {
 		return false
 	}
@@ -26,7 +26,7 @@ func (g *gate) inspects(grant rules.Grant, op policy.Op) bool {
 
 // forwards reports whether plain HTTP goes to a proxy as requests, since few
 // proxies allow a tunnel to port 80.
-func (g *gate) forwards(grant rules.Grant) bool {
+func (g *gate) forwards(grant sitetable.Grant) bool {
 	_, carried := gatewayFor(g.target, grant)
 	return carried && !grant.Pinned()
 }

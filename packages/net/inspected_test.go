@@ -23,6 +23,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	netdoor "github.com/sharness-ai/sharness-go/packages/net"
 	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
+	netrules "github.com/sharness-ai/sharness-go/packages/net/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -65,7 +66,7 @@ func read(t testing.TB, h2 bool, handler http.HandlerFunc, rowTexts ...string) *
 	}))
 	server.EnableHTTP2, server.Config.ErrorLog = h2, log.New(io.Discard, "", 0)
 	t.Cleanup(server.Close)
-	web := nethost.Web{Issuer: must(nethost.MintIssuer("test", policy.InspectedHosts(rows)))}
+	web := nethost.Web{Issuer: must(nethost.MintIssuer("test", policy.InspectedHosts(rows, netrules.CommandsRole)))}
 	if rows[0].Op == policy.OpHTTP {
 		server.Start()
 	} else {

@@ -5,7 +5,7 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -22,7 +22,7 @@ func (c *clientConn) proxy() {
 
 // route makes the site of a request's URL the current one.
 func (c *clientConn) route(r *plainRequest) *refusal {
-	host, port, ok := rules.ParseAuthority(r.URL.Host)
+	host, port, ok := sitetable.ParseAuthority(r.URL.Host)
 	if !ok || r.URL.Scheme != "http" {
 		return &refusal{status: http.StatusBadRequest, reason: "this is a proxy: send CONNECT host:port, or an http:// URL with a valid host"}
 	}
@@ -34,7 +34,7 @@ func (c *clientConn) route(r *plainRequest) *refusal {
 }
 
 // switchSite leaves the current site for another. The op is for the hint.
-func (c *clientConn) switchSite(grant rules.Grant, op policy.Op) *refusal {
+func (c *clientConn) switchSite(grant sitetable.Grant, op policy.Op) *refusal {
 	more := c.leave()
 	c.grant = grant
 	if !more {
@@ -48,7 +48,7 @@ func (c *clientConn) switchSite(grant rules.Grant, op policy.Op) *refusal {
 // comes through the tunnel is checked as on the sites face.
 func (c *clientConn) connect(r *plainRequest) {
 	no := &refusal{status: http.StatusBadRequest, reason: "CONNECT needs a valid host and a port"}
-	if host, port, ok := rules.ParseAuthority(r.URL.Host); ok && port != 0 {
+	if host, port, ok := sitetable.ParseAuthority(r.URL.Host); ok && port != 0 {
 		no = c.switchSite(c.table.Lookup(host, port), "")
 	}
 	inspected := c.inspects(c.grant, policy.OpTLS) || c.inspects(c.grant, policy.OpHTTP)

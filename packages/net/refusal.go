@@ -14,7 +14,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/netclass"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -42,13 +42,13 @@ func asRefusal(err error) *refusal {
 	return nil
 }
 
-func unreachable(grant rules.Grant, err error) *refusal {
+func unreachable(grant sitetable.Grant, err error) *refusal {
 	cause := strings.ReplaceAll(err.Error(), "\n", "; ")
 	return &refusal{status: http.StatusBadGateway, reason: "the site is unreachable: " + cause, row: grant.Row()}
 }
 
 // permit narrows a grant to a protocol.
-func permit(grant rules.Grant, op policy.Op) (rules.Grant, *refusal) {
+func permit(grant sitetable.Grant, op policy.Op) (sitetable.Grant, *refusal) {
 	if narrower := grant.Speaking(op); narrower.Allowed() {
 		return narrower, nil
 	}
@@ -59,12 +59,12 @@ func permit(grant rules.Grant, op policy.Op) (rules.Grant, *refusal) {
 	return grant, &refusal{status: http.StatusForbidden, reason: "the row does not allow " + spoken, row: grant.Row(), hint: grant.Host.Hint(grant.Port, op)}
 }
 
-func noRow(grant rules.Grant, op policy.Op) *refusal {
+func noRow(grant sitetable.Grant, op policy.Op) *refusal {
 	return &refusal{status: http.StatusForbidden, reason: "no row allows " + grant.Resource(), row: defaultDeny, hint: grant.Host.Hint(grant.Port, op)}
 }
 
 // reachable keeps the addresses that a grant reaches, of one or more.
-func reachable(grant rules.Grant, addresses []netip.Addr) ([]netip.Addr, *refusal) {
+func reachable(grant sitetable.Grant, addresses []netip.Addr) ([]netip.Addr, *refusal) {
 	var kept []netip.Addr
 	nearest := addresses[0]
 	for _, addr := range addresses {
@@ -75,14 +75,14 @@ func reachable(grant rules.Grant, addresses []netip.Addr) ([]netip.Addr, *refusa
 		}
 	}
 	if kept == nil {
-		reason := fmt.Sprintf("the address %s is %s", rules.HostAt(nearest), netclass.Classify(nearest))
+		reason := fmt.Sprintf("the address %s is %s", sitetable.HostAt(nearest), netclass.Classify(nearest))
 		return nil, &refusal{status: http.StatusForbidden, reason: reason, row: grant.Row(), hint: grant.HintFor(nearest)}
 	}
 	return kept, nil
 }
 
 // misnamed has no hint: no flag lets a connection to one site speak for another.
-func misnamed(grant rules.Grant, field, name string) *refusal {
+func misnamed(grant sitetable.Grant, field, name string) *refusal {
 	reason := fmt.Sprintf("the %s %s is not %s", field, quote(name), grant.Host)
 	return &refusal{status: http.StatusForbidden, reason: reason, row: grant.Row()}
 }

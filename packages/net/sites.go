@@ -6,9 +6,9 @@ import (
 	"net/netip"
 	"os"
 
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/sniff"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -21,12 +21,12 @@ func (c *clientConn) site() {
 	}
 	host, named := c.addresses.Name(local.Addr().Unmap())
 	if !named {
-		host = rules.HostAt(local.Addr())
+		host = sitetable.HostAt(local.Addr())
 	}
 	c.grant = c.table.Lookup(host, local.Port())
 	switch {
 	case !named && !c.grant.Exact() && host.IsLocalhost():
-		c.grant = rules.Grant{Host: rules.Localhost(), Port: local.Port()}
+		c.grant = sitetable.Grant{Host: sitetable.Localhost(), Port: local.Port()}
 		c.refuse(noRow(c.grant, ""))
 	case !named && !c.grant.Exact():
 		c.refuse(noRow(c.grant, ""))

@@ -5,21 +5,22 @@ import (
 	"fmt"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stubdns"
+	netrules "github.com/sharness-ai/sharness-go/packages/net/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // subjectView is one subject's view of the plain faces: the app's, or its commands'.
 type subjectView struct {
 	subject   string
-	table     *rules.Table
+	table     *sitetable.Table
 	addresses *stubdns.AddressTable
 }
 
-func newViews(tables rules.Tables, learning bool) map[string]*subjectView {
+func newViews(tables sitetable.Tables, learning bool) map[string]*subjectView {
 	views := map[string]*subjectView{}
-	for _, subject := range []string{policy.RoleApp, policy.RoleBash} {
+	for _, subject := range []string{policy.RoleApp, netrules.CommandsRole} {
 		table := tables.For(subject)
 		views[subject] = &subjectView{subject, table, stubdns.NewAddressTable(table)}
 		views[subject].addresses.Open = learning

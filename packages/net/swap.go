@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/scrub"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 )
 
 // credentialWords mark the name of a header that authenticates. Servers keep or
@@ -19,12 +19,12 @@ var credentialWords = []string{"auth", "key", "token", "secret", "pass", "creden
 
 // swap puts in each secret that is bound to the site in place of its stand-in. It
 // asks the kms once for each secret of a request, so that counts and expiry hold.
-func (g *gate) swap(r *http.Request, grant rules.Grant, readings []rules.Request) error {
+func (g *gate) swap(r *http.Request, grant sitetable.Grant, readings []sitetable.Request) error {
 	if g.simulator != nil {
 		return nil
 	}
 	for _, name := range grant.Secrets(readings[0]) {
-		strays := func(q rules.Request) bool { return !slices.Contains(grant.Secrets(q), name) }
+		strays := func(q sitetable.Request) bool { return !slices.Contains(grant.Secrets(q), name) }
 		places := placesOf(r.Header, g.standIns[name])
 		if places == nil || slices.ContainsFunc(readings, strays) {
 			continue
@@ -49,7 +49,7 @@ func (g *gate) swap(r *http.Request, grant rules.Grant, readings []rules.Request
 }
 
 // sentSecrets returns what a site has been sent in place of stand-ins, or nil if no secret is bound to it.
-func (g *gate) sentSecrets(grant rules.Grant) *scrub.Set {
+func (g *gate) sentSecrets(grant sitetable.Grant) *scrub.Set {
 	var sets []*scrub.Set
 	for _, name := range grant.Bound() {
 		if set := g.sent[name]; set != nil {

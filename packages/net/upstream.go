@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netclass"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/scrub"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -139,7 +139,7 @@ func (u *upstream) dial(ctx context.Context, key transportKey) (conn net.Conn, e
 	var no *refusal
 	if key.forwarded {
 		conn, err = u.target.(Gateway).Forwarder(ctx)
-	} else if conn, _, no = reach(ctx, u.target, ctx.Value(grantKey{}).(rules.Grant)); no != nil {
+	} else if conn, _, no = reach(ctx, u.target, ctx.Value(grantKey{}).(sitetable.Grant)); no != nil {
 		err = no
 	}
 	if err != nil {

@@ -94,10 +94,10 @@ func scan(text []byte) error {
 
 func checkInteger(literal string) (reason string) {
 	if strings.ContainsAny(literal, ".eE") {
-		return clip(literal) + " has a fraction or an exponent; write a plain integer"
+		return Clip(literal) + " has a fraction or an exponent; write a plain integer"
 	}
 	if n, err := strconv.ParseInt(literal, 10, 64); err != nil || n > maxInteger || n < -maxInteger {
-		return clip(literal) + " is beyond 2^53-1"
+		return Clip(literal) + " is beyond 2^53-1"
 	}
 	return ""
 }

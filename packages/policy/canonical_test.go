@@ -66,7 +66,7 @@ func TestRefusedVectors(t *testing.T) {
 // readEveryWay returns the error of each function that reads a file's bytes.
 func readEveryWay(t *testing.T, name, text string) map[string]error {
 	path, errs := tempFile(t, name, text), map[string]error{}
-	_, errs["Parse"] = policy.Parse(name, []byte(text))
+	_, errs["Parse"] = policy.Parse(name, []byte(text), doors...)
 	_, errs["ReadFile"] = policy.ReadFile(path)
 	_, _, errs["ReadChain"] = policy.ReadChain(path)
 	_, _, errs["ReadDoorPolicy"] = policy.ReadDoorPolicy(path)

@@ -44,41 +44,27 @@ type catalogueFile struct {
 }
 
 // ReadCatalogue reads {"pbp":1,"targets":[...]} from a JSON or YAML file.
-func ReadCatalogue(path string) ([]Target, error) {
-	data, err := readLimited(path, MaxBytes)
-	if err != nil {
-		return nil, err
-	}
-	s, err := newSource(path, data)
-	if err != nil {
-		return nil, err
-	}
+func ReadCatalogue(path string, doors Vocabularies) ([]Target, error) {
 	var file catalogueFile
-	canonical, err := Canonical(s.text)
-	if err == nil {
-		err = decode(canonical, &file)
-	}
-	if err == nil {
-		err = validate(&file)
-	}
-	return file.Targets, s.locate(err)
+	_, err := readChecked(path, &file, doors)
+	return file.Targets, err
 }
 
-func (f *catalogueFile) check(c *checker) {
-	c.require(f.PBP == Version, "/pbp", "must be 1")
-	c.require(f.Targets != nil, "/targets", "is required")
+func (f *catalogueFile) check(c *Checker) {
+	c.Require(f.PBP == Version, "/pbp", "must be 1")
+	c.Require(f.Targets != nil, "/targets", "is required")
 	c.catalogue("/targets", f.Targets)
 }
 
-func (c *checker) catalogue(at string, targets []Target) {
-	if c.require(len(targets) <= 256, at, "has more than 256 targets"); c.err != nil {
+func (c *Checker) catalogue(at string, targets []Target) {
+	if c.Require(len(targets) <= 256, at, "has more than 256 targets"); c.err != nil {
 		return
 	}
 	for i, t := range targets {
-		at := index(at, i)
-		c.require(isName(t.Exec) && strings.HasPrefix(t.Exec, "sharness-ai-"), at+"/exec", `must be the name of an installed node, which starts with "sharness-ai-"`)
+		at := Index(at, i)
+		c.Require(IsName(t.Exec) && strings.HasPrefix(t.Exec, "sharness-ai-"), at+"/exec", `must be the name of an installed node, which starts with "sharness-ai-"`)
 		new(t.Door()).check(c, at)
-		c.require((t.Mode == Twin) == strings.HasSuffix(t.Name, ".twin"), at+"/mode", `is twin exactly when the name ends in ".twin"`)
-		c.require(!slices.ContainsFunc(targets[:i], func(other Target) bool { return other.Name == t.Name }), at+"/name", "is there twice")
+		c.Require((t.Mode == Twin) == strings.HasSuffix(t.Name, ".twin"), at+"/mode", `is twin exactly when the name ends in ".twin"`)
+		c.Require(!slices.ContainsFunc(targets[:i], func(other Target) bool { return other.Name == t.Name }), at+"/name", "is there twice")
 	}
 }

@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -8,39 +10,60 @@ import (
 	"unicode/utf8"
 )
 
-// checker keeps the first fault found in a document.
-type checker struct{ err error }
-
-func validate(v interface{ check(c *checker) }) error {
-	var c checker
-	v.check(&c)
-	return c.err
+// Checker keeps the first fault found in a document. Its methods take the RFC 6901
+// pointer to the value that they check.
+type Checker struct {
+	doors Vocabularies
+	// A door's key that is unknown or of the wrong form comes before any other fault,
+	// since it may be the cause.
+	form, err error
 }
 
-func (c *checker) require(ok bool, at, reason string) {
+func validate(v interface{ check(c *Checker) }, doors Vocabularies) error {
+	c := Checker{doors: doors}
+	v.check(&c)
+	return c.Err()
+}
+
+// Err returns the fault, as an [*Error], or nil.
+func (c *Checker) Err() error { return cmp.Or(c.form, c.err) }
+
+// malformed takes an error whose pointer starts at the value at.
+func (c *Checker) malformed(at string, err error) {
+	if e, ok := errors.AsType[*Error](err); ok {
+		err = &Error{Pointer: at + e.Pointer, Reason: e.Reason}
+	}
+	c.form = cmp.Or(c.form, err)
+}
+
+// Require reports reason unless ok.
+func (c *Checker) Require(ok bool, at, reason string) {
 	if !ok && c.err == nil {
 		c.err = &Error{Pointer: at, Reason: reason}
 	}
 }
 
-func (c *checker) add(at string, err error) {
+// Add reports err unless it is nil.
+func (c *Checker) Add(at string, err error) {
 	if err != nil {
-		c.require(false, at, err.Error())
+		c.Require(false, at, err.Error())
 	}
 }
 
-func index(at string, i int) string { return at + "/" + strconv.Itoa(i) }
+// Index returns the pointer to an item of a list.
+func Index(at string, i int) string { return at + "/" + strconv.Itoa(i) }
 
-// each checks every item of a list.
-func each[T any](c *checker, at string, items []T, check func(T) error) {
+// Each checks every item of a list.
+func Each[T any](c *Checker, at string, items []T, check func(T) error) {
 	for i, item := range items {
 		if err := check(item); err != nil {
-			c.add(index(at, i), err)
+			c.Add(Index(at, i), err)
 		}
 	}
 }
 
-func oneOf[T ~string](c *checker, at string, value T, choices ...T) {
+// OneOf requires a value to be among the choices.
+func OneOf[T ~string](c *Checker, at string, value T, choices ...T) {
 	if slices.Contains(choices, value) {
 		return
 	}
@@ -48,36 +71,50 @@ func oneOf[T ~string](c *checker, at string, value T, choices ...T) {
 	for i, choice := range choices {
 		names[i] = string(choice)
 	}
-	c.require(false, at, strconv.Quote(clip(string(value)))+" is not one of "+strings.Join(names, ", "))
+	c.Require(false, at, strconv.Quote(Clip(string(value)))+" is not one of "+strings.Join(names, ", "))
 }
 
-func (c *checker) head(pbp, level, want int) {
-	c.require(pbp == Version, "/pbp", "must be 1")
-	c.require(level == want, "/level", "must be "+strconv.Itoa(want))
+func (c *Checker) head(pbp, level, want int) {
+	c.Require(pbp == Version, "/pbp", "must be 1")
+	c.Require(level == want, "/level", "must be "+strconv.Itoa(want))
 }
 
-func (c *checker) id(id string) {
+func (c *Checker) id(id string) {
 	n := utf8.RuneCountInString(id)
-	c.require(n >= 1 && n <= 200, "/id", "must be 1 to 200 characters")
-	c.require(!strings.ContainsRune(id, 0), "/id", "must not contain a NUL character")
+	c.Require(n >= 1 && n <= 200, "/id", "must be 1 to 200 characters")
+	c.Require(!strings.ContainsRune(id, 0), "/id", "must not contain a NUL character")
 }
 
-func (c *checker) name(at, name string) {
-	c.require(isName(name), at, `must be 1 to 64 letters, digits, ".", "-" or "_"`)
+// Name requires a short name without spaces.
+func (c *Checker) Name(at, name string) {
+	c.Require(IsName(name), at, `must be 1 to 64 letters, digits, ".", "-" or "_"`)
 }
 
-func (c *checker) limit(at string, n *int64) {
-	c.require(n == nil || *n >= 0, at, "must not be negative")
+// Limit requires a cap, if there is one, not to be negative.
+func (c *Checker) Limit(at string, n *int64) {
+	c.Require(n == nil || *n >= 0, at, "must not be negative")
 }
 
-func isName(s string) bool { return len(s) <= 64 && consistsOf(s, "._-") }
+// Site checks an entry of a list of sites.
+func (c *Checker) Site(text string) error {
+	if check := c.doors.Definition(c.doors.SitesDoor()).CheckSite; check != nil {
+		return check(text)
+	} else if len(c.doors) > 0 {
+		return errors.New("no door carries sites")
+	}
+	return nil
+}
 
-// consistsOf reports whether s is one or more ASCII letters, digits and extra characters.
-func consistsOf(s, extra string) bool {
+// IsName reports whether s has 1 to 64 letters, digits, ".", "-" or "_".
+func IsName(s string) bool { return len(s) <= 64 && ConsistsOf(s, "._-") }
+
+// ConsistsOf reports whether s is one or more ASCII letters, digits and extra characters.
+func ConsistsOf(s, extra string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
 		alphanumeric := r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
 		return !alphanumeric && !strings.ContainsRune(extra, r)
 	})
 }
 
-func hasControl(s string) bool { return strings.ContainsFunc(s, unicode.IsControl) }
+// HasControl reports whether s has a control character.
+func HasControl(s string) bool { return strings.ContainsFunc(s, unicode.IsControl) }

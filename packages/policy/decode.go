@@ -16,6 +16,10 @@ func decode[T any](text []byte, into T) error {
 	if err := refuseNulls(text); err != nil {
 		return err
 	}
+	return unmarshal(text, into)
+}
+
+func unmarshal[T any](text []byte, into T) error {
 	err := json.Unmarshal(text, into, json.RejectUnknownMembers(true))
 	semantic, ok := errors.AsType[*json.SemanticError](err)
 	if !ok {
@@ -23,7 +27,7 @@ func decode[T any](text []byte, into T) error {
 	}
 	pointer := string(semantic.JSONPointer)
 	if errors.Is(err, json.ErrUnknownName) {
-		return unknownKey(semantic.JSONPointer, keysOf(semantic.GoType))
+		return unknownKey(semantic.JSONPointer, Vocabularies(nil).keysOf(semantic.GoType))
 	}
 	want := describe(semantic.GoType)
 	if semantic.JSONKind == '"' && (want == "an integer" || want == "true or false") {
@@ -33,7 +37,7 @@ func decode[T any](text []byte, into T) error {
 }
 
 func unknownKey(at jsontext.Pointer, valid []string) error {
-	return Errorf(string(at), "unknown key %q; the nearest valid key is %q", clip(at.LastToken()), Nearest(at.LastToken(), valid))
+	return Errorf(string(at), "unknown key %q; the nearest valid key is %q", Clip(at.LastToken()), Nearest(at.LastToken(), valid))
 }
 
 // refuseNulls keeps a null from being read as an absent key, which for a cap
@@ -55,19 +59,6 @@ func refuseNulls(text []byte) error {
 			return Errorf(at, `has no value; give it one or remove it (in YAML, write the home folder as "~" in quotes)`)
 		}
 	}
-}
-
-func keysOf(t reflect.Type) []string {
-	var keys []string
-	for field := range t.Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if field.Anonymous && name == "" {
-			keys = append(keys, keysOf(field.Type)...)
-		} else if name != "" && name != "-" {
-			keys = append(keys, name)
-		}
-	}
-	return keys
 }
 
 func describe(t reflect.Type) string {

@@ -12,6 +12,9 @@
 //	level 2  *Manifest    the app's rows, doors and edges
 //	level 1  *Mechanisms  what the kernel is told, per process
 //
+// The keys that belong to a door are checked and compiled by its [Vocabulary], and
+// held as [Keys]. A document remembers the vocabularies that it was read with.
+//
 // The canonical form is RFC 8785 restricted to integers. It and the hash are
 // fixed: other implementations compute the same bytes.
 //

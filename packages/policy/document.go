@@ -14,7 +14,7 @@ const Version = 1
 // [*Manifest] or [*Mechanisms].
 type Body interface {
 	identify() (level int, id string)
-	check(c *checker)
+	check(c *Checker)
 }
 
 // Document is a valid document of any level.
@@ -22,20 +22,23 @@ type Document struct {
 	body      Body
 	canonical []byte
 	source    source
+	doors     Vocabularies
 }
 
 // ReadFile reads a JSON or YAML document. Errors are of type [*Error].
-func ReadFile(path string) (*Document, error) {
+// With no vocabulary, whatever belongs to doors is kept unchecked, and the
+// document can be hashed but not compiled.
+func ReadFile(path string, doors ...Vocabulary) (*Document, error) {
 	data, err := readLimited(path, MaxBytes)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, data)
+	return Parse(path, data, doors...)
 }
 
 // Parse reads a JSON or YAML document. The name appears in errors, which are of
 // type [*Error], and its extension chooses the syntax.
-func Parse(name string, data []byte) (*Document, error) {
+func Parse(name string, data []byte, doors ...Vocabulary) (*Document, error) {
 	if len(data) > MaxBytes {
 		return nil, source{file: name}.locate(errTooLarge())
 	}
@@ -43,11 +46,11 @@ func Parse(name string, data []byte) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	doc, err := s.document()
+	doc, err := s.document(doors)
 	return doc, s.locate(err)
 }
 
-func (s source) document() (*Document, error) {
+func (s source) document(doors Vocabularies) (*Document, error) {
 	canonical, err := Canonical(s.text)
 	if err != nil {
 		return nil, err
@@ -59,7 +62,7 @@ func (s source) document() (*Document, error) {
 	if err := decode(canonical, body); err != nil {
 		return nil, err
 	}
-	if err := validate(body); err != nil {
+	if err := validate(body, doors); err != nil {
 		return nil, err
 	}
 	if nouns, ok := body.(*Nouns); ok && nouns.Level == 0 {
@@ -67,7 +70,7 @@ func (s source) document() (*Document, error) {
 			return nil, err
 		}
 	}
-	return &Document{body: body, canonical: canonical, source: s}, nil
+	return &Document{body: body, canonical: canonical, source: s, doors: doors}, nil
 }
 
 func emptyBody(canonical []byte) (Body, error) {
@@ -99,15 +102,15 @@ func emptyBody(canonical []byte) (Body, error) {
 	case level == "1":
 		return new(Mechanisms), nil
 	case head.Level.Kind() == '"':
-		return nil, Errorf("/level", "must be 5, 4, 3, 2 or 1, not %s; write it without quotes", clip(level))
+		return nil, Errorf("/level", "must be 5, 4, 3, 2 or 1, not %s; write it without quotes", Clip(level))
 	}
-	return nil, Errorf("/level", "must be 5, 4, 3, 2 or 1, not %s", clip(string(head.Level)))
+	return nil, Errorf("/level", "must be 5, 4, 3, 2 or 1, not %s", Clip(string(head.Level)))
 }
 
 // New validates body and makes a document of it. The body must not be changed
 // afterwards.
-func New(body Body) (*Document, error) {
-	if err := validate(body); err != nil {
+func New(body Body, doors ...Vocabulary) (*Document, error) {
+	if err := validate(body, doors); err != nil {
 		return nil, err
 	}
 	text, err := json.Marshal(body)
@@ -118,11 +121,14 @@ func New(body Body) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Document{body: body, canonical: canonical}, nil
+	return &Document{body: body, canonical: canonical, doors: doors}, nil
 }
 
 // Body returns the document's content, which must not be changed.
 func (d *Document) Body() Body { return d.body }
+
+// Vocabularies returns those that the document was checked with.
+func (d *Document) Vocabularies() Vocabularies { return d.doors }
 
 // Level returns 1 to 5. A v0 document is of level 3.
 func (d *Document) Level() int {

@@ -89,7 +89,7 @@ func TestUnreadableFile(t *testing.T) {
 }
 
 func TestASecretPastedByMistakeIsNotRepeated(t *testing.T) {
-	_, err := policy.Parse("p.json", []byte(`{"pbp":1,"level":3,"id":"a","secrets":["TOKEN=hunter2"]}`))
+	_, err := policy.Parse("p.json", []byte(`{"pbp":1,"level":3,"id":"a","secrets":["TOKEN=hunter2"]}`), doors...)
 	if err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
 	}
@@ -111,17 +111,8 @@ func TestReadDoorPolicy(t *testing.T) {
 	wantRefusal(t, err, "rows: is required")
 }
 
-func TestGuardAsARow(t *testing.T) {
-	guard := mustParse(t, "p.json", testdata(t, "level3.json")).Body().(*policy.Nouns).Files.Guard[0]
-	got := policy.Row{Subject: "app", Resource: guard.Path, Op: policy.OpWrite, Where: guard.Where()}.String()
-	const want = `app: write ./ledger where {"append_only":true,"max_bytes":100,"count":{"max":5,"seconds":3600},"total":{"max":900,"seconds":3600}}`
-	if got != want {
-		t.Errorf("got %s", got)
-	}
-}
-
 func ExampleParse() {
-	_, err := policy.Parse("policy.yaml", []byte("pbp: 1\nid: demo\nfiles:\n  raed: [/usr]\n"))
+	_, err := policy.Parse("policy.yaml", []byte("pbp: 1\nid: demo\nfiles:\n  raed: [/usr]\n"), doors...)
 	fmt.Println(err)
 	// Output: policy.yaml:4: files.raed: unknown key "raed"; the nearest valid key is "read"
 }

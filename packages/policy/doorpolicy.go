@@ -11,32 +11,14 @@ type DoorPolicy struct {
 
 // ReadDoorPolicy reads a door's rows from a JSON or YAML file, and returns the
 // hash of the file as written. Errors are of type [*Error].
-func ReadDoorPolicy(path string) (DoorPolicy, Hash, error) {
-	var p DoorPolicy
-	data, err := readLimited(path, MaxBytes)
-	if err != nil {
-		return p, "", err
-	}
-	if len(data) > MaxBytes {
-		return p, "", source{file: path}.locate(errTooLarge())
-	}
-	s, err := newSource(path, data)
-	if err != nil {
-		return p, "", err
-	}
-	hash, err := HashJSON(s.text)
-	if err == nil {
-		err = decode(s.text, &p)
-	}
-	if err == nil {
-		err = validate(&p)
-	}
-	return p, hash, s.locate(err)
+func ReadDoorPolicy(path string, doors ...Vocabulary) (p DoorPolicy, _ Hash, _ error) {
+	hash, err := readChecked(path, &p, doors)
+	return p, hash, err
 }
 
-func (p *DoorPolicy) check(c *checker) {
-	c.require(p.PBP == Version, "/pbp", "must be 1")
+func (p *DoorPolicy) check(c *Checker) {
+	c.Require(p.PBP == Version, "/pbp", "must be 1")
 	c.id(p.ID)
-	c.require(p.Rows != nil, "/rows", "is required")
+	c.Require(p.Rows != nil, "/rows", "is required")
 	c.rows("/rows", p.Rows)
 }

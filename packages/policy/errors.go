@@ -62,14 +62,14 @@ func dotted(pointer string) string {
 			b.WriteString("[" + token + "]")
 			continue
 		}
-		quoted := strconv.Quote(clip(token))
+		quoted := strconv.Quote(Clip(token))
 		b.WriteString("." + quoted[1:len(quoted)-1])
 	}
 	return strings.TrimPrefix(b.String(), ".")
 }
 
-// clip shortens text that is quoted in a message.
-func clip(s string) string {
+// Clip shortens text that is quoted in a message.
+func Clip(s string) string {
 	const most = 80
 	if len(s) <= most {
 		return s
@@ -79,7 +79,7 @@ func clip(s string) string {
 
 // Nearest returns the choice most like word, for a "did you mean".
 func Nearest(word string, choices []string) string {
-	word = strings.ToLower(clip(word))
+	word = strings.ToLower(Clip(word))
 	best, least := "", 0
 	for _, choice := range choices {
 		distance := 2 * levenshtein.ComputeDistance(word, choice)

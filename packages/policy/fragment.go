@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"reflect"
 	"slices"
 	"strconv"
 )
@@ -32,42 +33,39 @@ type Fragment struct {
 }
 
 // fragmentKeys returns the keys that a fragment of a level has of its own.
-func fragmentKeys(level int) []string {
+func (c *Checker) fragmentKeys(level int) []string {
 	return [...][]string{
 		1: {"role", "mounts", "seccomp"},
 		2: {"rows", "doors", "edges"},
-		3: {"files", "network", "process", "env", "home", "secrets", "model", "database", "commands", "layers"},
+		3: append(c.doors.keysOf(reflect.TypeFor[Grants]()), "layers"),
 		4: {"profile", "blanks"},
 	}[level]
 }
 
 // fragments checks the "with" of a document of the given level.
-func (c *checker) fragments(with []Fragment, level int) {
+func (c *Checker) fragments(with []Fragment, level int) {
 	for i, f := range with {
-		at := index("/with", i)
+		at := Index("/with", i)
+		decodeGrants[Fragment](c, at, &f.Grants)
 		if highest := min(level, 4); f.Level < 1 || f.Level > highest {
 			reason := "must be " + [...]string{2: "2 or 1", 3: "3, 2 or 1", 4: "4, 3, 2 or 1"}[highest]
 			if f.Level == 3 || f.Level == 4 {
 				reason += "; a fragment of level " + strconv.Itoa(f.Level) + " needs a document of that level or above"
 			}
-			c.require(false, at+"/level", reason)
+			c.Require(false, at+"/level", reason)
 			continue
 		}
-		allowed := []string{"level", "notes"}
-		for _, level := range []int{1, 2, 3, 4} {
-			allowed = append(allowed, fragmentKeys(level)...)
-		}
-		for _, other := range []int{4, 3, 2, 1} {
-			if other != f.Level {
-				rest := slices.DeleteFunc(slices.Clone(allowed), func(key string) bool { return slices.Contains(fragmentKeys(other), key) })
-				onlyKeys(c, at, f, "belongs in a fragment of level "+strconv.Itoa(other), rest...)
+		used := usedKeys(reflect.ValueOf(f))
+		for other := 4; other >= 1; other-- {
+			for _, key := range c.fragmentKeys(other) {
+				c.Require(other == f.Level || !slices.Contains(used, key), at+"/"+key, "belongs in a fragment of level "+strconv.Itoa(other))
 			}
 		}
 		f.checkKeys(c, at)
 	}
 }
 
-func (f *Fragment) checkKeys(c *checker, at string) {
+func (f *Fragment) checkKeys(c *Checker, at string) {
 	switch f.Level {
 	case 4:
 		f.Profile.checkAt(c, at+"/profile")
@@ -77,11 +75,11 @@ func (f *Fragment) checkKeys(c *checker, at string) {
 		c.ceilings(at+"/layers", f.Layers)
 	case 2:
 		c.appRows(at+"/rows", f.Rows)
-		c.doors(at+"/doors", f.Doors)
+		c.doorList(at+"/doors", f.Doors)
 	case 1:
-		c.require(f.Role == "" || isRole(f.Role), at+"/role", `must be a role such as "app" or "fs/disk"`)
+		c.Require(f.Role == "" || isRole(f.Role), at+"/role", `must be a role such as "app" or "fs/disk"`)
 		for i, m := range f.Mounts {
-			oneOf(c, index(at+"/mounts", i)+"/kind", m.Kind, MountBind, MountScratch, MountText, MountHide, MountReadOnly, MountShield)
+			OneOf(c, Index(at+"/mounts", i)+"/kind", m.Kind, MountBind, MountScratch, MountText, MountHide, MountReadOnly, MountShield)
 		}
 		p := Confinement{Mounts: f.Mounts, Network: Netns{Kind: NetnsPrivate}, Seccomp: append([]Filter{FilterBase}, f.Seccomp...)}
 		p.check(c, at)

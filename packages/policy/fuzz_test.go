@@ -40,7 +40,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(`{"level":"\u009b2J"}`)
 	f.Add(`{"\u001b[2J":1}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		doc, err := policy.Parse("policy", []byte(text))
+		doc, err := policy.Parse("policy", []byte(text), doors...)
 		if err != nil {
 			wantRefusal(t, err, "policy:")
 			if strings.ContainsFunc(err.Error(), unicode.IsControl) {

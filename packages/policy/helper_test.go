@@ -12,7 +12,7 @@ import (
 
 func mustParse(t testing.TB, name, text string) *policy.Document {
 	t.Helper()
-	doc, err := policy.Parse(name, []byte(text))
+	doc, err := policy.Parse(name, []byte(text), doors...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,13 +56,13 @@ func refusesEdits(t *testing.T, name string, edits []edit) {
 			if !strings.Contains(valid, e.old) {
 				t.Fatalf("%s has no %q", name, e.old)
 			}
-			_, err := policy.Parse(name, []byte(strings.Replace(valid, e.old, e.new, 1)))
+			_, err := policy.Parse(name, []byte(strings.Replace(valid, e.old, e.new, 1)), doors...)
 			wantRefusal(t, err, e.want)
 		})
 	}
 }
 
 func parseError(name, text string) error {
-	_, err := policy.Parse(name, []byte(text))
+	_, err := policy.Parse(name, []byte(text), doors...)
 	return err
 }

@@ -13,8 +13,6 @@ const (
 	InputLayer   InputKind = "layer"
 	InputProfile InputKind = "profile"
 	InputGrants  InputKind = "file of grants"
-	InputSchema  InputKind = "schema"
-	InputScript  InputKind = "model script"
 )
 
 // Input is a file that a policy is made from. It is read once, so that the bytes

@@ -75,6 +75,27 @@ func LayerName(id, path string) string {
 // Bound reports whether the layer bounds a noun.
 func (l *Layer) Bound(noun Noun) bool { return l.Whole || slices.Contains(l.Bounds, noun) }
 
+// AddBounds makes the layer bound nouns.
+func (l *Layer) AddBounds(nouns ...Noun) { l.Bounds = append(l.Bounds, nouns...) }
+
+// AddRows adds to the layer's rows for a vocabulary.
+func (l *Layer) AddRows(vocabulary string, rows ...Row) {
+	if len(rows) == 0 {
+		return
+	} else if l.Rows == nil {
+		l.Rows = map[string][]Row{}
+	}
+	l.Rows[vocabulary] = append(l.Rows[vocabulary], rows...)
+}
+
+// RowsFor returns the layer's rows for a vocabulary, with those of a door that it names.
+func (l *Layer) RowsFor(vocabulary string) []Row {
+	if d := DoorIn(l.Doors, vocabulary); d != nil {
+		return slices.Concat(l.Rows[vocabulary], d.Rows)
+	}
+	return l.Rows[vocabulary]
+}
+
 // Taken is one way in which a manifest was wider than a layer.
 type Taken struct {
 	// Of is the role that had it: "app", a door's, or a command profile's.
@@ -117,48 +138,49 @@ type Pin struct {
 // maxLayers bounds the work of one compilation.
 const maxLayers = 32
 
-func (c *checker) ceilings(at string, layers []Ceiling) {
-	c.require(len(layers) <= maxLayers, at, "has more than 32 layers")
+func (c *Checker) ceilings(at string, layers []Ceiling) {
+	c.Require(len(layers) <= maxLayers, at, "has more than 32 layers")
 	for i, l := range layers {
-		at := index(at, i)
+		at := Index(at, i)
 		c.layerName(at+"/name", l.Name)
+		decodeGrants[Ceiling](c, at, &l.Grants)
 		l.check(c, at)
 		c.rowsByDoor(at+"/doors", l.Doors)
 	}
 }
 
-func (c *checker) layerName(at, name string) {
-	c.require(name != "" && len(name) <= 1024 && !hasControl(name), at, "must be 1 to 1024 bytes, without control characters")
+func (c *Checker) layerName(at, name string) {
+	c.Require(name != "" && len(name) <= 1024 && !HasControl(name), at, "must be 1 to 1024 bytes, without control characters")
 }
 
-func (c *checker) rowsByDoor(at string, rows map[string][]Row) {
+func (c *Checker) rowsByDoor(at string, rows map[string][]Row) {
 	for _, vocabulary := range slices.Sorted(maps.Keys(rows)) {
-		c.name(at, vocabulary)
+		c.Name(at, vocabulary)
 		c.rows(at+"/"+vocabulary, rows[vocabulary])
 	}
 }
 
-func (d *Manifest) checkLayers(c *checker) {
-	c.require(len(d.Layers) <= maxLayers, "/layers", "has more than 32 layers")
+func (d *Manifest) checkLayers(c *Checker) {
+	c.Require(len(d.Layers) <= maxLayers, "/layers", "has more than 32 layers")
 	for i, l := range d.Layers {
-		at := index("/layers", i)
+		at := Index("/layers", i)
 		c.layerName(at+"/name", l.Name)
 		c.appRows(at+"/app/rows", l.App.Rows)
 		c.appRows(at+"/needs", l.Needs)
-		each(c, at+"/app/env", l.App.Env, checkEnv)
+		Each(c, at+"/app/env", l.App.Env, CheckEnv)
 		l.App.Limits.check(c, at+"/app/limits")
-		c.limit(at+"/command_seconds", &l.CommandSeconds)
+		c.Limit(at+"/command_seconds", &l.CommandSeconds)
 		c.rowsByDoor(at+"/rows", l.Rows)
-		c.doors(at+"/doors", l.Doors)
+		c.doorList(at+"/doors", l.Doors)
 	}
 	for _, written := range slices.Sorted(maps.Keys(d.Places)) {
-		c.add("/places", checkPath(written))
-		c.add("/places", checkAbsolute(d.Places[written]))
+		c.Add("/places", CheckPath(written))
+		c.Add("/places", CheckAbsolute(d.Places[written]))
 	}
 	for i, pin := range d.Compilers {
-		at := index("/compilers", i)
-		c.require(pin.Level >= 2 && pin.Level <= 5, at+"/level", "must be 5, 4, 3 or 2")
-		c.require(pin.URL != "" && !hasControl(pin.URL), at+"/url", "is required, without control characters")
+		at := Index("/compilers", i)
+		c.Require(pin.Level >= 2 && pin.Level <= 5, at+"/level", "must be 5, 4, 3 or 2")
+		c.Require(pin.URL != "" && !HasControl(pin.URL), at+"/url", "is required, without control characters")
 		c.hash(at+"/authority", pin.Authority)
 	}
 	c.catalogue("/catalogue", d.Catalogue)

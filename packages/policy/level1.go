@@ -14,7 +14,7 @@ type Mechanisms struct {
 	// Processes has the app first, then one entry per door.
 	Processes []Confinement `json:"processes"`
 	Edges     []Edge        `json:"edges,omitzero"`
-	// Commands has the sandbox of each profile of the bash door, made anew for every command.
+	// Commands has the sandbox of each profile of commands, made anew for every command.
 	Commands []Confinement `json:"commands,omitzero"`
 }
 
@@ -103,7 +103,7 @@ type NetnsKind string
 const (
 	NetnsPrivate NetnsKind = "private" // loopback only
 	NetnsPorts   NetnsKind = "ports"   // the host's, with TCP held to some ports
-	NetnsHost    NetnsKind = "host"    // the host's; for a net target
+	NetnsHost    NetnsKind = "host"    // the host's; for the door that carries sites
 )
 
 // Listener is a socket made inside the sandbox and served by a door outside it.
@@ -129,6 +129,13 @@ const (
 	FaceDNS   Face = "dns"   // the stub resolver
 	FaceSites Face = "sites" // connections to the addresses that the resolver gave out
 	FaceProxy Face = "proxy" // CONNECT and HTTP proxy
+	FaceAPI   Face = "api"   // the model APIs, in plain HTTP
+)
+
+// Where two of the faces listen inside a sandbox.
+const (
+	ProxyAddress = "127.0.0.1:1021"
+	ModelAddress = "127.0.0.1:1022"
 )
 
 // Filter names a seccomp program. A process runs under all that it lists.
@@ -143,76 +150,82 @@ const (
 
 func (d *Mechanisms) identify() (int, string) { return 1, d.ID }
 
-func (d *Mechanisms) check(c *checker) {
+func (d *Mechanisms) check(c *Checker) {
 	c.head(d.PBP, d.Level, 1)
 	c.id(d.ID)
 	c.hash("/manifest", d.Manifest)
-	c.require(len(d.Processes) > 0, "/processes", "must start with the app")
+	c.Require(len(d.Processes) > 0, "/processes", "must start with the app")
 	var doors []Door
 	for i, p := range d.Processes {
-		at := index("/processes", i)
+		at := Index("/processes", i)
 		if i == 0 {
-			c.require(p.Role == RoleApp && p.Door == nil, at, "must be the app")
-		} else if c.require(p.Door != nil && p.Door.Role() == p.Role, at, "needs a door of the same role"); p.Door != nil {
+			c.Require(p.Role == RoleApp && p.Door == nil, at, "must be the app")
+		} else if c.Require(p.Door != nil && p.Door.Role() == p.Role, at, "needs a door of the same role"); p.Door != nil {
 			p.Door.check(c, at+"/door")
 			doors = append(doors, *p.Door)
 		}
 		p.check(c, at)
-		netTarget := p.Door != nil && p.Door.Vocabulary() == "net"
-		c.require(p.Network.Kind != NetnsHost || netTarget, at+"/network/kind", "only a net target sees the host's network")
-		c.require(p.Role != RoleKMS || p.Network.Kind == NetnsPrivate, at+"/network/kind", "the kms has no network")
+		vocabulary := c.doors.Definition(VocabularyOf(p.Role))
+		c.hostNetwork(at, p.Network, vocabulary.CarriesSites)
+		c.Require(!vocabulary.HoldsSecrets || p.Network.Kind == NetnsPrivate, at+"/network/kind", "the "+vocabulary.Name+" has no network")
 		for j, l := range p.Network.Listeners {
 			edge := slices.ContainsFunc(d.Edges, func(e Edge) bool { return e.From == p.Role && e.To == l.Door })
-			c.require(edge, index(at+"/network/listeners", j), "has no edge to its door")
+			c.Require(edge, Index(at+"/network/listeners", j), "has no edge to its door")
 		}
 	}
-	c.doors("/processes", doors)
+	c.doorList("/processes", doors)
 	c.edges(d.Edges, doors)
-	d.checkCommands(c)
+	if len(c.doors) > 0 {
+		d.checkCommands(c)
+	}
 }
 
-func (p *Confinement) check(c *checker, at string) {
+func (c *Checker) hostNetwork(at string, n Netns, allowed bool) {
+	c.Require(n.Kind != NetnsHost || allowed || len(c.doors) == 0, at+"/network/kind", "only a "+c.doors.SitesDoor()+" target sees the host's network")
+}
+
+func (p *Confinement) check(c *Checker, at string) {
 	if p.Workspace != "" {
-		c.add(at+"/workspace", checkPath(p.Workspace))
+		c.Add(at+"/workspace", CheckPath(p.Workspace))
 	}
 	for i, m := range p.Mounts {
-		at := index(at+"/mounts", i)
-		oneOf(c, at+"/kind", m.Kind, MountBind, MountScratch, MountHome, MountProc, MountDev, MountText, MountUsers, MountSession, MountGit, MountHide, MountReadOnly, MountShield, MountReview)
-		c.add(at+"/path", checkPath(m.Path))
+		at := Index(at+"/mounts", i)
+		OneOf(c, at+"/kind", m.Kind, MountBind, MountScratch, MountHome, MountProc, MountDev, MountText, MountUsers, MountSession, MountGit, MountHide, MountReadOnly, MountShield, MountReview)
+		c.Add(at+"/path", CheckPath(m.Path))
 		if m.Kind == MountHide {
-			c.add(at+"/path", CheckPatternCost(m.Path))
+			c.Add(at+"/path", CheckPatternCost(m.Path))
 		}
-		c.require(m.Kind != MountHome || p.Home != nil && m.Path == "~", at, `a home is mounted at "~" and needs the process's home key`)
+		c.Require(m.Kind != MountHome || p.Home != nil && m.Path == "~", at, `a home is mounted at "~" and needs the process's home key`)
 		for _, access := range m.Access {
-			oneOf(c, at+"/access", access, AccessRead, AccessWrite, AccessExec, AccessLoad, AccessList, AccessConnect, AccessDevice, AccessReplace)
+			OneOf(c, at+"/access", access, AccessRead, AccessWrite, AccessExec, AccessLoad, AccessList, AccessConnect, AccessDevice, AccessReplace)
 		}
 	}
 	p.Home.check(c, at+"/home")
 	p.Network.check(c, at+"/network")
-	c.require(slices.Contains(p.Seccomp, FilterBase), at+"/seccomp", `must include "base"`)
+	c.Require(slices.Contains(p.Seccomp, FilterBase), at+"/seccomp", `must include "base"`)
 	for _, f := range p.Seccomp {
-		oneOf(c, at+"/seccomp", f, FilterBase, FilterNoMemfd, FilterPortsOnly)
+		OneOf(c, at+"/seccomp", f, FilterBase, FilterNoMemfd, FilterPortsOnly)
 	}
 	p.Limits.check(c, at+"/limits")
-	each(c, at+"/env", p.Env, checkEnv)
-	each(c, at+"/watch", p.Watch, checkPattern)
+	Each(c, at+"/env", p.Env, CheckEnv)
+	Each(c, at+"/watch", p.Watch, checkPattern)
 }
 
-func (n *Netns) check(c *checker, at string) {
-	oneOf(c, at+"/kind", n.Kind, NetnsPrivate, NetnsPorts, NetnsHost)
-	c.require(n.Kind == NetnsPorts || n.ConnectTCP == nil, at+"/connect_tcp", `needs the kind "ports"`)
-	c.require(n.Kind == NetnsPrivate || n.Addresses == nil && n.Publish == nil, at, `addresses and publish need the kind "private"`)
-	each(c, at+"/connect_tcp", n.ConnectTCP, checkPort)
-	each(c, at+"/publish", n.Publish, checkPort)
-	each(c, at+"/addresses", n.Addresses, checkAddress)
+func (n *Netns) check(c *Checker, at string) {
+	OneOf(c, at+"/kind", n.Kind, NetnsPrivate, NetnsPorts, NetnsHost)
+	c.Require(n.Kind == NetnsPorts || n.ConnectTCP == nil, at+"/connect_tcp", `needs the kind "ports"`)
+	c.Require(n.Kind == NetnsPrivate || n.Addresses == nil && n.Publish == nil, at, `addresses and publish need the kind "private"`)
+	Each(c, at+"/connect_tcp", n.ConnectTCP, checkPort)
+	Each(c, at+"/publish", n.Publish, checkPort)
+	Each(c, at+"/addresses", n.Addresses, CheckAddress)
 	for i, l := range n.Listeners {
-		at := index(at+"/listeners", i)
-		oneOf(c, at+"/face", l.Face, FaceDoor, FaceDNS, FaceSites, FaceProxy, FaceAPI)
-		oneOf(c, at+"/network", l.Network, "tcp", "udp", "unix")
+		at := Index(at+"/listeners", i)
+		OneOf(c, at+"/face", l.Face, FaceDoor, FaceDNS, FaceSites, FaceProxy, FaceAPI)
+		OneOf(c, at+"/network", l.Network, "tcp", "udp", "unix")
 		if l.Network == "unix" {
-			c.name(at+"/address", l.Address)
+			c.Name(at+"/address", l.Address)
 		} else {
-			c.require(n.Kind == NetnsPrivate, at, "would be open to the host's network")
+			c.Require(n.Kind == NetnsPrivate, at, "would be open to the host's network")
 		}
 	}
 }

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -14,7 +15,7 @@ type Manifest struct {
 	App   App    `json:"app"`
 	Doors []Door `json:"doors,omitzero"`
 	Edges []Edge `json:"edges,omitzero"`
-	// Commands are the profiles that the bash door can start a command under.
+	// Commands are the profiles that a command can be started under.
 	Commands []CommandProfile `json:"commands,omitzero"`
 	// With has fragments of level 2, which are merged before anything else reads
 	// the manifest, and of level 1, which pass down.
@@ -36,7 +37,7 @@ type App struct {
 	Env          []string `json:"env,omitzero"`
 	Home         *Home    `json:"home,omitzero"`
 	Limits       Limits   `json:"limits,omitzero"`
-	// DoorShell makes the bash door the app's shell.
+	// DoorShell makes the door that runs commands the app's shell.
 	DoorShell bool `json:"door_shell,omitzero"`
 }
 
@@ -85,10 +86,24 @@ func RoleOf(node string) string {
 func (d Door) Role() string { return RoleOf(d.Name) }
 
 // Vocabulary returns "fs" for "sharness.fs.disk".
-func (d Door) Vocabulary() string {
-	vocabulary, _, _ := strings.Cut(d.Role(), "/")
+func (d Door) Vocabulary() string { return VocabularyOf(d.Role()) }
+
+// VocabularyOf returns "fs" for the role "fs/disk".
+func VocabularyOf(role string) string {
+	vocabulary, _, _ := strings.Cut(role, "/")
 	return vocabulary
 }
+
+// DoorIn returns the door of a vocabulary, or nil.
+func DoorIn(doors []Door, vocabulary string) *Door {
+	if i := slices.IndexFunc(doors, func(d Door) bool { return d.Vocabulary() == vocabulary }); i >= 0 {
+		return &doors[i]
+	}
+	return nil
+}
+
+// EdgeFrom returns the edge that lets a role call the door.
+func (d Door) EdgeFrom(role string) Edge { return Edge{From: role, To: d.Role(), Accepts: d.Accepts} }
 
 // Edge lets the role From call the role To.
 type Edge struct {
@@ -104,51 +119,53 @@ func PortRow(op Op, port int) Row { return Row{Resource: "tcp:" + strconv.Itoa(p
 // Port is the inverse of [PortRow].
 func (r Row) Port() (int, error) {
 	number, ok := strings.CutPrefix(r.Resource, "tcp:")
-	port, err := parsePort(number)
+	port, err := ParsePort(number)
 	if !ok || err != nil {
-		return 0, fmt.Errorf(`%q is not a port such as "tcp:443"`, clip(r.Resource))
+		return 0, fmt.Errorf(`%q is not a port such as "tcp:443"`, Clip(r.Resource))
 	}
 	return int(port), nil
 }
 
 func (d *Manifest) identify() (int, string) { return 2, d.ID }
 
-func (d *Manifest) check(c *checker) {
+func (d *Manifest) check(c *Checker) {
 	c.head(d.PBP, d.Level, 2)
 	c.id(d.ID)
 	if d.App.Workspace != "" {
-		c.add("/app/workspace", checkPath(d.App.Workspace))
+		c.Add("/app/workspace", CheckPath(d.App.Workspace))
 	}
 	c.appRows("/app/rows", d.App.Rows)
-	each(c, "/app/env", d.App.Env, checkEnv)
+	Each(c, "/app/env", d.App.Env, CheckEnv)
 	d.App.Home.check(c, "/app/home")
 	d.App.Limits.check(c, "/app/limits")
-	c.doors("/doors", d.Doors)
+	c.doorList("/doors", d.Doors)
 	c.fragments(d.With, 2)
 	merged := d.Merged()
-	c.doors("/with", merged.Doors)
+	c.doorList("/with", merged.Doors)
 	c.edges(merged.Edges, merged.Doors)
-	merged.checkCommands(c)
+	if len(c.doors) > 0 {
+		merged.checkCommands(c)
+	}
 	d.checkLayers(c)
 }
 
-func (l Limits) check(c *checker, at string) {
-	c.require(l.MemoryMB >= 0 && l.Pids >= 0 && l.Seconds >= 0, at, "must not be negative")
+func (l Limits) check(c *Checker, at string) {
+	c.Require(l.MemoryMB >= 0 && l.Pids >= 0 && l.Seconds >= 0, at, "must not be negative")
 }
 
-func (c *checker) appRows(at string, rows []Row) {
+func (c *Checker) appRows(at string, rows []Row) {
 	for i, r := range rows {
-		at := index(at, i)
-		c.require(r.Subject == "" && r.Where == nil, at, "the kernel holds no subject or where; those belong in a door's rows")
+		at := Index(at, i)
+		c.Require(r.Subject == "" && r.Where == nil, at, "the kernel holds no subject or where; those belong in a door's rows")
 		switch r.Op {
 		case OpConnect, OpPublish:
 			_, err := r.Port()
-			c.add(at+"/resource", err)
+			c.Add(at+"/resource", err)
 		case OpHide, OpWatch:
-			c.add(at+"/resource", checkPattern(r.Resource))
+			c.Add(at+"/resource", checkPattern(r.Resource))
 		default:
-			oneOf(c, at+"/op", r.Op, OpRead, OpWrite, OpExec, OpGit, OpHide, OpReadOnly, OpShield, OpWatch, OpReview, OpSocket, OpDevice, OpConnect, OpPublish)
-			c.add(at+"/resource", checkPath(r.Resource))
+			OneOf(c, at+"/op", r.Op, OpRead, OpWrite, OpExec, OpGit, OpHide, OpReadOnly, OpShield, OpWatch, OpReview, OpSocket, OpDevice, OpConnect, OpPublish)
+			c.Add(at+"/resource", CheckPath(r.Resource))
 		}
 	}
 }
@@ -156,53 +173,56 @@ func (c *checker) appRows(at string, rows []Row) {
 // maxDoors bounds the processes and certificates of one session.
 const maxDoors = 32
 
-func (c *checker) doors(at string, doors []Door) {
-	c.require(len(doors) <= maxDoors, at, "has more than 32 doors")
+func (c *Checker) doorList(at string, doors []Door) {
+	c.Require(len(doors) <= maxDoors, at, "has more than 32 doors")
 	seen := map[string]bool{RoleApp: true, RoleLauncher: true}
 	for i, d := range doors {
-		at := index(at, i)
+		at := Index(at, i)
 		d.check(c, at)
-		c.require(!seen[d.Vocabulary()], at+"/name", "a session has one "+d.Vocabulary())
+		c.Require(!seen[d.Vocabulary()], at+"/name", "a session has one "+d.Vocabulary())
 		seen[d.Vocabulary()] = true
 	}
 }
 
-func (d *Door) check(c *checker, at string) {
-	wellFormed := isName(d.Name) && strings.HasPrefix(d.Name, nodePrefix) && !strings.Contains(d.Name+".", "..")
-	c.require(wellFormed, at+"/name", `must be a node's name, such as "sharness.fs.disk"`)
+func (d *Door) check(c *Checker, at string) {
+	wellFormed := IsName(d.Name) && strings.HasPrefix(d.Name, nodePrefix) && !strings.Contains(d.Name+".", "..")
+	c.Require(wellFormed, at+"/name", `must be a node's name, such as "sharness.fs.disk"`)
 	d.checkPlace(c, at)
 	c.hash(at+"/accepts", d.Accepts)
 	c.hash(at+"/emits", d.Emits)
-	oneOf(c, at+"/mode", d.Mode, Live, Twin)
+	OneOf(c, at+"/mode", d.Mode, Live, Twin)
 	c.rows(at+"/rows", d.Rows)
 	if d.Root != "" {
-		c.add(at+"/root", checkPath(d.Root))
+		c.Add(at+"/root", CheckPath(d.Root))
 	}
 	c.appRows(at+"/needs", d.Needs)
-	c.kms(at, d)
-	c.db(at, d)
+	if check := c.doors.Definition(d.Vocabulary()).CheckDoor; check != nil {
+		check(c, at, d)
+	}
+	c.doorConditions(at, d)
 	for i, need := range d.Needs {
-		oneOf(c, index(at+"/needs", i)+"/op", need.Op, OpRead, OpWrite, OpExec)
+		OneOf(c, Index(at+"/needs", i)+"/op", need.Op, OpRead, OpWrite, OpExec)
 	}
 }
 
-func (c *checker) hash(at string, h Hash) {
-	c.require(h.Valid(), at, `must be "sha256:" and 64 lower-case hex digits`)
+func (c *Checker) hash(at string, h Hash) {
+	c.Require(h.Valid(), at, `must be "sha256:" and 64 lower-case hex digits`)
 }
 
 // edges applies the mirror rule.
-func (c *checker) edges(edges []Edge, doors []Door) {
+func (c *Checker) edges(edges []Edge, doors []Door) {
+	secrets := c.doors.SecretsDoor()
 	accepts := make(map[string]Hash, len(doors))
 	for _, d := range doors {
 		accepts[d.Role()] = d.Accepts
 	}
 	for i, e := range edges {
-		at := index("/edges", i)
-		c.require(e.From == RoleApp || accepts[e.From] != "", at+"/from", "names neither the app nor a door of this document")
-		c.require(accepts[e.To] != "", at+"/to", "names no door of this document")
-		c.require(e.To != RoleKMS || MayCallKMS(e.From), at+"/from", "the kms never answers the app or bash")
-		c.require(e.From != RoleKMS && e.From != e.To, at+"/from", "the kms calls no door, and no door calls itself")
-		c.require(!isRemote(doors, e.From) || isRemote(doors, e.To), at+"/to", "needs a url too: a door on another machine cannot call back")
-		c.require(e.Accepts == accepts[e.To], at+"/accepts", "is not what the door at the other end accepts")
+		at := Index("/edges", i)
+		c.Require(e.From == RoleApp || accepts[e.From] != "", at+"/from", "names neither the app nor a door of this document")
+		c.Require(accepts[e.To] != "", at+"/to", "names no door of this document")
+		c.Require(e.To != secrets || !c.doors.RunsAgentCode(e.From), at+"/from", "the "+secrets+" never answers the app or "+c.doors.CommandsDoor())
+		c.Require(e.From != secrets && e.From != e.To, at+"/from", "the "+secrets+" calls no door, and no door calls itself")
+		c.Require(!isRemote(doors, e.From) || isRemote(doors, e.To), at+"/to", "needs a url too: a door on another machine cannot call back")
+		c.Require(e.Accepts == accepts[e.To], at+"/accepts", "is not what the door at the other end accepts")
 	}
 }

@@ -2,6 +2,8 @@ package policy
 
 import (
 	"fmt"
+	"iter"
+	"maps"
 	"path"
 	"reflect"
 	"slices"
@@ -35,11 +37,7 @@ type Grants struct {
 	Env     []string `json:"env,omitzero"`
 	Home    *Home    `json:"home,omitzero"`
 	Secrets []string `json:"secrets,omitzero"`
-	Model   *Model   `json:"model,omitzero"`
-	// Database gives the app the db door.
-	Database *Database `json:"database,omitzero"`
-	// Commands gives the app the bash door.
-	Commands *Commands `json:"commands,omitzero"`
+	Keys    Keys     `json:",embed"`
 }
 
 // Process holds the caps. Zero, like an absent key, means no cap.
@@ -71,7 +69,8 @@ type HomeFile struct {
 
 func (d *Nouns) identify() (int, string) { return 3, d.ID }
 
-func (d *Nouns) check(c *checker) {
+func (d *Nouns) check(c *Checker) {
+	decodeGrants[Nouns](c, "", &d.Grants)
 	if d.Level == 0 {
 		d.checkV0(c)
 	} else {
@@ -79,7 +78,7 @@ func (d *Nouns) check(c *checker) {
 	}
 	c.id(d.ID)
 	if d.Workspace != "" {
-		c.add("/workspace", checkPath(d.Workspace))
+		c.Add("/workspace", CheckPath(d.Workspace))
 	}
 	d.Grants.check(c, "")
 	c.fragments(d.With, 3)
@@ -90,49 +89,74 @@ func (d *Nouns) check(c *checker) {
 // no part of the document's own check, since a saved chain keeps the rows that it has.
 func (d *Nouns) CheckLabel() error {
 	if ext := strings.ToLower(path.Ext(d.Layer)); ext == ".yaml" || ext == ".yml" || ext == ".json" || strings.IndexAny(d.Layer, "/.~") == 0 {
-		return Errorf("/layer", `is only a label, and would not apply %q; give that file to --layer, or put its keys under "layers"`, clip(d.Layer))
+		return Errorf("/layer", `is only a label, and would not apply %q; give that file to --layer, or put its keys under "layers"`, Clip(d.Layer))
 	}
 	return nil
+}
+
+// Parts yields the document's own grants and layers, and then each fragment, with its pointer.
+func (d *Nouns) Parts() iter.Seq2[string, Fragment] {
+	return func(yield func(string, Fragment) bool) {
+		more := yield("", Fragment{Grants: d.Grants, Layers: d.Layers})
+		for i := 0; more && i < len(d.With); i++ {
+			more = yield(Index("/with", i), d.With[i])
+		}
+	}
+}
+
+// CheckNew applies a vocabulary's check of that name, if it has one, to all of the document's grants.
+func (d *Nouns) CheckNew(v Vocabulary) error {
+	var c Checker
+	check := v.Definition().CheckNew
+	if check == nil {
+		return nil
+	}
+	for at, f := range d.Parts() {
+		check(&c, at, f.Grants)
+		for j, layer := range f.Layers {
+			check(&c, Index(at+"/layers", j), layer.Grants)
+		}
+	}
+	return c.err
 }
 
 const notV0 = `is not a key of v0; add "level": 3`
 
 // checkV0 refuses what level 3 adds to v0.
-func (d *Nouns) checkV0(c *checker) {
-	c.require(d.PBP == Version, "/pbp", "must be 1")
+func (d *Nouns) checkV0(c *Checker) {
+	c.Require(d.PBP == Version, "/pbp", "must be 1")
 	onlyKeys(c, "", *d, notV0, "pbp", "id", "layer", "notes", "files", "network", "process")
 	onlyKeys(c, "/files", d.Files, notV0, "read", "write", "exec")
 	onlyKeys(c, "/process", d.Process, notV0, "no_new_privs", "max_memory_mb", "max_pids")
 	if d.Network != nil {
 		onlyKeys(c, "/network", *d.Network, notV0, "connect_tcp_ports")
-		c.require(d.Network.None || d.Network.ConnectTCPPorts != nil, "/network", `must be "none" or have connect_tcp_ports`)
+		c.Require(d.Network.None || d.Network.ConnectTCPPorts != nil, "/network", `must be "none" or have connect_tcp_ports`)
 	}
-	each(c, "/files/read", d.Files.Read, checkAbsolute)
-	each(c, "/files/write", d.Files.Write, checkAbsolute)
-	each(c, "/files/exec", d.Files.Exec, checkAbsolute)
+	Each(c, "/files/read", d.Files.Read, CheckAbsolute)
+	Each(c, "/files/write", d.Files.Write, CheckAbsolute)
+	Each(c, "/files/exec", d.Files.Exec, CheckAbsolute)
 }
 
 // checkV0Text refuses the keys of level 3 that checkV0 cannot see: those written
 // as "" or false.
 func checkV0Text(canonical []byte) error {
-	var keys struct {
+	var written struct {
 		Workspace *string `json:"workspace"`
 		Files     struct {
-			ExecReadable *bool   `json:"exec_readable"`
-			Target       *string `json:"target"`
+			Keys Keys `json:",embed"`
 		} `json:"files"`
 	}
-	var c checker
-	c.add("", json.Unmarshal(canonical, &keys))
-	onlyKeys(&c, "", keys, notV0, "files")
-	onlyKeys(&c, "/files", keys.Files, notV0)
+	var c Checker
+	c.Add("", json.Unmarshal(canonical, &written))
+	onlyKeys(&c, "", written, notV0, "files")
+	onlyKeys(&c, "/files", written.Files, notV0, "read", "write", "exec")
 	return c.err
 }
 
 // onlyKeys refuses every key of the struct s that is set and not allowed.
-func onlyKeys[T any](c *checker, at string, s T, reason string, allowed ...string) {
+func onlyKeys[T any](c *Checker, at string, s T, reason string, allowed ...string) {
 	for _, key := range usedKeys(reflect.ValueOf(s)) {
-		c.require(slices.Contains(allowed, key), at+"/"+key, reason)
+		c.Require(slices.Contains(allowed, key), at+"/"+key, reason)
 	}
 }
 
@@ -143,7 +167,9 @@ func usedKeys(value reflect.Value) (keys []string) {
 			continue
 		}
 		field := value.Type().Field(i)
-		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
+		if ofDoors, ok := reflect.TypeAssert[Keys](value.Field(i)); ok {
+			keys = append(keys, slices.Sorted(maps.Keys(ofDoors))...)
+		} else if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
 			keys = append(keys, key)
 		} else if field.Anonymous {
 			keys = append(keys, usedKeys(value.Field(i))...)
@@ -152,58 +178,66 @@ func usedKeys(value reflect.Value) (keys []string) {
 	return keys
 }
 
-func (g *Grants) check(c *checker, at string) {
+// decodeGrants is [decodeKeys] for the grants within an Owner.
+func decodeGrants[Owner any](c *Checker, at string, g *Grants) {
+	decodeKeys[Owner](c, at, g.Keys)
+	decodeKeys[Files](c, at+"/files", g.Files.Keys)
+	if g.Network != nil {
+		decodeKeys[Network](c, at+"/network", g.Network.Keys)
+	}
+}
+
+func (g *Grants) check(c *Checker, at string) {
 	g.Files.check(c, at+"/files")
 	if g.Network != nil {
 		g.Network.check(c, at+"/network")
 	}
 	p := g.Process
-	c.require(p.NoNewPrivs == nil || *p.NoNewPrivs, at+"/process/no_new_privs", "can only be true")
-	c.limit(at+"/process/max_memory_mb", p.MaxMemoryMB)
-	c.limit(at+"/process/max_pids", p.MaxPids)
-	c.limit(at+"/process/max_seconds", p.MaxSeconds)
-	each(c, at+"/env", g.Env, checkEnv)
-	each(c, at+"/secrets", g.Secrets, checkSecret)
-	g.Commands.check(c, at+"/commands")
+	c.Require(p.NoNewPrivs == nil || *p.NoNewPrivs, at+"/process/no_new_privs", "can only be true")
+	c.Limit(at+"/process/max_memory_mb", p.MaxMemoryMB)
+	c.Limit(at+"/process/max_pids", p.MaxPids)
+	c.Limit(at+"/process/max_seconds", p.MaxSeconds)
+	Each(c, at+"/env", g.Env, CheckEnv)
+	Each(c, at+"/secrets", g.Secrets, c.secret)
 	g.Home.check(c, at+"/home")
-	g.Model.check(c, at+"/model")
-	g.Database.check(c, at+"/database")
+	c.keys(at, g.Keys, InGrants)
 }
 
-func (h *Home) check(c *checker, at string) {
+func (h *Home) check(c *Checker, at string) {
 	if h == nil {
 		return
 	}
 	if h.Name != "" {
-		c.name(at+"/name", h.Name)
+		c.Name(at+"/name", h.Name)
 	}
-	each(c, at+"/files", h.Files, func(f HomeFile) error {
+	Each(c, at+"/files", h.Files, func(f HomeFile) error {
 		if !strings.HasPrefix(f.Path, "~/") {
-			return fmt.Errorf(`the path %q must start with "~/"`, clip(f.Path))
+			return fmt.Errorf(`the path %q must start with "~/"`, Clip(f.Path))
 		}
-		return checkPath(f.Path)
+		return CheckPath(f.Path)
 	})
 }
 
-func checkEnv(entry string) error {
+// CheckEnv refuses what cannot be an entry of "env".
+func CheckEnv(entry string) error {
 	name, value, set := strings.Cut(entry, "=")
 	if !set {
 		name = strings.TrimSuffix(name, "*")
 	}
-	if !consistsOf(name, "_.-") || strings.ContainsRune(value, 0) {
-		return fmt.Errorf("%q is not NAME, PREFIX* or NAME=VALUE", clip(name))
+	if !ConsistsOf(name, "_.-") || strings.ContainsRune(value, 0) {
+		return fmt.Errorf("%q is not NAME, PREFIX* or NAME=VALUE", Clip(name))
 	}
 	return nil
 }
 
-func checkSecret(entry string) error {
+func (c *Checker) secret(entry string) error {
 	name, site, bound := strings.Cut(entry, "@")
 	if CheckSecretName(name) != nil {
 		// The entry is not quoted: it may be the secret itself, put here by mistake.
 		return fmt.Errorf("a secret is written as NAME or NAME@SITE, never as its value")
 	}
 	if bound {
-		return checkSite(site)
+		return c.Site(site)
 	}
 	return nil
 }

@@ -1,9 +1,9 @@
 package policy
 
 import (
+	"reflect"
+	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Role is a level-4 document: a profile with its blanks filled.
@@ -22,28 +22,31 @@ type Blanks struct {
 	Workspace string   `json:"workspace,omitzero"`
 	Sites     []string `json:"sites,omitzero"`
 	Secrets   []string `json:"secrets,omitzero"`
-	Model     string   `json:"model,omitzero"`
-	Budget
-	Particulars
+	Caps
+	ProfileOptions
 }
 
-// Particulars are the blanks that few profiles have. A sentence has them under the same keys.
-type Particulars struct {
+// ProfileOptions are the blanks that few profiles have. A sentence has them under the same keys.
+type ProfileOptions struct {
 	// Output is the one folder for results.
 	Output string `json:"output,omitzero"`
-	// Reader names the quarantined models, as Model does the others, and Schema
-	// is what their answers must fit.
-	Reader string         `json:"reader,omitzero"`
-	Schema jsontext.Value `json:"schema,omitzero"`
-	// Database is a word for [DatabaseOf].
-	Database string `json:"database,omitzero"`
 	// Subcommand picks one of the profile's layers.
 	Subcommand string `json:"subcommand,omitzero"`
+	Keys       Keys   `json:",embed"`
+}
+
+// Filled returns the keys of the blanks that have a value, sorted.
+func (b Blanks) Filled() []string {
+	keys := slices.DeleteFunc(usedKeys(reflect.ValueOf(b)), func(key string) bool {
+		return key == "sites" && len(b.Sites) == 0 || key == "secrets" && len(b.Secrets) == 0
+	})
+	slices.Sort(keys)
+	return keys
 }
 
 func (d *Role) identify() (int, string) { return 4, d.ID }
 
-func (d *Role) check(c *checker) {
+func (d *Role) check(c *Checker) {
 	c.head(d.PBP, d.Level, 4)
 	c.profileName("/profile", d.Profile)
 	c.id(d.ID)
@@ -51,33 +54,31 @@ func (d *Role) check(c *checker) {
 	c.fragments(d.With, 4)
 }
 
-func (b *Blanks) check(c *checker, at string) {
+func (b *Blanks) check(c *Checker, at string) {
 	if b == nil {
 		return
 	}
 	if b.Workspace != "" {
-		c.add(at+"/workspace", checkPath(b.Workspace))
+		c.Add(at+"/workspace", CheckPath(b.Workspace))
 	}
-	each(c, at+"/sites", b.Sites, checkSite)
-	each(c, at+"/secrets", b.Secrets, checkSecret)
-	c.models(at+"/model", b.Model)
-	b.Budget.check(c, at)
-	b.Particulars.check(c, at)
+	Each(c, at+"/sites", b.Sites, c.Site)
+	Each(c, at+"/secrets", b.Secrets, c.secret)
+	decodeKeys[Blanks](c, at, b.Keys)
+	b.Caps.check(c, at)
+	b.ProfileOptions.check(c, at)
 }
 
-func (p *Particulars) check(c *checker, at string) {
+func (p *ProfileOptions) check(c *Checker, at string) {
 	if p.Output != "" {
-		c.add(at+"/output", checkPath(p.Output))
+		c.Add(at+"/output", CheckPath(p.Output))
 	}
-	c.models(at+"/reader", p.Reader)
-	c.add(at+"/database", DatabaseOf(p.Database).checkSource())
-	c.require(p.Schema == nil || p.Schema.Kind() == '{', at+"/schema", "must be a JSON Schema object")
+	c.keys(at, p.Keys, InBlanks, InBudget)
 	if p.Subcommand != "" {
-		c.name(at+"/subcommand", p.Subcommand)
+		c.Name(at+"/subcommand", p.Subcommand)
 	}
 }
 
-func (c *checker) profileName(at, name string) {
-	c.require(!strings.Contains(name, "/"), at, "is a name, not a file; `sharness-ai profile FILE --id NAME` writes a document that carries the file's profile")
-	c.name(at, name)
+func (c *Checker) profileName(at, name string) {
+	c.Require(!strings.Contains(name, "/"), at, "is a name, not a file; `sharness-ai profile FILE --id NAME` writes a document that carries the file's profile")
+	c.Name(at, name)
 }

@@ -16,43 +16,47 @@ type Sentence struct {
 	Secrets   []string `json:"secrets,omitzero"`
 	Profile   string   `json:"profile,omitzero"`
 	Budget    *Budget  `json:"budget,omitzero"`
-	// Model is names with commas between them, [ModelTwin] or [ModelNone].
-	Model string `json:"model,omitzero"`
-	Particulars
+	ProfileOptions
 }
 
-// Budget caps what the app may use. Zero, like an absent key, means no cap.
+// Budget caps what the app may use, and what it may have of doors.
 type Budget struct {
+	Caps
+	Keys Keys `json:",embed"`
+}
+
+// Caps are those that the kernel holds. Zero, like an absent key, means no cap.
+type Caps struct {
 	MemoryMB *int64 `json:"memory_mb,omitzero"`
 	Pids     *int64 `json:"pids,omitzero"`
 	Seconds  *int64 `json:"seconds,omitzero"`
-	Tokens   *int64 `json:"tokens,omitzero"`
 }
 
 func (d *Intent) identify() (int, string) { return 5, d.Contain.Agent }
 
-func (d *Intent) check(c *checker) {
+func (d *Intent) check(c *Checker) {
 	c.head(d.PBP, d.Level, 5)
 	s := d.Contain
-	c.name("/contain/agent", s.Agent)
-	c.require(s.Workspace != "", "/contain/workspace", "is required")
-	c.add("/contain/workspace", checkPath(s.Workspace))
-	each(c, "/contain/sites", s.Sites, checkSite)
-	each(c, "/contain/secrets", s.Secrets, checkSecret)
+	c.Name("/contain/agent", s.Agent)
+	c.Require(s.Workspace != "", "/contain/workspace", "is required")
+	c.Add("/contain/workspace", CheckPath(s.Workspace))
+	Each(c, "/contain/sites", s.Sites, c.Site)
+	Each(c, "/contain/secrets", s.Secrets, c.secret)
 	if s.Profile != "" {
 		c.profileName("/contain/profile", s.Profile)
 	}
-	c.models("/contain/model", s.Model)
+	decodeKeys[Sentence](c, "/contain", s.Keys)
 	s.check(c, "/contain")
-	if s.Budget != nil {
-		s.Budget.check(c, "/contain/budget")
+	if b := s.Budget; b != nil {
+		decodeKeys[Budget](c, "/contain/budget", b.Keys)
+		b.check(c, "/contain/budget")
+		c.keys("/contain/budget", b.Keys, InBudget)
 	}
 	c.fragments(d.With, 5)
 }
 
-func (b *Budget) check(c *checker, at string) {
-	c.limit(at+"/memory_mb", b.MemoryMB)
-	c.limit(at+"/pids", b.Pids)
-	c.limit(at+"/seconds", b.Seconds)
-	c.limit(at+"/tokens", b.Tokens)
+func (b *Caps) check(c *Checker, at string) {
+	c.Limit(at+"/memory_mb", b.MemoryMB)
+	c.Limit(at+"/pids", b.Pids)
+	c.Limit(at+"/seconds", b.Seconds)
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"errors"
 	"slices"
 	"strings"
 )
@@ -22,4 +23,12 @@ func EnvValue(env []string, name string) string {
 		}
 	}
 	return ""
+}
+
+// CheckListedName refuses what cannot be an entry of [Where.Names]: a name or a hash.
+func CheckListedName(name string) error {
+	if name != "*" && (len(name) > 256 || !ConsistsOf(strings.TrimSuffix(name, "*"), "._-:/@[]+")) {
+		return errors.New(`must be a name, which may end in "*"`)
+	}
+	return nil
 }

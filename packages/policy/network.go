@@ -2,8 +2,6 @@ package policy
 
 import (
 	"errors"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -14,21 +12,19 @@ import (
 type Network struct {
 	None bool `json:"-"`
 	// ConnectTCPPorts alone means the host's network under Landlock's port rule.
-	// Beside Sites it means any public host on those ports, through the net door.
+	// Beside Sites it means any public host on those ports, through the door that carries sites.
 	ConnectTCPPorts []int    `json:"connect_tcp_ports,omitzero"`
 	Sites           []string `json:"sites,omitzero"`
-	// Ask makes a connection to any other site wait for the person.
-	Ask bool `json:"ask,omitzero"`
 	// Requests are sites with conditions on each HTTP request.
 	Requests []Requests `json:"requests,omitzero"`
-	Proxy    *Proxy     `json:"proxy,omitzero"`
-	// Record is a file to write the HTTP traffic to, and Replay one to answer it from.
-	Record string `json:"record,omitzero"`
-	Replay string `json:"replay,omitzero"`
-	// Resolve pins hosts to addresses. It grants nothing by itself.
-	Resolve map[string]string `json:"resolve,omitzero"`
+	Keys     Keys       `json:",embed"`
 	// Publish lists ports of the app that the host's loopback can reach.
 	Publish []int `json:"publish,omitzero"`
+}
+
+// ListsSites reports whether the keys say what may be reached, which in a layer bounds that.
+func (n *Network) ListsSites() bool {
+	return n != nil && (n.None || n.Sites != nil || n.Requests != nil || n.ConnectTCPPorts != nil)
 }
 
 // networkObject is Network without its methods.
@@ -57,15 +53,40 @@ func (n *Network) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	return nil
 }
 
-func (n *Network) check(c *checker, at string) {
-	each(c, at+"/connect_tcp_ports", n.ConnectTCPPorts, checkPort)
-	each(c, at+"/sites", n.Sites, checkSite)
-	n.checkHTTP(c, at)
-	each(c, at+"/publish", n.Publish, checkPort)
-	for _, host := range slices.Sorted(maps.Keys(n.Resolve)) {
-		at := string(jsontext.Pointer(at + "/resolve").AppendToken(host))
-		_, err := parseHost(lowerASCII(host))
-		c.require(err == nil && !strings.ContainsAny(host, "*[") && checkAddress(host) != nil, at, "must be one host name, without a port")
-		c.add(at, checkAddress(n.Resolve[host]))
+func (n *Network) check(c *Checker, at string) {
+	Each(c, at+"/connect_tcp_ports", n.ConnectTCPPorts, checkPort)
+	Each(c, at+"/sites", n.Sites, c.Site)
+	for i, r := range n.Requests {
+		at := Index(at+"/requests", i)
+		c.Add(at+"/site", c.Site(r.Site))
+		c.Where(at, r.Where())
+		c.Require(r.Total == nil || r.Total.Field == "", at+"/total/field", "has no meaning here: the total is of bytes")
 	}
+	Each(c, at+"/publish", n.Publish, checkPort)
+	c.keys(at, n.Keys, InNetwork)
+}
+
+// Requests allows HTTP requests to a site, or beneath a URL's path, on conditions.
+type Requests struct {
+	Site    string   `json:"site"`
+	Methods []string `json:"methods,omitzero"`
+	// MaxBytes bounds one request's body, and Total those of all requests.
+	MaxBytes *int64 `json:"max_bytes,omitzero"`
+	Count    *Count `json:"count,omitzero"`
+	Total    *Total `json:"total,omitzero"`
+}
+
+// Where returns the conditions as a row has them, or nil if there are none.
+func (r Requests) Where() *Where {
+	if r.Methods == nil && r.MaxBytes == nil && r.Count == nil && r.Total == nil {
+		return nil
+	}
+	return &Where{Methods: r.Methods, MaxBytes: r.MaxBytes, Count: r.Count, Total: r.Total}
+}
+
+func checkMethod(method string) error {
+	if !ConsistsOf(method, "-") || method != strings.ToUpper(method) {
+		return errors.New("a method is written in capitals, as GET is")
+	}
+	return nil
 }

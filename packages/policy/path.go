@@ -23,9 +23,9 @@ func Within(p, root string) bool {
 	return ok && (rest == "" || rest[0] == '/' || root == "/")
 }
 
-// checkPath accepts a normalised path that starts at the root, at the home
+// CheckPath accepts a normalised path that starts at the root, at the home
 // folder ("~") or at the folder of the launch (".").
-func checkPath(p string) error {
+func CheckPath(p string) error {
 	for _, anchor := range []string{"~", "."} {
 		if p == anchor {
 			return nil
@@ -35,14 +35,15 @@ func checkPath(p string) error {
 		}
 	}
 	if !strings.HasPrefix(p, "/") {
-		return fmt.Errorf(`the path %q must start with "/", "~/" or "./"`, clip(p))
+		return fmt.Errorf(`the path %q must start with "/", "~/" or "./"`, Clip(p))
 	}
 	return checkNormal("", p)
 }
 
-func checkAbsolute(p string) error {
+// CheckAbsolute accepts a normalised path that starts at the root.
+func CheckAbsolute(p string) error {
 	if !strings.HasPrefix(p, "/") {
-		return fmt.Errorf("the path %q must be absolute", clip(p))
+		return fmt.Errorf("the path %q must be absolute", Clip(p))
 	}
 	return checkNormal("", p)
 }
@@ -52,14 +53,14 @@ func checkNormal(anchor, p string) error {
 	switch {
 	case len(p) > maxPathBytes:
 		return errors.New("the path is longer than 4096 bytes")
-	case hasControl(p):
-		return fmt.Errorf("the path %q contains a control character", clip(anchor+p))
+	case HasControl(p):
+		return fmt.Errorf("the path %q contains a control character", Clip(anchor+p))
 	case anchor != "" && strings.Contains(p+"/", "/../"):
-		return fmt.Errorf(`the path %q must not contain ".."`, clip(anchor+p))
+		return fmt.Errorf(`the path %q must not contain ".."`, Clip(anchor+p))
 	case anchor != "" && clean == "/":
-		return fmt.Errorf("the path %q is not normalised; write %q", clip(anchor+p), anchor)
+		return fmt.Errorf("the path %q is not normalised; write %q", Clip(anchor+p), anchor)
 	case clean != p:
-		return fmt.Errorf("the path %q is not normalised; write %q", clip(anchor+p), clip(anchor+clean))
+		return fmt.Errorf("the path %q is not normalised; write %q", Clip(anchor+p), Clip(anchor+clean))
 	}
 	return nil
 }
@@ -67,12 +68,12 @@ func checkNormal(anchor, p string) error {
 // checkPattern accepts a path that may contain *, ?, [...] and **.
 func checkPattern(p string) error {
 	if _, err := path.Match(p, ""); err != nil {
-		return fmt.Errorf("the pattern %q is malformed", clip(p))
+		return fmt.Errorf("the pattern %q is malformed", Clip(p))
 	}
 	if err := CheckPatternCost(p); err != nil {
 		return err
 	}
-	return checkPath(p)
+	return CheckPath(p)
 }
 
 // CheckPatternCost refuses a pattern that could take too long to match.
@@ -85,7 +86,7 @@ func CheckPatternCost(p string) error {
 		case p[i] == '\\':
 			i++
 		case p[i] == '[' && hasBrace(p[i:]):
-			return fmt.Errorf(`the pattern %q has a brace between [ and ]; write it after a backslash`, clip(p))
+			return fmt.Errorf(`the pattern %q has a brace between [ and ]; write it after a backslash`, Clip(p))
 		case strings.HasPrefix(p[i:], "**"):
 			stars, i = stars+1, i+1
 		case p[i] == '{':
@@ -97,9 +98,9 @@ func CheckPatternCost(p string) error {
 			open[len(open)-1].current *= top.ended + top.current
 		}
 		if top := open[len(open)-1]; top.ended+top.current > maxAlternatives {
-			return fmt.Errorf("the pattern %q has more than %d alternatives; write several patterns", clip(p), maxAlternatives)
+			return fmt.Errorf("the pattern %q has more than %d alternatives; write several patterns", Clip(p), maxAlternatives)
 		} else if stars > maxDoubleStars {
-			return fmt.Errorf(`the pattern %q has "**" more than %d times`, clip(p), maxDoubleStars)
+			return fmt.Errorf(`the pattern %q has "**" more than %d times`, Clip(p), maxDoubleStars)
 		}
 	}
 	return nil

@@ -5,8 +5,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Profile is a role with blanks, which a level-4 document fills. The built-in
@@ -39,23 +37,9 @@ type WorkspaceUse struct {
 	Watch []string `json:"watch,omitzero"`
 }
 
-// OutputUse is what the output folder gets. The zero value makes it readable and writable.
+// OutputUse is what the output folder gets. It is readable, and writable unless a door has a key here.
 type OutputUse struct {
-	// Guard lets only the fs door write it.
-	Guard *OutputGuard `json:"guard,omitzero"`
-}
-
-// OutputGuard has those conditions of a [Guard] that suit a whole folder.
-type OutputGuard struct {
-	AppendOnly bool           `json:"append_only,omitzero"`
-	AtMost     *AtMost        `json:"at_most,omitzero"`
-	Schema     jsontext.Value `json:"schema,omitzero"`
-	Approval   bool           `json:"approval,omitzero"`
-}
-
-// At returns the guard of one folder.
-func (g *OutputGuard) At(folder string) Guard {
-	return Guard{Path: folder, AppendOnly: g.AppendOnly, AtMost: g.AtMost, Schema: g.Schema, Approval: g.Approval}
+	Keys Keys `json:",embed"`
 }
 
 // SitesUse is what the sites get. The zero value allows anything on any number of them.
@@ -71,59 +55,52 @@ func (p *Profile) Takes(blank string) bool {
 	return slices.Contains(p.Required, blank) || slices.Contains(p.Optional, blank)
 }
 
-func (p *Profile) checkAt(c *checker, at string) {
+func (p *Profile) checkAt(c *Checker, at string) {
 	if p == nil {
 		return
 	}
-	c.require(p.PBP == Version, at+"/pbp", "must be 1")
-	c.name(at+"/name", p.Name)
-	c.require(p.Summary != "", at+"/summary", "is required")
-	blanks := keysOf(reflect.TypeFor[Blanks]())
+	c.Require(p.PBP == Version, at+"/pbp", "must be 1")
+	c.Name(at+"/name", p.Name)
+	c.Require(p.Summary != "", at+"/summary", "is required")
+	blanks := c.doors.keysOf(reflect.TypeFor[Blanks]())
+	blank := func(at, name string) {
+		if len(c.doors) > 0 {
+			OneOf(c, at, name, blanks...)
+		}
+	}
 	for i, name := range p.Required {
-		oneOf(c, index(at+"/required", i), name, blanks...)
+		blank(Index(at+"/required", i), name)
 	}
 	for i, name := range p.Optional {
-		oneOf(c, index(at+"/optional", i), name, blanks...)
-		c.require(!slices.Contains(p.Required, name), index(at+"/optional", i), "is required too")
+		blank(Index(at+"/optional", i), name)
+		c.Require(!slices.Contains(p.Required, name), Index(at+"/optional", i), "is required too")
 	}
+	decodeGrants[Grants](c, at+"/grants", &p.Grants)
+	decodeKeys[OutputUse](c, at+"/output", p.Output.Keys)
 	p.checkUses(c, at)
 	p.Grants.check(c, at+"/grants")
-	p.checkModel(c, at+"/grants/model")
-	c.require(p.Grants.Database == nil || !p.Takes("database"), at+"/grants/database", "would be replaced by the blank database; keep one of the two")
+	for _, v := range c.doors {
+		if check := v.Definition().CheckProfile; check != nil {
+			check(c, at, p)
+		}
+	}
 	p.checkSubcommands(c, at+"/subcommands")
 }
 
-func (p *Profile) checkUses(c *checker, at string) {
+func (p *Profile) checkUses(c *Checker, at string) {
 	unused := func(blank string, zero bool) {
-		c.require(zero || p.Takes(blank), at+"/"+blank, "would hold nothing, since "+blank+" is neither required nor optional")
+		c.Require(zero || p.Takes(blank), at+"/"+blank, "would hold nothing, since "+blank+" is neither required nor optional")
 	}
 	w, s := p.Workspace, p.Sites
-	c.require(p.Takes("workspace"), at+"/optional", `or required must list workspace, since every sentence has one; "workspace": {"closed": true} grants nothing there`)
-	unused("output", p.Output.Guard == nil)
+	c.Require(p.Takes("workspace"), at+"/optional", `or required must list workspace, since every sentence has one; "workspace": {"closed": true} grants nothing there`)
+	unused("output", len(p.Output.Keys) == 0)
 	unused("sites", reflect.ValueOf(s).IsZero())
-	c.require(!w.Closed || !w.Write && w.Watch == nil, at+"/workspace/closed", "cannot go with write or watch")
+	c.Require(!w.Closed || !w.Write && w.Watch == nil, at+"/workspace/closed", "cannot go with write or watch")
 	for i, pattern := range w.Watch {
-		at := index(at+"/workspace/watch", i)
-		c.require(pattern != "" && !path.IsAbs(pattern) && !strings.HasPrefix(pattern, "~/") && !strings.Contains("/"+pattern+"/", "/../"), at, "must be a pattern within the workspace, such as .git/hooks/*")
-		c.add(at, checkPattern(path.Join("/", pattern)))
+		at := Index(at+"/workspace/watch", i)
+		c.Require(pattern != "" && !path.IsAbs(pattern) && !strings.HasPrefix(pattern, "~/") && !strings.Contains("/"+pattern+"/", "/../"), at, "must be a pattern within the workspace, such as .git/hooks/*")
+		c.Add(at, checkPattern(path.Join("/", pattern)))
 	}
-	if g := p.Output.Guard; g != nil {
-		if g.AtMost != nil {
-			g.AtMost.check(c, at+"/output/guard/at_most")
-		}
-		g.At("").Where().check(c, at+"/output/guard")
-	}
-	(&Where{Methods: s.Methods, MaxBytes: s.MaxBytes}).check(c, at+"/sites")
-}
-
-// checkModel keeps a blank from replacing a limit that the profile sets itself.
-func (p *Profile) checkModel(c *checker, at string) {
-	var m Model
-	if p.Grants.Model != nil {
-		m = *p.Grants.Model
-	}
-	c.require(m.Names == nil || !p.Takes("model"), at+"/names", "would be replaced by the blank model; keep one of the two")
-	c.require(m.Tokens == nil || !p.Takes("tokens"), at+"/tokens", "would be replaced by the blank tokens; keep one of the two")
-	c.require(m.Quarantine != nil || !p.Takes("reader") && !p.Takes("schema"), at+"/quarantine", "is required by the blanks reader and schema")
-	c.require(m.Quarantine == nil || m.Quarantine.Names == nil || !p.Takes("reader"), at+"/quarantine/names", "would be replaced by the blank reader; keep one of the two")
+	c.keys(at+"/output", p.Output.Keys, InOutput)
+	c.Where(at+"/sites", &Where{Methods: s.Methods, MaxBytes: s.MaxBytes})
 }

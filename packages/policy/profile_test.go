@@ -33,10 +33,8 @@ func TestProfileFileRefusals(t *testing.T) {
 		{"[sites,", "[sites, workspace,", "optional[1]: is required too"},
 		{"[sites, output]", "[output]", "p.yaml:8: sites: would hold nothing"},
 		{"[sites, output]", "[sites]", "p.yaml:7: output: would hold nothing"},
-		{"[sites,", "[sites, reader,", "grants.model.quarantine: is required by the blanks"},
 		{"write: true", "closed: true", "workspace.closed: cannot go with"},
 		{".acme/*", "../x", "workspace.watch[0]: must be a pattern within the workspace"},
-		{"bytes: 9", "bytes: -9", "output.guard.at_most.bytes: must not be negative"},
 		{"[sites,", "[sites, subcommand,", "subcommands: and the required blank subcommand go together"},
 		{"[workspace]", "[workspace, subcommand]\nsubcommands: {a: {summary: s, keeps: [pids]}}", `p.yaml:5: subcommands.a.keeps[0]: "pids" is not one of`},
 		{"GET", "get", "sites.methods[0]: a method is written in capitals"},
@@ -65,5 +63,5 @@ func TestAProfileIsNoPolicy(t *testing.T) {
 }
 
 func parseProfile(name, text string) (*policy.ProfileFile, error) {
-	return policy.Input{Path: name, Data: []byte(text)}.Profile()
+	return policy.Input{Path: name, Data: []byte(text)}.Profile(doors)
 }

@@ -15,16 +15,16 @@ type ProfileFile struct {
 
 // Profile parses a JSON or YAML profile, as strictly as [ReadFile] does a
 // document. Errors are of type [*Error].
-func (in Input) Profile() (*ProfileFile, error) {
+func (in Input) Profile(doors Vocabularies) (*ProfileFile, error) {
 	s, err := in.source()
 	if err != nil {
 		return nil, err
 	}
-	file, err := s.profile()
+	file, err := s.profile(doors)
 	return file, s.locate(err)
 }
 
-func (s source) profile() (*ProfileFile, error) {
+func (s source) profile(doors Vocabularies) (*ProfileFile, error) {
 	canonical, err := Canonical(s.text)
 	if err != nil {
 		return nil, err
@@ -34,11 +34,11 @@ func (s source) profile() (*ProfileFile, error) {
 		Level jsontext.Value `json:"level"`
 		ID    jsontext.Value `json:"id"`
 	}
-	var c checker
-	c.add("", json.Unmarshal(canonical, &head))
-	c.require(head.Level == nil && head.ID == nil, "", "this is a policy, not a profile; `sharness-ai run --policy` takes it")
+	c := Checker{doors: doors}
+	c.Add("", json.Unmarshal(canonical, &head))
+	c.Require(head.Level == nil && head.ID == nil, "", "this is a policy, not a profile; `sharness-ai run --policy` takes it")
 	// The version comes first, since a later one may have other keys.
-	c.require(head.PBP.Kind() != '0' || string(head.PBP) == "1", "/pbp", "must be 1")
+	c.Require(head.PBP.Kind() != '0' || string(head.PBP) == "1", "/pbp", "must be 1")
 	if c.err != nil {
 		return nil, c.err
 	}
@@ -46,8 +46,9 @@ func (s source) profile() (*ProfileFile, error) {
 	if err := decode(canonical, p); err != nil {
 		return nil, err
 	}
-	if p.checkAt(&c, ""); c.err != nil {
-		return nil, c.err
+	p.checkAt(&c, "")
+	if err := c.Err(); err != nil {
+		return nil, err
 	}
 	return &ProfileFile{Profile: p, Hash: sum(canonical), source: s}, nil
 }
@@ -55,7 +56,7 @@ func (s source) profile() (*ProfileFile, error) {
 // Locate adds the file and line to an error whose pointer is into the profile.
 func (f *ProfileFile) Locate(err error) error { return f.source.locate(err) }
 
-// Schema parses a JSON or YAML file that holds a JSON Schema, for [Particulars].
+// Schema parses a JSON or YAML file that holds a JSON Schema.
 func (in Input) Schema() (jsontext.Value, error) {
 	s, err := in.source()
 	if err != nil {

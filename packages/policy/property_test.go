@@ -8,9 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sharness-ai/sharness-go/packages/policy"
 	"go.yaml.in/yaml/v4"
 	"pgregory.net/rapid"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // TestMain fixes the seed. Pass -rapid.seed=0 for a random one.

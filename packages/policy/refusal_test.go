@@ -84,14 +84,6 @@ func TestLevel4Refusals(t *testing.T) {
 func TestLevel3Refusals(t *testing.T) {
 	refusesEdits(t, "level3.json", []edit{
 		{`.env*`, `[env`, "is malformed"},
-		{`"hour"`, `"week"`, `at_most.per: "week" is not one of`},
-		{`"writes": 5, "total_bytes": 900, `, ``, "neither is set"},
-		{`"bytes": 100`, `"bytes": -1`, "at_most.bytes: must not be negative"},
-		{`"db.test"`, `"db.test:5432"`, "must be one host name"},
-		{`"db.test"`, `"*.test"`, "must be one host name"},
-		{`"db.test"`, `"10.0.0.1"`, "must be one host name"},
-		{`"db.test"`, `"[::1]"`, "must be one host name"},
-		{`"127.0.0.1"`, `"localhost"`, "is not an IP address"},
 		{`3000`, `70000`, "network.publish[0]"},
 		{`"LC_*"`, `"*"`, "env[1]"},
 		{`"A=b"`, `"A*=b"`, "env[2]"},

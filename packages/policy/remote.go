@@ -29,7 +29,7 @@ func RemoteAddress(text string) (string, error) {
 	} else if u.Port() == "" {
 		return strings.TrimSuffix(u.Host, ":") + ":443", nil
 	}
-	_, err = parsePort(u.Port())
+	_, err = ParsePort(u.Port())
 	return u.Host, err
 }
 
@@ -37,7 +37,7 @@ func RemoteAddress(text string) (string, error) {
 func CheckSPIFFEID(id string) error {
 	rest, ok := strings.CutPrefix(id, "spiffe://")
 	parts := strings.Split(rest, "/")
-	malformed := func(part string) bool { return !consistsOf(part, "._-") || part == "." || part == ".." }
+	malformed := func(part string) bool { return !ConsistsOf(part, "._-") || part == "." || part == ".." }
 	if !ok || len(id) > 2048 || len(parts) < 2 || parts[0] != strings.ToLower(parts[0]) || slices.ContainsFunc(parts, malformed) {
 		return errors.New(`must be a SPIFFE ID with its trust domain in lower case, such as "spiffe://example.org/doors/fs"`)
 	}
@@ -45,22 +45,22 @@ func CheckSPIFFEID(id string) error {
 }
 
 // checkPlace checks the keys that say how a door is reached: exec, or those of [Remote].
-func (d *Door) checkPlace(c *checker, at string) {
+func (d *Door) checkPlace(c *Checker, at string) {
 	if !d.IsRemote() {
-		c.require(d.Remote == Remote{}, at, "has spiffe_id, trust or identity, which need a url")
-		if c.require(d.Exec != "", at, "needs an exec, or a url"); !isName(d.Exec) {
-			c.add(at+"/exec", checkPath(d.Exec))
+		c.Require(d.Remote == Remote{}, at, "has spiffe_id, trust or identity, which need a url")
+		if c.Require(d.Exec != "", at, "needs an exec, or a url"); !IsName(d.Exec) {
+			c.Add(at+"/exec", CheckPath(d.Exec))
 		}
 		return
 	}
 	_, err := RemoteAddress(d.URL)
-	c.add(at+"/url", err)
-	c.require(d.Exec == "" && d.Args == nil && d.Root == "" && d.Needs == nil, at, "has a url, so it takes no exec, args, root or needs: its own machine decides those")
-	c.require(d.SPIFFEID != "" && d.Trust != "" && d.Identity != "", at, "has a url, so it needs spiffe_id, trust and identity")
-	c.add(at+"/spiffe_id", CheckSPIFFEID(d.SPIFFEID))
-	c.add(at+"/trust", checkPath(d.Trust))
-	c.add(at+"/identity", checkPath(d.Identity))
-	c.require(d.Vocabulary() != RoleBash, at+"/url", "the bash door runs commands in the launch's own sandboxes, so it cannot be on another machine")
+	c.Add(at+"/url", err)
+	c.Require(d.Exec == "" && d.Args == nil && d.Root == "" && d.Needs == nil, at, "has a url, so it takes no exec, args, root or needs: its own machine decides those")
+	c.Require(d.SPIFFEID != "" && d.Trust != "" && d.Identity != "", at, "has a url, so it needs spiffe_id, trust and identity")
+	c.Add(at+"/spiffe_id", CheckSPIFFEID(d.SPIFFEID))
+	c.Add(at+"/trust", CheckPath(d.Trust))
+	c.Add(at+"/identity", CheckPath(d.Identity))
+	c.Require(!c.doors.Definition(d.Vocabulary()).RunsCommands, at+"/url", "the "+d.Vocabulary()+" door runs commands in the launch's own sandboxes, so it cannot be on another machine")
 }
 
 // isRemote reports whether a role is that of a door with a url.
@@ -68,10 +68,7 @@ func isRemote(doors []Door, role string) bool {
 	return slices.ContainsFunc(doors, func(d Door) bool { return d.IsRemote() && d.Role() == role })
 }
 
-// ProxyAddress is where the net door's proxy face listens inside the app's sandbox.
-const ProxyAddress = "127.0.0.1:1021"
-
-// ProxyVariables point programs at that face, which is the only one of a remote net door.
+// ProxyVariables point programs at [FaceProxy], which is the only face that a remote door has for sites.
 func ProxyVariables() []string {
 	const proxy, direct = "=http://" + ProxyAddress, "=localhost,127.0.0.1,::1"
 	return []string{"HTTP_PROXY" + proxy, "HTTPS_PROXY" + proxy, "NO_PROXY" + direct, "http_proxy" + proxy, "https_proxy" + proxy, "no_proxy" + direct}

@@ -18,18 +18,18 @@ func (d *Document) Link() Link {
 }
 
 // ReadChain is [Input.Chain] for the file at path.
-func ReadChain(path string) (docs []*Document, saved bool, err error) {
+func ReadChain(path string, doors ...Vocabulary) (docs []*Document, saved bool, err error) {
 	in, err := ReadInput(InputPolicy, path)
 	if err != nil {
 		return nil, false, err
 	}
-	return in.Chain()
+	return in.Chain(doors)
 }
 
 // Chain parses a file that holds either one document or a saved chain, top
 // level first. It checks each saved document against the level and hash written
 // beside it, but not that one compiles to the next.
-func (in Input) Chain() (docs []*Document, saved bool, err error) {
+func (in Input) Chain(doors Vocabularies) (docs []*Document, saved bool, err error) {
 	if len(in.Data) > MaxInputBytes {
 		return nil, false, &Error{File: in.Path, Reason: "the document is larger than 1 MiB, and than the 32 MiB of a saved chain"}
 	}
@@ -38,13 +38,13 @@ func (in Input) Chain() (docs []*Document, saved bool, err error) {
 		return nil, false, err
 	}
 	if !s.isChain() {
-		doc, err := Parse(in.Path, in.Data)
+		doc, err := Parse(in.Path, in.Data, doors...)
 		if err != nil {
 			return nil, false, err
 		}
 		return []*Document{doc}, false, nil
 	}
-	docs, err = s.chain()
+	docs, err = s.chain(doors)
 	return docs, true, s.locate(err)
 }
 
@@ -62,7 +62,7 @@ func (s source) isChain() bool {
 	return json.Unmarshal(s.text, &head) == nil && head.Levels != nil && head.PBP == nil
 }
 
-func (s source) chain() ([]*Document, error) {
+func (s source) chain(doors Vocabularies) ([]*Document, error) {
 	var chain struct {
 		Levels []Link `json:"levels"`
 		// Rows report on the host that saved the chain. They grant nothing.
@@ -81,11 +81,11 @@ func (s source) chain() ([]*Document, error) {
 	}
 	docs := make([]*Document, len(chain.Levels))
 	for i, link := range chain.Levels {
-		at := index("/levels", i)
+		at := Index("/levels", i)
 		if err := link.Document.Compact(); err != nil {
 			return nil, Errorf(at+"/document", "is required")
 		}
-		doc, err := source{text: link.Document}.document()
+		doc, err := source{text: link.Document}.document(doors)
 		if err != nil {
 			return nil, Errorf(at+"/document", "%v", err)
 		}

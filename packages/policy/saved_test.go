@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -38,7 +39,7 @@ func TestReadChainOfOneDocument(t *testing.T) {
 	if err != nil || saved || len(docs) != 1 || docs[0].ID() != "hello" {
 		t.Errorf("got %v, saved %v, %v", docs, saved, err)
 	}
-	_, _, err = policy.ReadChain(tempFile(t, "p.json", `{"pbp":1,"id":"a","levels":3}`))
+	_, _, err = policy.ReadChain(tempFile(t, "p.json", `{"pbp":1,"id":"a","levels":3}`), doors...)
 	wantRefusal(t, err, `the nearest valid key is "level"`)
 }
 

@@ -45,46 +45,31 @@ func (c Caller) Is(id string) bool {
 }
 
 // ReadServerConfig reads a JSON or YAML file. Errors are of type [*Error].
-func ReadServerConfig(path string) (ServerConfig, error) {
-	var config ServerConfig
-	data, err := readLimited(path, MaxBytes)
-	if err != nil {
-		return config, err
-	}
-	s, err := newSource(path, data)
-	if err != nil {
-		return config, err
-	}
-	canonical, err := Canonical(s.text)
-	if err == nil {
-		err = decode(canonical, &config)
-	}
-	if err == nil {
-		err = validate(&config)
-	}
-	return config, s.locate(err)
+func ReadServerConfig(path string) (config ServerConfig, _ error) {
+	_, err := readChecked(path, &config, nil)
+	return config, err
 }
 
-func (s *ServerConfig) check(c *checker) {
-	c.require(s.PBP == Version, "/pbp", "must be 1")
-	c.require(s.Manifest.Valid() || s.Manifest == AnyManifest, "/manifest", `must be "any", or the hash that "sharness-ai manifest show" prints`)
-	c.require(s.Manifest != AnyManifest || len(s.Doors)+len(s.Secrets) == 0, "/manifest", `cannot be "any" beside doors or secrets`)
+func (s *ServerConfig) check(c *Checker) {
+	c.Require(s.PBP == Version, "/pbp", "must be 1")
+	c.Require(s.Manifest.Valid() || s.Manifest == AnyManifest, "/manifest", `must be "any", or the hash that "sharness-ai manifest show" prints`)
+	c.Require(s.Manifest != AnyManifest || len(s.Doors)+len(s.Secrets) == 0, "/manifest", `cannot be "any" beside doors or secrets`)
 	for i, caller := range s.Callers {
-		at, id := index("/callers", i), caller.SPIFFEID
+		at, id := Index("/callers", i), caller.SPIFFEID
 		if parent, ok := strings.CutSuffix(id, "/*"); ok {
 			id = parent + "/any"
 		}
-		c.add(at+"/spiffe_id", CheckSPIFFEID(id))
-		c.require(len(caller.Roles) > 0 && !slices.ContainsFunc(caller.Roles, func(r string) bool { return !isRole(r) }), at+"/roles", `must be roles such as "app" or "net/direct"`)
+		c.Add(at+"/spiffe_id", CheckSPIFFEID(id))
+		c.Require(len(caller.Roles) > 0 && !slices.ContainsFunc(caller.Roles, func(r string) bool { return !isRole(r) }), at+"/roles", `must be roles such as "app" or "net/direct"`)
 	}
-	c.doors("/doors", s.Doors)
+	c.doorList("/doors", s.Doors)
 	for i, d := range s.Doors {
-		c.require(d.IsRemote(), index("/doors", i), "needs a url: nothing starts a door here")
+		c.Require(d.IsRemote(), Index("/doors", i), "needs a url: nothing starts a door here")
 	}
 	for i, e := range s.Edges {
-		c.require(isRemote(s.Doors, e.To), index("/edges", i)+"/to", "names no door of this document")
+		c.Require(isRemote(s.Doors, e.To), Index("/edges", i)+"/to", "names no door of this document")
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Secrets)) {
-		c.add("/secrets", CheckSecretName(name))
+		c.Add("/secrets", CheckSecretName(name))
 	}
 }

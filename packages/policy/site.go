@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"net/url"
 	"strconv"
 	"strings"
 )
@@ -26,7 +27,7 @@ type Site struct {
 func ParseSite(text string) (Site, error) {
 	site, err := parseSite(FoldSite(text))
 	if err != nil {
-		return Site{}, fmt.Errorf("the site %q %w", clip(text), err)
+		return Site{}, fmt.Errorf("the site %q %w", Clip(text), err)
 	}
 	return site, nil
 }
@@ -59,14 +60,14 @@ func parseSite(text string) (site Site, err error) {
 	}
 	host, port, hasPort := splitPort(rest)
 	if hasPort {
-		if site.Port, err = parsePort(port); err != nil {
+		if site.Port, err = ParsePort(port); err != nil {
 			return site, err
 		}
 		if !isURL {
 			site.Op = opForPort(site.Port)
 		}
 	}
-	site.Host, err = parseHost(host)
+	site.Host, err = ParseHost(host)
 	return site, err
 }
 
@@ -98,7 +99,8 @@ func splitPort(s string) (host, port string, ok bool) {
 	return s[:colon], s[colon+1:], true
 }
 
-func parsePort(s string) (uint16, error) {
+// ParsePort reads a number from 1 to 65535.
+func ParsePort(s string) (uint16, error) {
 	port, err := strconv.ParseUint(s, 10, 16)
 	if err != nil || port == 0 {
 		return 0, errors.New("needs a port from 1 to 65535")
@@ -106,7 +108,8 @@ func parsePort(s string) (uint16, error) {
 	return uint16(port), nil
 }
 
-func parseHost(host string) (string, error) {
+// ParseHost reads a lower-case host, as a [Site] has it.
+func ParseHost(host string) (string, error) {
 	if inner, ok := strings.CutPrefix(host, "["); ok {
 		addr, err := netip.ParseAddr(strings.TrimSuffix(inner, "]"))
 		if err != nil || addr.Zone() != "" || !strings.HasSuffix(inner, "]") {
@@ -131,7 +134,7 @@ func parseHost(host string) (string, error) {
 	}
 	labels := strings.Split(name, ".")
 	for _, label := range labels {
-		if len(label) > 63 || !consistsOf(label, "-_") {
+		if len(label) > 63 || !ConsistsOf(label, "-_") {
 			return "", errors.New("is not a host name")
 		}
 	}
@@ -175,34 +178,21 @@ func (s Site) Row() Row {
 // Site reads a net door's row. It is the inverse of [Site.Row].
 func (r Row) Site() (Site, error) {
 	if r.Op != OpTLS && r.Op != OpHTTP && r.Op != OpTCP {
-		return Site{}, fmt.Errorf("the op of a site is tls, http or tcp, not %q", clip(string(r.Op)))
+		return Site{}, fmt.Errorf("the op of a site is tls, http or tcp, not %q", Clip(string(r.Op)))
 	}
 	authority, path := cutPath(r.Resource)
 	host, port, _ := splitPort(lowerASCII(authority))
-	number, err := parsePort(port)
+	number, err := ParsePort(port)
 	if err == nil && host != "*" {
-		host, err = parseHost(host)
+		host, err = ParseHost(host)
 	}
 	if err == nil {
 		err = checkSitePath(path)
 	}
 	if err != nil {
-		return Site{}, fmt.Errorf("the site %q %w", clip(r.Resource), err)
+		return Site{}, fmt.Errorf("the site %q %w", Clip(r.Resource), err)
 	}
 	return Site{Host: host, Port: number, Op: r.Op, Path: path}, nil
-}
-
-// checkSite accepts a site or the name of a group of them.
-func checkSite(text string) error {
-	if group, ok := strings.CutPrefix(text, "@"); ok {
-		if name, mirror, found := strings.Cut(group, "="); isName(name) && !found {
-			return nil
-		} else if isName(name) {
-			text = mirror
-		}
-	}
-	_, err := ParseSite(text)
-	return err
 }
 
 func checkPort(port int) error {
@@ -212,9 +202,36 @@ func checkPort(port int) error {
 	return nil
 }
 
-func checkAddress(text string) error {
+// CheckAddress accepts an IP address without a zone.
+func CheckAddress(text string) error {
 	if addr, err := netip.ParseAddr(text); err != nil || addr.Zone() != "" {
-		return fmt.Errorf("%q is not an IP address", clip(text))
+		return fmt.Errorf("%q is not an IP address", Clip(text))
 	}
 	return nil
+}
+
+// ParseBaseURL returns the site of an API's base URL. The error never quotes the
+// URL, which may have a password.
+func ParseBaseURL(text string) (Site, error) {
+	if u, err := url.Parse(text); err == nil && u.User == nil && !strings.ContainsAny(text, "?#* ") && (u.Scheme == "http" || u.Scheme == "https") {
+		if site, err := ParseSite(u.Scheme + "://" + u.Host); err == nil {
+			return site, nil
+		}
+	}
+	return Site{}, errors.New("a base URL is http:// or https://, a host and perhaps a path, with no user name or query")
+}
+
+// Covers reports whether s is written so as to include all of other. It compares
+// spellings: that a wildcard reaches only public addresses is for the door to hold.
+func (s Site) Covers(other Site) bool {
+	suffix, wildcard := strings.CutPrefix(s.Host, "*")
+	return (s.Host == other.Host || wildcard && strings.HasSuffix(other.Host, suffix) && other.Host != "localhost") &&
+		s.Port == other.Port && (s.Op == other.Op || s.Op == OpTCP) && s.CoversPath(other.Path)
+}
+
+// Touches reports whether one of the app's rows lets it send anything to the server of s.
+func (s Site) Touches(row Row) bool {
+	granted, err := row.Site()
+	granted.Op, granted.Path = s.Op, ""
+	return err == nil && row.Subject == "" && granted.Covers(s)
 }

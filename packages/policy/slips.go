@@ -34,7 +34,7 @@ func noBreakHint(text []byte) string {
 	for line := range bytes.Lines(text) {
 		n++
 		before, _, found := bytes.Cut(line, []byte("\u00a0"))
-		if lead := strings.TrimLeft(string(before), " -"); found && (lead == "" || consistsOf(strings.TrimSuffix(lead, ":"), "_") && strings.HasSuffix(lead, ":")) {
+		if lead := strings.TrimLeft(string(before), " -"); found && (lead == "" || ConsistsOf(strings.TrimSuffix(lead, ":"), "_") && strings.HasSuffix(lead, ":")) {
 			return "; line " + strconv.Itoa(n) + " has a no-break space where YAML needs a plain one"
 		}
 	}
@@ -54,7 +54,7 @@ type lineCursor struct {
 func (c *lineCursor) refuseFoldedItems(n *yaml.Node, depth int) error {
 	for _, child := range n.Content {
 		if n.Kind == yaml.SequenceNode && child.Kind == yaml.ScalarNode && child.Style == 0 && strings.ContainsAny(child.Value, " \n") && !c.passes(child) {
-			return &Error{Line: child.Line, Reason: "YAML reads this line and the next as the one item " + strconv.Quote(clip(child.Value)) + "; line up the dashes, add the missing comma, or quote the item"}
+			return &Error{Line: child.Line, Reason: "YAML reads this line and the next as the one item " + strconv.Quote(Clip(child.Value)) + "; line up the dashes, add the missing comma, or quote the item"}
 		}
 		if depth < maxDepth { // deeper ones are refused anyway
 			if err := c.refuseFoldedItems(child, depth+1); err != nil {

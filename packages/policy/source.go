@@ -92,3 +92,23 @@ func (s source) locate(err error) error {
 	}
 	return &located
 }
+
+// readChecked fills into from a JSON or YAML file, and returns the hash of the file as written.
+func readChecked(path string, into interface{ check(c *Checker) }, doors Vocabularies) (Hash, error) {
+	in, err := ReadInput("", path)
+	if err != nil {
+		return "", err
+	}
+	s, err := in.source()
+	if err != nil {
+		return "", err
+	}
+	hash, err := HashJSON(s.text)
+	if err == nil {
+		err = decode(s.text, into)
+	}
+	if err == nil {
+		err = validate(into, doors)
+	}
+	return hash, s.locate(err)
+}

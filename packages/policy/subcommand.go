@@ -14,28 +14,31 @@ type Subcommand struct {
 	Required []string `json:"required,omitzero"`
 	// Layer has the keys of a [Ceiling]. The grants of the blanks in Keeps are
 	// added to the lists that it has.
-	Layer struct {
-		Grants
-		Doors map[string][]Row `json:"doors,omitzero"`
-	} `json:"layer"`
-	Keeps []string `json:"keeps,omitzero"`
+	Layer subcommandLayer `json:"layer"`
+	Keeps []string        `json:"keeps,omitzero"`
 }
 
-func (p *Profile) checkSubcommands(c *checker, at string) {
+type subcommandLayer = struct {
+	Grants
+	Doors map[string][]Row `json:"doors,omitzero"`
+}
+
+func (p *Profile) checkSubcommands(c *Checker, at string) {
 	// If the blank could stay empty, leaving it out would be the widest choice.
-	c.require((len(p.Subcommands) > 0) == slices.Contains(p.Required, "subcommand") && !slices.Contains(p.Optional, "subcommand"),
+	c.Require((len(p.Subcommands) > 0) == slices.Contains(p.Required, "subcommand") && !slices.Contains(p.Optional, "subcommand"),
 		at, "and the required blank subcommand go together")
 	for _, name := range slices.Sorted(maps.Keys(p.Subcommands)) {
 		s, at := p.Subcommands[name], string(jsontext.Pointer(at).AppendToken(name))
-		c.name(at, name)
-		c.require(s.Summary != "", at+"/summary", "is required")
+		c.Name(at, name)
+		c.Require(s.Summary != "", at+"/summary", "is required")
 		for i, blank := range s.Required {
-			c.require(p.Takes(blank), index(at+"/required", i), "is not a blank of this profile")
+			c.Require(p.Takes(blank), Index(at+"/required", i), "is not a blank of this profile")
 		}
 		for i, blank := range s.Keeps {
-			oneOf(c, index(at+"/keeps", i), blank, "workspace", "output", "sites")
-			c.require(p.Takes(blank), index(at+"/keeps", i), "is not a blank of this profile")
+			OneOf(c, Index(at+"/keeps", i), blank, "workspace", "output", "sites")
+			c.Require(p.Takes(blank), Index(at+"/keeps", i), "is not a blank of this profile")
 		}
+		decodeGrants[subcommandLayer](c, at+"/layer", &s.Layer.Grants)
 		s.Layer.check(c, at+"/layer")
 		c.rowsByDoor(at+"/layer/doors", s.Layer.Doors)
 	}

@@ -49,7 +49,7 @@ func yamlError(text []byte, err error) error {
 	}
 	e := &Error{Line: load.Mark.Line, Reason: "invalid YAML: " + load.Message}
 	if lines := bytes.Split(text, []byte("\n")); e.Line >= 1 && e.Line <= len(lines) {
-		e.Reason += ", in " + strconv.Quote(clip(string(bytes.TrimRight(lines[e.Line-1], "\r"))))
+		e.Reason += ", in " + strconv.Quote(Clip(string(bytes.TrimRight(lines[e.Line-1], "\r"))))
 	}
 	return e
 }
@@ -91,7 +91,7 @@ func (w *jsonWriter) collection(n *yaml.Node, depth int, brackets string) error 
 		mapping := n.Kind == yaml.MappingNode
 		switch {
 		case mapping && i%2 == 0 && child.ShortTag() != "!!str":
-			return &Error{Line: child.Line, Reason: "a key must be plain text, not " + strconv.Quote(clip(child.Value))}
+			return &Error{Line: child.Line, Reason: "a key must be plain text, not " + strconv.Quote(Clip(child.Value))}
 		case mapping && i%2 == 1:
 			w.out = append(w.out, ':')
 		case i > 0:
@@ -114,13 +114,13 @@ func (w *jsonWriter) scalar(n *yaml.Node) (err error) {
 	case "!!bool":
 		value := strings.ToLower(n.Value)
 		if value != "true" && value != "false" {
-			return &Error{Line: n.Line, Reason: strconv.Quote(clip(n.Value)) + " is neither true nor false"}
+			return &Error{Line: n.Line, Reason: strconv.Quote(Clip(n.Value)) + " is neither true nor false"}
 		}
 		w.out = append(w.out, value...)
 	case "!!int", "!!float":
 		// YAML readers disagree on 0755, 0x10 and 1_000, so only JSON's spelling is taken.
 		if value := jsontext.Value(n.Value); value.Kind() != '0' || !value.IsValid() {
-			return &Error{Line: n.Line, Reason: "write " + clip(n.Value) + " as a plain decimal integer, or quote it if it is text"}
+			return &Error{Line: n.Line, Reason: "write " + Clip(n.Value) + " as a plain decimal integer, or quote it if it is text"}
 		}
 		w.out = append(w.out, n.Value...)
 	default:
@@ -130,5 +130,5 @@ func (w *jsonWriter) scalar(n *yaml.Node) (err error) {
 }
 
 func errTag(n *yaml.Node) error {
-	return &Error{Line: n.Line, Reason: "the YAML tag " + strconv.Quote(clip(n.ShortTag())) + " has no meaning in JSON"}
+	return &Error{Line: n.Line, Reason: "the YAML tag " + strconv.Quote(Clip(n.ShortTag())) + " has no meaning in JSON"}
 }

@@ -1,13 +1,23 @@
 package standard
 
-import "testing"
+import (
+	"slices"
+	"testing"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
 
 func TestEachDoorIsListedOnce(t *testing.T) {
-	seen := map[string]bool{}
-	for _, d := range Doors {
-		if d.Name == "" || seen[d.Name] {
-			t.Errorf("the name %q is empty or listed twice", d.Name)
+	all := Vocabularies()
+	if names := policy.DistinctBy(slices.Clone(all), func(v policy.Vocabulary) string { return v.Definition().Name }); len(names) != len(all) {
+		t.Error("two doors have one name")
+	}
+	for _, places := range [][]policy.Place{{policy.InGrants}, {policy.InFiles}, {policy.InNetwork}, {policy.InBlanks, policy.InBudget}, {policy.InOutput}, {policy.InPreset}} {
+		if keys := all.Keys(places...); len(policy.DistinctBy(slices.Clone(keys), func(k policy.Key) string { return k.Name })) != len(keys) {
+			t.Errorf("two keys in the place %v have one name", places)
 		}
-		seen[d.Name] = true
+	}
+	if _, err := all.Builtins(); err != nil {
+		t.Error(err)
 	}
 }

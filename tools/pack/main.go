@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/standard"
 )
 
 var errUsage = errors.New("usage: pack dist [-version V] [-arch LIST] | release -version V")
@@ -44,7 +45,7 @@ func run(args []string, stdout io.Writer) error {
 	case "dist":
 		return dist(here, *version, strings.Fields(strings.ReplaceAll(*arch, ",", " ")), stdout)
 	case "release":
-		return release(here, *version, chain.Unkept, stdout)
+		return release(here, *version, func() (string, []string, error) { return chain.ChangedSinceRelease(standard.Vocabularies()) }, stdout)
 	}
 	return errUsage
 }

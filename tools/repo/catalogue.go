@@ -2,9 +2,7 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -13,34 +11,26 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// cataloguePath is how level 3 learns of targets without importing them.
-const cataloguePath = "packages/level/l3/catalogue.json"
+// targetsPath is how a door's vocabulary learns of its targets without importing them.
+func targetsPath(door *module) string { return door.dir + "/rules/targets.json" }
 
-type catalogue struct {
-	PBP     int      `json:"pbp"`
-	Targets []target `json:"targets"`
-}
-
-type target struct {
-	Name    string      `json:"name"`
-	Exec    string      `json:"exec"`
-	Accepts policy.Hash `json:"accepts"`
-	Emits   policy.Hash `json:"emits"`
-	Mode    policy.Mode `json:"mode"`
-}
-
-func (r *repo) hasCatalogue() bool {
-	_, err := os.Stat(r.abs(path.Dir(cataloguePath)))
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
-func (r *repo) wantCatalogue() ([]byte, error) {
-	c := catalogue{PBP: policy.Version, Targets: []target{}}
+// vocabularies returns the doors that have rules.
+func (r *repo) vocabularies() (doors []*module) {
 	for _, m := range r.modules {
-		if !m.isTarget() && (m.door() == "" || r.hasTargets(m)) { // a door without targets is its own
+		if _, err := os.Stat(r.abs(path.Dir(targetsPath(m)))); err == nil && m.door() != "" && !m.isTarget() {
+			doors = append(doors, m)
+		}
+	}
+	return doors
+}
+
+func (r *repo) wantTargets(door *module) ([]byte, error) {
+	var targets []policy.Target
+	for _, m := range r.modules {
+		if m.door() != door.door() || !m.isTarget() && r.hasTargets(m) { // a door without targets is its own
 			continue
 		}
-		t := target{Name: "sharness." + strings.ReplaceAll(m.role(), "/", "."), Exec: m.exec(), Mode: policy.Live}
+		t := policy.Target{Name: "sharness." + strings.ReplaceAll(m.role(), "/", "."), Exec: m.exec(), Mode: policy.Live}
 		if path.Base(m.dir) == "twin" {
 			t.Mode = policy.Twin
 		}
@@ -51,10 +41,10 @@ func (r *repo) wantCatalogue() ([]byte, error) {
 		if t.Emits, err = r.hash(m.dir + "/EMITS.json"); err != nil {
 			return nil, err
 		}
-		c.Targets = append(c.Targets, t)
+		targets = append(targets, t)
 	}
-	slices.SortFunc(c.Targets, func(a, b target) int { return strings.Compare(a.Name, b.Name) })
-	text, err := json.MarshalIndent(c, "", "  ")
+	slices.SortFunc(targets, func(a, b policy.Target) int { return strings.Compare(a.Name, b.Name) })
+	text, err := json.MarshalIndent(targets, "", "  ")
 	return append(text, '\n'), err
 }
 

@@ -14,8 +14,8 @@ const syncHint = "run `go run ./tools/repo sync`"
 // check returns one line per problem, each starting with the file at fault.
 func (r *repo) check(chosen []*module) []string {
 	problems := append(r.drift("go.work", r.wantGoWork), r.checkLinks()...)
-	if r.hasCatalogue() {
-		problems = append(problems, r.drift(cataloguePath, r.wantCatalogue)...)
+	for _, door := range r.vocabularies() {
+		problems = append(problems, r.drift(targetsPath(door), func() ([]byte, error) { return r.wantTargets(door) })...)
 	}
 	for _, m := range chosen {
 		problems = slices.Concat(problems, r.checkGoMod(m), excuse(r.checkImports(m)), excuse(r.checkDoorNames(m)))

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/mod/modfile"
 )
 
-// sync writes go.work, the chosen modules' go.mod and go.sum, and the catalogue.
+// sync writes go.work, the chosen modules' go.mod and go.sum, and each door's targets.json.
 func (r *repo) sync(chosen []*module) error {
 	work, err := r.wantGoWork()
 	if err != nil {
@@ -26,14 +26,16 @@ func (r *repo) sync(chosen []*module) error {
 		}
 		settled = maps.Equal(before, r.versions())
 	}
-	if !r.hasCatalogue() {
-		return nil
+	for _, door := range r.vocabularies() {
+		targets, err := r.wantTargets(door)
+		if err != nil {
+			return err
+		}
+		if err := r.write(targetsPath(door), targets); err != nil {
+			return err
+		}
 	}
-	catalogue, err := r.wantCatalogue()
-	if err != nil {
-		return err
-	}
-	return r.write(cataloguePath, catalogue)
+	return nil
 }
 
 func (r *repo) importedFirst(chosen []*module) []*module {

@@ -101,21 +101,22 @@ func TestOneVersionOfEachDependency(t *testing.T) {
 }
 
 func TestCatalogue(t *testing.T) {
-	c := newCheckout(t, tree{}.with("packages/level/l3").with("packages/fs").with("packages/fs/disk/twin").with("packages/fs/disk"))
+	c := newCheckout(t, tree{}.with("packages/fs").with("packages/fs/disk/twin").with("packages/fs/disk"))
+	c.write(tree{"packages/fs/rules/rules.go": "package fsrules\n"})
 	c.passes("sync")
 	c.passes("check")
 	hashes := fmt.Sprintf(`"accepts":"sha256:%x","emits":"sha256:%x"`, sha256.Sum256([]byte(`{"a":1,"b":2}`)), sha256.Sum256([]byte("{}")))
-	want := `{"pbp":1,"targets":[` +
+	want := `[` +
 		`{"name":"sharness.fs.disk","exec":"sharness-ai-fs-disk",` + hashes + `,"mode":"live"},` +
-		`{"name":"sharness.fs.disk.twin","exec":"sharness-ai-fs-disk-twin",` + hashes + `,"mode":"twin"}]}`
-	if got := strings.Join(strings.Fields(c.read(cataloguePath)), ""); got != want {
+		`{"name":"sharness.fs.disk.twin","exec":"sharness-ai-fs-disk-twin",` + hashes + `,"mode":"twin"}]`
+	if got := strings.Join(strings.Fields(c.read("packages/fs/rules/targets.json")), ""); got != want {
 		t.Errorf("the catalogue is\n%s\nwant\n%s", got, want)
 	}
 
 	c.write(tree{"packages/fs/disk/EMITS.json": "{\n}"})
 	c.passes("check")
 	c.write(tree{"packages/fs/disk/EMITS.json": `{"more":true}`})
-	c.fails("catalogue.json: is out of date", "check")
+	c.fails("targets.json: is out of date", "check")
 	c.write(tree{"packages/fs/disk/EMITS.json": `{"n":1.5}`})
 	c.fails("packages/fs/disk/EMITS.json: line 1", "sync")
 }

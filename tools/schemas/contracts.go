@@ -11,6 +11,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/standard"
 )
 
 var documents = map[int]reflect.Type{
@@ -19,7 +20,6 @@ var documents = map[int]reflect.Type{
 }
 
 const (
-	hashPattern   = "^sha256:[0-9a-f]{64}$"
 	acceptsFormat = `{"pbp":1,"vocabulary":"sharness.level.l%d","routes":[{"op":"compile","method":"POST","path":"/v0/compile",
 		"summary":"Compile a document to the level below.","body":{"max_bytes":%d,"schema":%s}}]}`
 	// Level 1 is not compiled further. Its schema stands in level 2's EMITS.json, and levels 1 and 0 both take it.
@@ -75,42 +75,46 @@ func contracts() (map[string][]byte, error) {
 // schemaOf gives a document's shape. What a schema cannot say well, such as the
 // form of a path or a site, the policy module checks.
 func schemaOf(level int) ([]byte, error) {
-	network, err := jsonschema.For[policy.Network](nil)
-	if err != nil {
-		return nil, err
-	}
-	s, err := jsonschema.ForType(documents[level], &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[jsontext.Value](): {Type: "object"},
-		reflect.TypeFor[policy.Hash]():    {Type: "string", Pattern: hashPattern},
-		reflect.TypeFor[policy.Network](): {OneOf: []*jsonschema.Schema{{Type: "string", Pattern: "^none$"}, network}},
-	}})
-	if err != nil {
-		return nil, err
-	}
-	dropNull(s)
-	nameTypes(s, documents[level])
-	exactly := func(n int) *jsonschema.Schema {
-		return &jsonschema.Schema{Type: "integer", Minimum: new(float64(n)), Maximum: new(float64(n))}
-	}
-	s.Properties["pbp"], s.Properties["level"] = exactly(policy.Version), exactly(level)
+	defs := definitions{}
+	s := defs.object(documents[level], false)
+	s.Defs = defs
+	s.Properties["pbp"], s.Properties["level"] = between(policy.Version, policy.Version), between(level, level)
 	s.Required = slices.DeleteFunc(s.Required, func(key string) bool { return key == "blanks" })
 	return json.Marshal(s)
 }
 
-// dropNull undoes the library's rule that a Go slice or pointer may be null.
-func dropNull(s *jsonschema.Schema) {
-	if s == nil {
-		return
+// definitions are the schemas of struct types, by the type's name.
+type definitions map[string]*jsonschema.Schema
+
+func (defs definitions) object(t reflect.Type, inMap bool) *jsonschema.Schema {
+	s := closedObject()
+	for _, field := range standard.Vocabularies().Members(t) {
+		s.Properties[field.Name], s.PropertyOrder = defs.of(field.Type, inMap), append(s.PropertyOrder, field.Name)
+		if !field.Optional {
+			s.Required = append(s.Required, field.Name)
+		}
 	}
-	if s.Types = slices.DeleteFunc(slices.Clone(s.Types), func(t string) bool { return t == "null" }); len(s.Types) == 1 {
-		s.Type = s.Types[0]
+	if t == reflect.TypeFor[policy.Network]() {
+		return &jsonschema.Schema{OneOf: []*jsonschema.Schema{{Type: "string", Pattern: "^none$"}, s}}
 	}
-	s.Types = nil
-	dropNull(s.Items)
-	for _, child := range s.Properties {
-		dropNull(child)
+	return s
+}
+
+// of lets a list or a pointer be null where it is first met within a map. No document
+// may have that, but the contracts say so, and other nodes pin their hashes.
+func (defs definitions) of(t reflect.Type, inMap bool) *jsonschema.Schema {
+	nullable := func(s *jsonschema.Schema) *jsonschema.Schema {
+		if inMap && t != reflect.TypeFor[jsontext.Value]() && (t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice) && s.Type != "" {
+			s.Type, s.Types = "", []string{"null", s.Type}
+		}
+		return s
 	}
-	for _, child := range s.OneOf {
-		dropNull(child)
+	item := func(inner reflect.Type) *jsonschema.Schema { return defs.of(inner, inMap || t.Kind() == reflect.Map) }
+	object := func(named reflect.Type) *jsonschema.Schema {
+		if defs[named.Name()] == nil {
+			defs[named.Name()] = nullable(defs.object(named, inMap))
+		}
+		return &jsonschema.Schema{Ref: "#/$defs/" + named.Name()}
 	}
+	return nullable(shapeOf(t, item, object))
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"os"
 	"path/filepath"
 	"testing"
 )
@@ -13,8 +11,8 @@ func TestCommittedContractsAreCurrent(t *testing.T) {
 		t.Fatalf("%d files, error %v", len(files), err)
 	}
 	for name, want := range files {
-		if have, err := os.ReadFile(filepath.Join("../../packages/level", name)); err != nil || !bytes.Equal(have, want) {
-			t.Errorf("%s is out of date; run make generate (%v)", name, err)
+		if !holds(filepath.Join("../../packages/level", name), want) {
+			t.Errorf("%s is out of date; run make generate", name)
 		}
 	}
 }

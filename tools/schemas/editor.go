@@ -1,17 +1,17 @@
 package main
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/standard"
 )
 
 // editorFile is where the front door embeds the schema from, seen from packages/level.
@@ -59,35 +59,10 @@ func between(least, most int) *jsonschema.Schema {
 	return &jsonschema.Schema{Type: "integer", Minimum: new(float64(least)), Maximum: new(float64(most))}
 }
 
-func (e *editor) of(t reflect.Type) *jsonschema.Schema {
-	switch t {
-	case reflect.TypeFor[jsontext.Value]():
-		return &jsonschema.Schema{Type: "object"}
-	case reflect.TypeFor[policy.Hash]():
-		return &jsonschema.Schema{Type: "string", Pattern: hashPattern}
-	case reflect.TypeFor[policy.Network]():
-		return &jsonschema.Schema{If: &jsonschema.Schema{Type: "string"}, Then: &jsonschema.Schema{Pattern: "^none$"}, Else: e.object(t)}
-	}
-	switch t.Kind() {
-	case reflect.Pointer:
-		return e.of(t.Elem())
-	case reflect.Struct:
-		return e.object(t)
-	case reflect.Slice:
-		return &jsonschema.Schema{Type: "array", Items: e.of(t.Elem())}
-	case reflect.Map:
-		return &jsonschema.Schema{Type: "object", AdditionalProperties: e.of(t.Elem())}
-	case reflect.String:
-		return &jsonschema.Schema{Type: "string"}
-	case reflect.Bool:
-		return &jsonschema.Schema{Type: "boolean"}
-	default:
-		return &jsonschema.Schema{Type: "integer"}
-	}
-}
+func (e *editor) of(t reflect.Type) *jsonschema.Schema { return shapeOf(t, e.of, e.object) }
 
 func (e *editor) object(t reflect.Type) *jsonschema.Schema {
-	s := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}}
+	s := closedObject()
 	if t.Name() == "" {
 		e.addKeys(s, t)
 		return s
@@ -95,34 +70,29 @@ func (e *editor) object(t reflect.Type) *jsonschema.Schema {
 		e.definitions[t.Name()] = s
 		e.addKeys(s, t)
 	}
-	return &jsonschema.Schema{Ref: "#/definitions/" + t.Name()}
+	ref := &jsonschema.Schema{Ref: "#/definitions/" + t.Name()}
+	if t == reflect.TypeFor[policy.Network]() {
+		return &jsonschema.Schema{If: &jsonschema.Schema{Type: "string"}, Then: &jsonschema.Schema{Pattern: "^none$"}, Else: ref}
+	}
+	return ref
 }
 
 func (e *editor) addKeys(s *jsonschema.Schema, t reflect.Type) {
-	for field := range t.Fields() {
-		key, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if field.Anonymous && key == "" {
-			e.addKeys(s, field.Type)
-		}
-		if key == "" || key == "-" {
-			continue
-		}
-		property := e.of(field.Type)
+	for _, field := range standard.Vocabularies().Members(t) {
+		key, property := field.Name, e.of(field.Type)
 		switch key {
 		case "pbp":
 			property = between(policy.Version, policy.Version)
 		case "level":
 			property = between(1, 5)
 		}
-		if property.Description = e.descriptions[t.Name()][key]; property.Description == "" {
-			property.Description = e.descriptions["*"][key]
-		}
+		property.Description = cmp.Or(e.descriptions[field.Owner.Name()][key], e.descriptions["*"][key])
 		if property.Description == "" {
-			e.undescribed = append(e.undescribed, t.Name()+"."+key)
+			e.undescribed = append(e.undescribed, field.Owner.Name()+"."+key)
 		}
 		s.Properties[key], s.PropertyOrder = property, append(s.PropertyOrder, key)
 		// A missing list, count or text stands for an empty one.
-		if options == "" && (field.Type.Kind() == reflect.String && key != "text" || key == "pbp" || key == "level" || key == "contain") {
+		if !field.Optional && (field.Type.Kind() == reflect.String && key != "text" || key == "pbp" || key == "level" || key == "contain") {
 			s.Required = append(s.Required, key)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/standard"
 )
 
 // The validator takes JSON as encoding/json decodes it, hence any.
@@ -46,7 +47,7 @@ func validDocuments(t *testing.T) map[string]object {
 			if text, _ := os.ReadFile(path); filepath.Ext(path) == ".json" && json.Unmarshal(text, &file) == nil {
 				objectsIn(file, func(o object) {
 					text, _ := json.Marshal(o)
-					if doc, err := policy.Parse("p.json", text); err == nil {
+					if doc, err := policy.Parse("p.json", text, standard.Vocabularies()...); err == nil {
 						found[fmt.Sprintf("level %d in %s, %.15s", doc.Level(), path, doc.Hash())] = o
 					} else if filepath.Base(filepath.Dir(path)) == "profiles" && o["pbp"] != nil {
 						found[path] = o
@@ -89,7 +90,7 @@ func TestTheEditorSchemaTakesTheVectorsAndRefusesEachMisspeltKey(t *testing.T) {
 			for _, key := range keys {
 				o[key+"z"] = o[key] // beside the right one, so that no required key is missed instead
 				text, _ := json.Marshal(doc)
-				if _, err := policy.Parse("p.json", text); err != nil && resolved.Validate(doc) == nil {
+				if _, err := policy.Parse("p.json", text, standard.Vocabularies()...); err != nil && resolved.Validate(doc) == nil {
 					t.Errorf("%s: the key %sz is accepted", name, key)
 				}
 				delete(o, key+"z")

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 func main() {
@@ -18,12 +20,20 @@ func main() {
 	}
 	files, err := contracts()
 	for name, text := range files {
-		if err == nil {
-			err = os.WriteFile(filepath.Join(os.Args[1], name), text, 0o644)
+		if path := filepath.Join(os.Args[1], name); err == nil && !holds(path, text) {
+			err = os.WriteFile(path, text, 0o644)
 		}
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "schemas:", err)
 		os.Exit(1)
 	}
+}
+
+// holds reports whether a file has the same JSON, in whatever order. Then it has the same hash, and is left as it is.
+func holds(path string, text []byte) bool {
+	have, _ := os.ReadFile(path) // a missing file has no hash
+	old, _ := policy.HashJSON(have)
+	hash, err := policy.HashJSON(text)
+	return err == nil && hash == old
 }

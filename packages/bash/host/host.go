@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/door/hook"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -41,7 +42,7 @@ func (d *door) Bind() error {
 	d.shared = d.holdShared()
 	d.shared.HeldBy = d.Door.Name
 	for _, row := range d.Door.Rows {
-		if row.Op == policy.OpArgs {
+		if row.Op == bashrules.OpArgs {
 			d.Warnings = append(d.Warnings, fmt.Sprintf("the row %q is only an expectation: %s", row.Op+" "+policy.Op(row.Resource), argsNote))
 		}
 	}
@@ -55,7 +56,7 @@ func (d *door) Hold(row policy.Row, usual policy.Hold) policy.Hold {
 	switch {
 	case row.Op == policy.OpExec && d.session.Bare:
 		return heldButForLoader
-	case row.Op == policy.OpArgs:
+	case row.Op == bashrules.OpArgs:
 		return policy.Hold{HeldBy: d.Door.Name, Barrier: policy.Expectation, Note: argsNote}
 	case !d.isShell:
 		return d.shared

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door/hook"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -23,7 +24,7 @@ func (*door) Uncovered(policy.Row) string {
 // HoldApp gives the mask of a journal the hold of its database's, since a launch makes the file if it has to.
 func (d *door) HoldApp(row policy.Row) (_ policy.Hold, ok bool) {
 	file := policy.QuotePattern(d.Written.Root)
-	if row.Op != policy.OpHide || !slices.Contains(policy.SQLiteCompanions(file), row.Resource) {
+	if row.Op != policy.OpHide || !slices.Contains(dbrules.SideFiles(file), row.Resource) {
 		return policy.Hold{}, false
 	}
 	return d.session.App.Hold(policy.Row{Op: policy.OpHide, Resource: file}), true
@@ -32,15 +33,15 @@ func (d *door) HoldApp(row policy.Row) (_ policy.Hold, ok bool) {
 // holdAll says whether the door is the only way to its database.
 func (d *door) holdAll() policy.Hold {
 	app, hold := d.session.App, policy.Hold{HeldBy: d.Door.Name, Barrier: policy.Boundary}
-	if i := slices.IndexFunc(d.Door.Rows, func(r policy.Row) bool { return r.Op == policy.OpPostgres }); i >= 0 {
-		server, _ := policy.ParsePostgres(d.Door.Rows[i].Resource) // the document's check has seen to it
+	if i := slices.IndexFunc(d.Door.Rows, func(r policy.Row) bool { return r.Op == dbrules.OpPostgres }); i >= 0 {
+		server, _ := dbrules.ParsePostgres(d.Door.Rows[i].Resource) // the document's check has seen to it
 		if around := d.wayTo(server.Site); around != "" {
 			return hook.Unheld("the app can reach the server without the door, by the row " + around)
 		}
 		if roots, _ := d.session.Paths.Resolve(server.Roots); server.Roots != "" && app.Reach(roots.Real).Write {
 			return hook.Unheld("the app can write sslrootcert, and so choose who is sent the password")
 		}
-		if !server.Verified && !policy.IsLoopback(server.Site.Host) {
+		if !server.Verified && !dbrules.IsLoopback(server.Site.Host) {
 			hold.Note = "the server's certificate is not checked; take sslmode out of the URL"
 		}
 	}
@@ -60,18 +61,18 @@ func (d *door) holdAll() policy.Hold {
 // wayTo names a row that lets the app, or its commands, reach a server.
 func (d *door) wayTo(server policy.Site) string {
 	for _, row := range d.session.Rows() {
-		if policy.MayCallKMS(row.Subject) { // it is a door's
+		if !d.session.Level1.Vocabularies().RunsAgentCode(row.Subject) { // it is a door's
 			continue
 		}
 		if port, err := row.Port(); err == nil && row.Op == policy.OpConnect && port == int(server.Port) {
 			return row.String()
 		}
-		if row.Op == policy.OpSocket && policy.IsLoopback(server.Host) && strings.Contains(strings.ToLower(row.Resource), "pgsql") {
+		if row.Op == policy.OpSocket && dbrules.IsLoopback(server.Host) && strings.Contains(strings.ToLower(row.Resource), "pgsql") {
 			return row.String()
 		}
 		site, err := row.Site()
 		suffix, wild := strings.CutPrefix(site.Host, "*")
-		same := site.Host == server.Host || policy.IsLoopback(site.Host) && policy.IsLoopback(server.Host) || wild && !policy.IsLoopback(server.Host) && strings.HasSuffix(server.Host, suffix)
+		same := site.Host == server.Host || dbrules.IsLoopback(site.Host) && dbrules.IsLoopback(server.Host) || wild && !dbrules.IsLoopback(server.Host) && strings.HasSuffix(server.Host, suffix)
 		if err == nil && strings.HasPrefix(row.Door, "sharness.net.") && site.Port == server.Port && same {
 			return row.String()
 		}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door/hook"
 	"github.com/sharness-ai/sharness-go/packages/door/roots"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
@@ -46,7 +47,7 @@ type door struct {
 func (Hook) Attach(s *hook.Session, n *hook.Node) hook.Door {
 	d := &door{Node: n, session: s}
 	if file := s.Paths.Expand(n.Written.Root); d.hasJournals() && canCreateIn(filepath.Dir(file)) {
-		n.Creates = policy.SQLiteCompanions(file)
+		n.Creates = dbrules.SideFiles(file)
 	}
 	return d
 }
@@ -69,7 +70,7 @@ func (d *door) Bind() error {
 			return fmt.Errorf("%s: the database %q cannot be used: %w", d.Door.Name, root, err)
 		}
 		d.Door.Root = p.Real
-		d.Replaceable = policy.SQLiteCompanions(p.Real) // every program that uses the database removes and remakes them
+		d.Replaceable = dbrules.SideFiles(p.Real) // every program that uses the database removes and remakes them
 	}
 	if !d.needsMasks() {
 		d.Creates = nil
@@ -93,7 +94,7 @@ func (d *door) needsMasks() bool {
 // CheckReview refuses a door that could change a file under review. The door has no
 // view, since SQLite's locks there would not meet those of other programs.
 func (d *door) CheckReview(folders []string) (warning string, _ error) {
-	changes := slices.ContainsFunc(d.Door.Rows, func(r policy.Row) bool { return r.Op != policy.OpSelect && r.Op != policy.OpPostgres })
+	changes := slices.ContainsFunc(d.Door.Rows, func(r policy.Row) bool { return r.Op != dbrules.OpSelect && r.Op != dbrules.OpPostgres })
 	if d.Door.Mode != policy.Live || !changes {
 		return "", nil
 	}
@@ -131,7 +132,7 @@ func (d *door) Configure() (startup.Extra, []*os.File, error) {
 		}
 	}
 	for _, row := range d.Door.Rows {
-		if server, err := policy.ParsePostgres(row.Resource); err == nil && server.Mode == "verify-full" && server.Roots == "" {
+		if server, err := dbrules.ParsePostgres(row.Resource); err == nil && server.Mode == "verify-full" && server.Roots == "" {
 			var system roots.Store
 			system.AddSystem()
 			own, _ := roots.OfCaller(d.session)

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 )
 
 // journals keeps an app from the files that SQLite puts beside a database. It holds them
@@ -47,7 +47,7 @@ func holdJournals(path, state string) (*journals, error) {
 }
 
 func (s *journals) hold(masked []string, alone bool) (now []string, _ error) {
-	for _, name := range policy.SQLiteCompanions(s.path) {
+	for _, name := range dbrules.SideFiles(s.path) {
 		switch id := identity(name); {
 		case len(masked) == 0 || slices.Contains(masked, id):
 		case !alone && (id != "" || canCreateIn(filepath.Dir(name))):
@@ -62,7 +62,7 @@ func (s *journals) hold(masked []string, alone bool) (now []string, _ error) {
 	}
 	s.reader = openDatabase(s.path)
 	s.reader.await(unix.F_RDLCK, shared)
-	for _, name := range append(policy.SQLiteCompanions(s.path), s.path) {
+	for _, name := range append(dbrules.SideFiles(s.path), s.path) {
 		if err := place(name, database); err != nil {
 			return nil, err
 		}
@@ -165,7 +165,7 @@ func (s *journals) release() (warnings []string, _ error) {
 	defer s.close()
 	s.reader.Close()
 	err := s.record.update(func(masked []string, alone bool) ([]string, error) {
-		for _, name := range policy.SQLiteCompanions(s.path) {
+		for _, name := range dbrules.SideFiles(s.path) {
 			if !slices.Contains(masked, identity(name)) && s.suspect(name) {
 				warnings = append(warnings, replayWarning(name))
 			}
@@ -185,7 +185,7 @@ func (s *journals) sweep() {
 	db := openDatabase(s.path)
 	defer db.Close()
 	alone := db.take(unix.F_WRLCK, exclusive) || !db.writable && !db.heldByOther(exclusive)
-	for _, name := range policy.SQLiteCompanions(s.path) {
+	for _, name := range dbrules.SideFiles(s.path) {
 		inUse := !alone && db.isWAL() != (name == s.path+"-journal")
 		if !inUse && !s.replayable(name) {
 			_ = os.Remove(name) // one that stays does no harm

@@ -17,7 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	dbdoor "github.com/sharness-ai/sharness-go/packages/db"
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 )
 
 // ledgerLock is the advisory lock of every door on one database: "sharness" in ASCII.
@@ -45,7 +45,7 @@ func (e engine) Close() {
 // Begin tries twice, since a kept connection may have been lost while it was idle.
 func (e engine) Begin(ctx context.Context, access dbdoor.Access) (dbdoor.Tx, error) {
 	if e.pool == nil {
-		return nil, fmt.Errorf("%w: neither a postgres row nor $%s names a server", dbdoor.ErrUnreachable, policy.PostgresVariable)
+		return nil, fmt.Errorf("%w: neither a postgres row nor $%s names a server", dbdoor.ErrUnreachable, dbrules.PostgresVariable)
 	}
 	// Read committed, so that what follows the lock sees all that came before it.
 	sql := "BEGIN ISOLATION LEVEL READ COMMITTED"

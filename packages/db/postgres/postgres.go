@@ -23,6 +23,7 @@ import (
 
 	dbdoor "github.com/sharness-ai/sharness-go/packages/db"
 	dbhost "github.com/sharness-ai/sharness-go/packages/db/host"
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -39,7 +40,7 @@ var emits []byte
 // Door returns the node.
 func Door() door.Door {
 	d := dbdoor.Door("sharness.db.postgres", policy.Live, emits, open)
-	d.Settings = []policy.Op{policy.OpPostgres}
+	d.Settings = []policy.Op{dbrules.OpPostgres}
 	return d
 }
 
@@ -47,8 +48,8 @@ func Door() door.Door {
 func Main() { Door().Main() }
 
 func open(setup *door.Setup) (dbdoor.Target, error) {
-	url, secret := os.Getenv(policy.PostgresVariable), ""
-	if i := slices.IndexFunc(setup.Policy.Rows, func(r policy.Row) bool { return r.Op == policy.OpPostgres }); i >= 0 {
+	url, secret := os.Getenv(dbrules.PostgresVariable), ""
+	if i := slices.IndexFunc(setup.Policy.Rows, func(r policy.Row) bool { return r.Op == dbrules.OpPostgres }); i >= 0 {
 		row := setup.Policy.Rows[i]
 		if url = row.Resource; row.Where != nil {
 			secret = row.Where.Secret
@@ -70,7 +71,7 @@ func open(setup *door.Setup) (dbdoor.Target, error) {
 }
 
 func configure(setup *door.Setup, url, secret string) (*pgxpool.Config, error) {
-	server, err := policy.ParsePostgres(url)
+	server, err := dbrules.ParsePostgres(url)
 	if err != nil {
 		return nil, err
 	}

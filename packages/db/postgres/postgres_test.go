@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -30,8 +31,8 @@ func TestAServerThatHangsUpIsA502(t *testing.T) {
 		}
 	}()
 	node := doortest.Start(t, Door(), doortest.Options{Secrets: map[string]string{"PW": "hunter2"}, Rows: []policy.Row{
-		{Resource: "postgres://u@" + listener.Addr().String() + "/d", Op: policy.OpPostgres, Where: &policy.Where{Secret: "PW"}},
-		{Resource: "/", Op: policy.OpSelect},
+		{Resource: "postgres://u@" + listener.Addr().String() + "/d", Op: dbrules.OpPostgres, Where: &policy.Where{Secret: "PW"}},
+		{Resource: "/", Op: dbrules.OpSelect},
 	}})
 	status, answer := node.Call("POST", "/v0/select", `{"table":"t"}`)
 	if status != http.StatusBadGateway || !strings.Contains(answer, "cannot be reached") || strings.Contains(answer, "hunter2") {
@@ -47,7 +48,7 @@ func TestABadURLStopsTheDoorUnquoted(t *testing.T) {
 		"postgres://u@localhost/d?sslmode=hunter2":  "sslmode is one of",
 		"host=localhost password=hunter2":           "is written as",
 	} {
-		_, err := doortest.Try(t, Door(), doortest.Options{Rows: []policy.Row{{Resource: url, Op: policy.OpPostgres}}})
+		_, err := doortest.Try(t, Door(), doortest.Options{Rows: []policy.Row{{Resource: url, Op: dbrules.OpPostgres}}})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", url, err)
 		}

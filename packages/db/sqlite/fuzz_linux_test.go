@@ -10,6 +10,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	dbdoor "github.com/sharness-ai/sharness-go/packages/db"
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -17,7 +18,7 @@ import (
 
 // inMemory starts a door on a database of its own.
 func inMemory(t testing.TB, schema, tables string) *doortest.Node {
-	var entries []policy.Table
+	var entries []dbrules.Table
 	if err := json.Unmarshal([]byte("["+tables+"]"), &entries); err != nil {
 		t.Fatal(err)
 	}
@@ -109,8 +110,8 @@ func same(a, b jsontext.Value) bool {
 	if a.Kind() == '0' && b.Kind() == '0' {
 		return dbdoor.Value{Kind: dbdoor.Decimal, Text: string(a)}.Number().Cmp(dbdoor.Value{Kind: dbdoor.Decimal, Text: string(b)}.Number()) == 0
 	}
-	if x, isBytes := policy.BytesOf(a); isBytes {
-		y, _ := policy.BytesOf(b)
+	if x, isBytes := dbrules.BytesOf(a); isBytes {
+		y, _ := dbrules.BytesOf(b)
 		return string(x) == string(y)
 	}
 	return a.Canonicalize() == nil && b.Canonicalize() == nil && string(a) == string(b)

@@ -13,9 +13,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/ncruces/go-sqlite3"
 
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 func TestMain(m *testing.M) { doortest.Main(m, Door()) }
@@ -53,7 +53,7 @@ func newShop(t *testing.T, schema string) shop {
 
 // options takes the entries of a level-3 "tables".
 func (s shop) options(tables string) (o doortest.Options) {
-	var entries []policy.Table
+	var entries []dbrules.Table
 	must(s.T, json.Unmarshal([]byte("["+tables+"]"), &entries, json.RejectUnknownMembers(true)))
 	for _, entry := range entries {
 		o.Rows = append(o.Rows, entry.Rows()...)

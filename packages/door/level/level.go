@@ -20,8 +20,9 @@ type Compiler[From, To policy.Body] struct {
 	Level int
 	// Files holds ACCEPTS.json, EMITS.json and vectors/cases.json.
 	Files fs.FS
-	// Compile is given the document's content and its hash.
-	Compile func(From, policy.Hash) (To, error)
+	Doors policy.Vocabularies
+	// Compile is given the doors, the document's content and its hash.
+	Compile func(policy.Vocabularies, From, policy.Hash) (To, error)
 	// Flags are the level's own, for serve.
 	Flags []door.Flag
 }
@@ -59,7 +60,7 @@ func Open(routes map[policy.Op]door.Handler) func(door.Setup) (door.Service, err
 }
 
 func (c Compiler[From, To]) compile(_ context.Context, r *door.Request) (door.Reply, error) {
-	doc, err := policy.Parse("", r.JSON)
+	doc, err := policy.Parse("", r.JSON, c.Doors...)
 	if err != nil {
 		return refuse(err)
 	}
@@ -68,9 +69,9 @@ func (c Compiler[From, To]) compile(_ context.Context, r *door.Request) (door.Re
 		return refuse(fmt.Errorf("it is of level %d, not %d", doc.Level(), c.Level))
 	}
 	r.Resource = string(doc.Hash())
-	to, err := c.Compile(from, doc.Hash())
+	to, err := c.Compile(c.Doors, from, doc.Hash())
 	if err == nil {
-		doc, err = policy.New(to)
+		doc, err = policy.New(to, c.Doors...)
 	}
 	if err != nil {
 		return refuse(err)

@@ -105,7 +105,7 @@ func (r *Remote) Compile(doc *policy.Document) (*policy.Document, error) {
 	if err := json.Unmarshal(body, &link); err != nil || link.Document.Kind() != '{' {
 		return nil, errors.New(`answered with something other than {"level","hash","document"}`)
 	}
-	answer, err := policy.Parse("", link.Document)
+	answer, err := policy.Parse("", link.Document, doc.Vocabularies()...)
 	if err != nil {
 		return nil, fmt.Errorf("answered with an invalid document: %w", err)
 	} else if answer.Level() != link.Level || answer.Hash() != link.Hash {

@@ -88,6 +88,9 @@ func Beyond(role string, doors []policy.Door, edges []policy.Edge) (far []policy
 	return slices.DeleteFunc(slices.Clone(doors), func(d policy.Door) bool { return !slices.Contains(reached[1:], d.Role()) }), ways
 }
 
+// opReply is the one op whose rows are a sequence.
+const opReply policy.Op = "reply"
+
 // hashOf is the hash of an object whose keys are the rows' hashes, so their order
 // does not count. Each value has a 0 for each time that the row is there or, since a
 // twin's replies are a sequence, the reply's place in it.
@@ -103,7 +106,7 @@ func hashOf(rows []policy.Row) (policy.Hash, error) {
 			return "", err
 		}
 		place := 0
-		if row.Op == policy.OpReply {
+		if row.Op == opReply {
 			replies++
 			place = replies
 		}

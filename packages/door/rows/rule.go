@@ -78,7 +78,7 @@ var bearsOn = map[string]Effect{
 // checkScope refuses a condition that is unknown here, or could never bear on the row's op.
 func (r *rule) checkScope(own Extension) error {
 	w := r.where
-	for _, key := range w.Conditions() {
+	for _, key := range w.Keys() {
 		if r.judged&(bearsOn[key]|own.BearsOn[key]) == 0 {
 			return fmt.Errorf("%s has no meaning for this op", key)
 		}

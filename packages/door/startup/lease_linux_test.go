@@ -22,7 +22,7 @@ func TestALentSocketLastsUntilItIsRetired(t *testing.T) {
 	}
 	defer ours.Close()
 	defer theirs.Close()
-	retire, err := link.Lend(policy.FaceSites, policy.RoleBash, theirs)
+	retire, err := link.Lend(policy.FaceSites, "bash", theirs)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,7 +32,7 @@ func TestALentSocketLastsUntilItIsRetired(t *testing.T) {
 	}
 	defer socket.Close()
 	ctx := socket.Context(t.Context())
-	if socket.Face != policy.FaceSites || socket.Subject != policy.RoleBash || ctx.Err() != nil {
+	if socket.Face != policy.FaceSites || socket.Subject != "bash" || ctx.Err() != nil {
 		t.Fatalf("got the face %q for %q, ended: %v", socket.Face, socket.Subject, ctx.Err())
 	}
 	retire()

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
 	"github.com/sharness-ai/sharness-go/packages/fs/disk"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -180,7 +181,7 @@ func TestGuardsUnderTheRootOfTheHost(t *testing.T) {
 	ledger := dir + "/ledger"
 	node := doortest.Start(t, disk.Door(), doortest.Options{Root: "/", Rows: []policy.Row{
 		{Resource: "/", Op: "*", Where: &policy.Where{Within: []string{ledger}}},
-		{Resource: ledger, Op: "*", Where: policy.Guard{AppendOnly: true}.Where()},
+		{Resource: ledger, Op: "*", Where: fsrules.Guard{AppendOnly: true}.Where()},
 	}})
 	expect(t, node, "POST", ledger+"/append", "1\n", 201)
 	expect(t, node, "PUT", ledger, "", 403)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/hook"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -73,7 +74,7 @@ func (d *door) Bind() (err error) {
 	d.Door.Rows = slices.Clone(d.Door.Rows)
 	for i := range d.Door.Rows {
 		row := &d.Door.Rows[i]
-		if slices.Contains(policy.BucketOps(), row.Op) {
+		if slices.Contains(fsrules.BucketOps(), row.Op) {
 			continue
 		}
 		bind(&row.Resource, onHost)
@@ -94,7 +95,7 @@ func (d *door) Bind() (err error) {
 func (*door) Hold(_ policy.Row, usual policy.Hold) policy.Hold { return usual }
 
 func (d *door) Uncovered(policy.Row) string {
-	if d.Door.Name == policy.NodeS3 {
+	if d.Door.Name == fsrules.NodeS3 {
 		return "what others do to the bucket, and a key for it in a file that the app can read"
 	}
 	return "writes by processes outside the sandbox"

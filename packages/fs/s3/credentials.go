@@ -8,7 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 )
 
 // keepFor is how long credentials are used before the kms is asked again.
@@ -16,7 +16,7 @@ const keepFor = 10 * time.Second
 
 // credentials come from the kms, and from nowhere else.
 type credentials struct {
-	names  policy.BucketSecrets
+	names  fsrules.BucketSecrets
 	unwrap func(ctx context.Context, name string) ([]byte, error)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/fs/s3/s3test"
 	"github.com/sharness-ai/sharness-go/packages/net/direct"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -31,7 +32,7 @@ type node struct {
 	t *testing.T
 }
 
-func start(t *testing.T, b policy.Bucket, o doortest.Options) node {
+func start(t *testing.T, b fsrules.Bucket, o doortest.Options) node {
 	t.Helper()
 	site, err := b.Site()
 	must(t, err)
@@ -41,7 +42,7 @@ func start(t *testing.T, b policy.Bucket, o doortest.Options) node {
 	return startOver(t, net.Client(row.Subject), b, o)
 }
 
-func startOver(t *testing.T, net *door.Client, b policy.Bucket, o doortest.Options) node {
+func startOver(t *testing.T, net *door.Client, b fsrules.Bucket, o doortest.Options) node {
 	t.Helper()
 	d := Door()
 	d.Open = func(setup door.Setup) (door.Service, error) {

@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 )
 
 // mock is one bucket in Amazon's manner, which SeaweedFS does not have: any key,
@@ -36,11 +36,11 @@ type stored struct {
 	header http.Header
 }
 
-func newMock(t *testing.T) (*mock, policy.Bucket) {
+func newMock(t *testing.T) (*mock, fsrules.Bucket) {
 	m := &mock{objects: map[string]stored{}, uploads: map[string]*stored{}}
 	server := httptest.NewServer(m)
 	t.Cleanup(server.Close)
-	return m, policy.Bucket{Name: "books", Endpoint: server.URL}
+	return m, fsrules.Bucket{Name: "books", Endpoint: server.URL}
 }
 
 func (m *mock) locked(do func()) {

@@ -23,6 +23,7 @@ import (
 	fsdoor "github.com/sharness-ai/sharness-go/packages/fs"
 	"github.com/sharness-ai/sharness-go/packages/fs/internal/memory"
 	"github.com/sharness-ai/sharness-go/packages/fs/internal/objectkey"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -37,7 +38,7 @@ var emits []byte
 
 // Door returns the node.
 func Door() door.Door {
-	return fsdoor.DoorWith(policy.NodeS3, policy.Live, emits, policy.BucketOps(), open)
+	return fsdoor.DoorWith(fsrules.NodeS3, policy.Live, emits, fsrules.BucketOps(), open)
 }
 
 // Main is the program sharness-ai-fs-s3.
@@ -54,7 +55,7 @@ type bucket struct {
 }
 
 func open(setup door.Setup) (fsdoor.Target, error) {
-	b, _, err := policy.BucketOf(setup.Policy.Rows)
+	b, _, err := fsrules.BucketOf(setup.Policy.Rows)
 	switch {
 	case err != nil:
 		return nil, err

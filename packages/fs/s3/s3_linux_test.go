@@ -17,6 +17,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/fs/s3/s3test"
 	"github.com/sharness-ai/sharness-go/packages/net/direct"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -191,7 +192,7 @@ func TestTheSDKAsksForTheSiteThatLevel3Allows(t *testing.T) {
 		return service, err
 	}
 	net := doortest.Start(t, d, doortest.Options{Peers: []string{"fs/s3"}}).Client("fs/s3")
-	for want, b := range map[string]policy.Bucket{
+	for want, b := range map[string]fsrules.Bucket{
 		"https://books.s3.us-east-1.amazonaws.com/f":         {Name: "books"},
 		"https://s3.eu-west-1.amazonaws.com/my.books/f":      {Name: "my.books", Region: "eu-west-1"},
 		"https://books.s3.cn-north-1.amazonaws.com.cn/a/b/f": {Name: "books", Region: "cn-north-1", Prefix: "a/b"},

@@ -6,14 +6,14 @@ import (
 	"testing"
 
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/fs/s3/s3test"
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 func TestOnSeaweedFS(t *testing.T) {
 	server := s3test.Start(t)
 	server.MakeBucket(t, "books")
-	b := policy.Bucket{Name: "books", Endpoint: server.URL}
+	b := fsrules.Bucket{Name: "books", Endpoint: server.URL}
 	onServer(t, b)
 
 	wrong := keys()

@@ -13,13 +13,14 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/conformance"
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/fs/s3/twin"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // onServer runs what must hold on any server, each case beneath a prefix of its own.
-func onServer(t *testing.T, b policy.Bucket) {
-	for name, test := range map[string]func(*testing.T, policy.Bucket){
+func onServer(t *testing.T, b fsrules.Bucket) {
+	for name, test := range map[string]func(*testing.T, fsrules.Bucket){
 		"vectors": vectors, "appends": appendsFromTwoDoors, "races": rulesUnderRaces, "large": largeFiles, "pages": pages,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -30,7 +31,7 @@ func onServer(t *testing.T, b policy.Bucket) {
 	}
 }
 
-func vectors(t *testing.T, b policy.Bucket) {
+func vectors(t *testing.T, b fsrules.Bucket) {
 	own, err := os.ReadFile("vectors/bucket.json")
 	must(t, err)
 	doortest.Conform(t, twin.Door(), "", own)
@@ -44,7 +45,7 @@ func vectors(t *testing.T, b policy.Bucket) {
 }
 
 // together calls do from n goroutines, in turn with each of two doors, and counts the 201s.
-func together(t *testing.T, b policy.Bucket, rows []policy.Row, n int, do func(door node, i int) int) (node, int) {
+func together(t *testing.T, b fsrules.Bucket, rows []policy.Row, n int, do func(door node, i int) int) (node, int) {
 	doors := []node{start(t, b, doortest.Options{Rows: rows}), start(t, b, doortest.Options{Rows: rows})}
 	var made atomic.Int32
 	var all sync.WaitGroup
@@ -61,7 +62,7 @@ func together(t *testing.T, b policy.Bucket, rows []policy.Row, n int, do func(d
 	return doors[0], int(made.Load())
 }
 
-func appendsFromTwoDoors(t *testing.T, b policy.Bucket) {
+func appendsFromTwoDoors(t *testing.T, b fsrules.Bucket) {
 	const writers = 100
 	door, made := together(t, b, nil, writers, func(door node, i int) int {
 		return door.status("POST", "log/append", fmt.Sprintf("%03d\n", i))
@@ -73,7 +74,7 @@ func appendsFromTwoDoors(t *testing.T, b policy.Bucket) {
 	}
 }
 
-func rulesUnderRaces(t *testing.T, b policy.Bucket) {
+func rulesUnderRaces(t *testing.T, b fsrules.Bucket) {
 	const files = 20
 	appendOnly := []policy.Row{{Resource: "/", Op: "*", Where: &policy.Where{AppendOnly: true}}}
 	create := func(door node, i int) int { return door.status("PUT", fmt.Sprint("once/", i/2), fmt.Sprint(i)) }
@@ -90,7 +91,7 @@ func rulesUnderRaces(t *testing.T, b policy.Bucket) {
 	}
 }
 
-func largeFiles(t *testing.T, b policy.Bucket) {
+func largeFiles(t *testing.T, b fsrules.Bucket) {
 	var text strings.Builder
 	for i := 0; text.Len() < partSize+1000; i++ {
 		fmt.Fprintln(&text, i, strings.Repeat(".", 100))
@@ -104,7 +105,7 @@ func largeFiles(t *testing.T, b policy.Bucket) {
 }
 
 // pages compares listings with the twin's, over names that S3 and the door order differently.
-func pages(t *testing.T, b policy.Bucket) {
+func pages(t *testing.T, b fsrules.Bucket) {
 	live, model := start(t, b, doortest.Options{}), node{doortest.Start(t, twin.Door(), doortest.Options{}), t}
 	paths := []string{"m/x", "m-/x", "m-0990/x", "m-0990.d/y/z", "n"}
 	for i := range 1020 {

@@ -183,9 +183,9 @@ func writable(r state.Inputs, name string) bool {
 
 // documentHash is what the first release recorded in place of a digest.
 func documentHash(in policy.Input) policy.Hash {
-	if docs, _, err := in.Chain(); err == nil {
+	if docs, _, err := in.Chain(nil); err == nil {
 		return docs[0].Hash()
-	} else if file, err := in.Profile(); err == nil {
+	} else if file, err := in.Profile(nil); err == nil {
 		return file.Hash
 	}
 	return in.Digest()

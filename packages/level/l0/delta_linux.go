@@ -44,14 +44,14 @@ func (d *deltaCounter) asked(t resource) (bool, string) {
 		} else if row.Op == policy.OpHide || row.Op == policy.OpReadOnly || row.Op == policy.OpShield {
 			return false, "in spite of " + row.String()
 		}
-		return !row.Stock || !sentence, row.String() + ", from " + row.From
+		return !row.Builtin || !sentence, row.String() + ", from " + row.From
 	case policy.OpSocket:
 		for _, row := range d.chain.Rows() {
 			if row.Op != policy.OpSocket || row.Door != "" || row.Subject != "" {
 				continue
 			}
 			if p, _ := d.host.Paths.Resolve(row.Resource); policy.Within(name, p.Real) { // where it is, or would be
-				return !row.Stock || !sentence, row.String() + ", from " + row.From
+				return !row.Builtin || !sentence, row.String() + ", from " + row.From
 			}
 		}
 		return false, "its name can be seen; probe does not connect to it"

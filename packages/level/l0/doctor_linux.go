@@ -41,7 +41,7 @@ func inspectCaps(host launcher.Host) (*launcher.Report, error) {
 	doc, err := policy.New(&policy.Nouns{
 		PBP: policy.Version, ID: "doctor",
 		Grants: policy.Grants{Process: policy.Process{MaxMemoryMB: new(int64(1024)), MaxPids: new(int64(1024))}},
-	})
+	}, host.Doors...)
 	if err != nil {
 		return nil, err
 	}

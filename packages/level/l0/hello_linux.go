@@ -103,19 +103,19 @@ func decode(output []byte, err error) (attempts, error) {
 }
 
 func (m *Measurement) contain(host launcher.Host, c *canaries, command []string, ready func()) ([]byte, error) {
-	var commands *policy.Commands
+	var keys policy.Keys
 	if c.Profile == Orchestrator { // like an agent, it has a program of its own, and so the loader
-		commands = &policy.Commands{App: policy.AppOnly{Exec: []string{"/bin/true"}}}
+		keys = policy.Keys{"commands": []byte(`{"app":{"exec":["/bin/true"]}}`)}
 	}
 	doc, err := policy.New(&policy.Role{
 		PBP: policy.Version, Level: 4, Profile: c.Profile, ID: "hello", Blanks: policy.Blanks{Workspace: c.path("workspace")},
 		With: []policy.Fragment{{Level: 3, Grants: policy.Grants{
-			Commands: commands,
-			Home:     &policy.Home{Name: policy.HomeTemporary},
-			Files:    policy.Files{Read: []string{c.path("readable")}},
-			Network:  &policy.Network{Sites: []string{"localhost:" + strconv.Itoa(c.Listed)}},
+			Keys:    keys,
+			Home:    &policy.Home{Name: policy.HomeTemporary},
+			Files:   policy.Files{Read: []string{c.path("readable")}},
+			Network: &policy.Network{Sites: []string{"localhost:" + strconv.Itoa(c.Listed)}},
 		}}},
-	})
+	}, host.Doors...)
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func Node(host launcher.Host) door.Door {
 }
 
 func serveInspection(host launcher.Host, r *door.Request) (door.Reply, error) {
-	doc, err := policy.Parse("", r.JSON)
+	doc, err := policy.Parse("", r.JSON, host.Doors...)
 	if err != nil {
 		return level.Refuse("the document is not valid", err)
 	}

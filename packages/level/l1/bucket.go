@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -43,7 +44,7 @@ type statement struct {
 
 // bucketForm is a bucket with the app's rows for it.
 type bucketForm struct {
-	*policy.Bucket
+	*fsrules.Bucket
 	door  string
 	rules []policy.Row
 	// reads and writes are the paths that every "within" leaves.
@@ -81,7 +82,7 @@ func bucketPolicy(s *source) (draft, error) {
 
 func bucketIn(c chain.Chain) (*bucketForm, error) {
 	for _, p := range chain.Body[*policy.Mechanisms](c).Processes[1:] {
-		bucket, rules, err := policy.BucketOf(p.Door.Rows)
+		bucket, rules, err := fsrules.BucketOf(p.Door.Rows)
 		if err != nil {
 			return nil, err
 		} else if bucket != nil {
@@ -224,7 +225,7 @@ func (b *bucketForm) judge(row chain.Row) Verdict {
 	switch closes := w.Never || w.Within != nil; {
 	case row.Door != b.door:
 		return wider("a bucket policy does not confine a process")
-	case row.Op == policy.OpBucket, row.Op == policy.OpRegion, row.Op == policy.OpEndpoint:
+	case row.Op == fsrules.OpBucket, row.Op == fsrules.OpRegion, row.Op == fsrules.OpEndpoint:
 		return held
 	case w.Secret != "":
 		return wider("with no door, the app would hold the key")

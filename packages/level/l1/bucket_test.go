@@ -9,11 +9,12 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/standard"
 )
 
 func asBucketPolicy(t *testing.T, files, principal string) (Translation, error) {
 	t.Helper()
-	doc, err := policy.Parse("p.yaml", []byte("{pbp: 1, level: 3, id: p, files: "+files+"}"))
+	doc, err := policy.Parse("p.yaml", []byte("{pbp: 1, level: 3, id: p, files: "+files+"}"), standard.Vocabularies()...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,7 +11,9 @@ import (
 	"strconv"
 	"strings"
 
+	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/level/l1/internal/kube"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -96,7 +98,7 @@ func (c *cluster) checkOptions() error {
 func unfitForPod(d policy.Door) string {
 	switch {
 	case d.IsRemote():
-	case d.Role() == policy.RoleBash:
+	case d.Role() == bashrules.Name:
 		return "the bash door makes sandboxes, which a restricted Pod cannot"
 	case !strings.HasPrefix(d.Exec, "sharness-ai-") || strings.Contains(d.Exec, "/") || d.Args != nil:
 		return "the door is a program that the image does not have"
@@ -111,7 +113,7 @@ func rowsInPod(d policy.Door) []policy.Row {
 	rows := slices.Clone(d.Rows)
 	for i := range rows {
 		row := &rows[i]
-		if d.Vocabulary() != "fs" || slices.Contains(policy.BucketOps(), row.Op) {
+		if d.Vocabulary() != "fs" || slices.Contains(fsrules.BucketOps(), row.Op) {
 			continue
 		}
 		if row.Resource = inPod.Expand(row.Resource); row.Where != nil {
@@ -161,7 +163,7 @@ func (c *cluster) outsidePorts(role string) (ports []int) {
 		for _, row := range d.Rows {
 			if proxy, err := url.Parse(row.Resource); err == nil && row.Op == policy.OpProxy {
 				add(":" + cmp.Or(proxy.Port(), map[string]string{"http": "80", "https": "443"}[proxy.Scheme]))
-			} else if site, err := row.Site(); err == nil && !policy.Within(row.Subject, policy.RoleBash) {
+			} else if site, err := row.Site(); err == nil && !policy.Within(row.Subject, bashrules.Name) {
 				ports = append(ports, int(site.Port))
 			}
 		}
@@ -176,11 +178,11 @@ func (c *cluster) judge(row chain.Row) Verdict {
 	switch {
 	case c.omitted[role] != "":
 		return narrower(c.omitted[role])
-	case policy.Within(row.Subject, policy.RoleBash):
-		return narrower(c.omitted[policy.RoleBash])
+	case policy.Within(row.Subject, bashrules.Name):
+		return narrower(c.omitted[bashrules.Name])
 	case row.Op == policy.OpAsk:
 		return narrower("the NetworkPolicy opens only the listed sites' ports, and a request is approved in the door's own Pod")
-	case policy.Within(role, "net") && policy.InspectedHosts([]policy.Row{row.Row}) != nil:
+	case policy.Within(role, "net") && policy.InspectedHosts([]policy.Row{row.Row}, "") != nil:
 		return narrower("no authority lets the door read the app's own TLS, so the site is reached only by the door's /v0/fetch")
 	}
 	return Verdict{Fate: Held, PerReplica: row.CountsInMemory() || row.Where != nil && row.Where.Approval}

@@ -8,6 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -67,14 +69,13 @@ func TestKubernetesNetworkPoliciesMirrorTheEdges(t *testing.T) {
 }
 
 func TestKubernetesSaysWhatIsPerReplicaOrClosed(t *testing.T) {
-	result := translate(t, "kubernetes", "a", policy.Grants{
-		Model:    &policy.Model{Twin: true, Names: []string{"m"}, Calls: &policy.Count{Max: 3}},
-		Network:  &policy.Network{Sites: []string{"https://c.test/only"}},
-		Commands: &policy.Commands{Profiles: []string{policy.ProfileAnalyse}},
-	})
+	g := policy.Grants{Network: &policy.Network{Sites: []string{"https://c.test/only"}}}
+	llmrules.ModelKey.Set(&g.Keys, &llmrules.Model{Twin: true, Names: []string{"m"}, Calls: &policy.Count{Max: 3}})
+	bashrules.CommandsKey.Set(&g.Keys, &bashrules.Commands{Profiles: []string{bashrules.ProfileAnalyse}})
+	result := translate(t, "kubernetes", "a", g)
 	wantFates(t, result, map[string]Fate{"tls c.test:443/only": Narrower, `models / where {"names":["m"]}`: Held})
 	for _, row := range result.Rows {
-		if counts := row.Op == policy.OpCalls; row.PerReplica != counts || counts && !strings.Contains(result.Text, "restarts\n#   "+row.Name) {
+		if counts := row.Op == llmrules.OpCalls; row.PerReplica != counts || counts && !strings.Contains(result.Text, "restarts\n#   "+row.Name) {
 			t.Errorf("%s: per replica is %v in\n%s", row.Name, row.PerReplica, result.Summary())
 		}
 	}

@@ -13,11 +13,12 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/launcher/state"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
+	"github.com/sharness-ai/sharness-go/packages/standard"
 )
 
 func translate(t *testing.T, to, id string, g policy.Grants, env ...string) Translation {
 	t.Helper()
-	doc, err := policy.New(&policy.Nouns{PBP: 1, Level: 3, ID: id, Grants: g})
+	doc, err := policy.New(&policy.Nouns{PBP: 1, Level: 3, ID: id, Grants: g}, standard.Vocabularies()...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -96,7 +97,7 @@ func TestClaudeCodeOpensOnlyWhatItCanSpell(t *testing.T) {
 		Network: &policy.Network{
 			Sites:    []string{"a.test", "*.b.test", "https://c.test/only", "pinned.test", "d.test"},
 			Requests: []policy.Requests{{Site: "e.test", Methods: []string{"GET"}}},
-			Resolve:  map[string]string{"pinned.test": "192.0.2.1"},
+			Keys:     policy.Keys{"resolve": []byte(`{"pinned.test":"192.0.2.1"}`)},
 		},
 		Secrets: []string{"TOKEN@d.test"},
 	})

@@ -24,26 +24,24 @@ var (
 )
 
 // Node serves [Translate], for the forms that are the same on every host.
-func Node() door.Door {
+func Node(doors policy.Vocabularies) door.Door {
 	return door.Door{
 		Name: "sharness.level.l1", Mode: policy.Live, Accepts: accepts, Emits: emits, Vectors: vectors, Unbound: true,
-		Open: level.Open(map[policy.Op]door.Handler{"translate": serveTranslation}),
+		Open: level.Open(map[policy.Op]door.Handler{"translate": func(_ context.Context, r *door.Request) (door.Reply, error) {
+			t, err := translateRequest(doors, r)
+			if err != nil {
+				return level.Refuse("the document cannot be translated", err)
+			}
+			return door.JSON(http.StatusOK, t)
+		}}),
 	}
 }
 
-func serveTranslation(_ context.Context, r *door.Request) (door.Reply, error) {
-	t, err := translateRequest(r)
-	if err != nil {
-		return level.Refuse("the document cannot be translated", err)
-	}
-	return door.JSON(http.StatusOK, t)
-}
-
-func translateRequest(r *door.Request) (Translation, error) {
+func translateRequest(doors policy.Vocabularies, r *door.Request) (Translation, error) {
 	if slices.ContainsFunc(forms, func(f form) bool { return f.name == r.Path && f.local }) {
 		return Translation{}, errors.New("that form depends on the host that it is for; run `sharness-ai policy translate` there")
 	}
-	doc, err := policy.Parse("", r.JSON)
+	doc, err := policy.Parse("", r.JSON, doors...)
 	if err != nil {
 		return Translation{}, err
 	}

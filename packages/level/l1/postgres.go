@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -42,14 +43,14 @@ func postgres(s *source) (draft, error) {
 	role := roleFor(s.chain[0].ID())
 	var text strings.Builder
 	fmt.Fprintf(&text, "BEGIN;\nSET LOCAL standard_conforming_strings = on;\nSET LOCAL sharness.grantee = %s;\n%s\n", sqlText(role), postgresPrelude)
-	for _, op := range []policy.Op{policy.OpSelect, policy.OpInsert, policy.OpUpdate, policy.OpDelete} {
-		wide, everywhere := policy.TableLimits(rows, "/", op) // no table has that name
-		views := op == policy.OpSelect && (!policy.WithholdsRecords(rows) || !slices.ContainsFunc(rows, isOfEveryTable))
+	for _, op := range []policy.Op{dbrules.OpSelect, dbrules.OpInsert, dbrules.OpUpdate, dbrules.OpDelete} {
+		wide, everywhere := dbrules.TableLimits(rows, "/", op) // no table has that name
+		views := op == dbrules.OpSelect && (!dbrules.WithholdsRecords(rows) || !slices.ContainsFunc(rows, isOfEveryTable))
 		if everywhere && !needsDoor(wide) {
 			fmt.Fprintf(&text, "CALL pg_temp.sharness_allow_rest(%s, views => %t, named => %s);\n", sqlText(string(op)), views, sqlArray(tables))
 		}
 		for _, table := range tables {
-			if limits, granted := policy.TableLimits(rows, table, op); granted && !needsDoor(limits) {
+			if limits, granted := dbrules.TableLimits(rows, table, op); granted && !needsDoor(limits) {
 				text.WriteString(allowCall(table, op, views, limits))
 			}
 		}
@@ -62,11 +63,11 @@ func postgres(s *source) (draft, error) {
 }
 
 func isOfEveryTable(r policy.Row) bool {
-	return r.Resource == "/" && (r.Op == policy.OpSelect || r.Op == policy.OpAny)
+	return r.Resource == "/" && (r.Op == dbrules.OpSelect || r.Op == policy.OpAny)
 }
 
 func isTableRow(row chain.Row) bool {
-	return strings.HasPrefix(row.Door, "sharness.db.") && row.Op != policy.OpPostgres && (row.Subject == "" || row.Subject == policy.RoleApp)
+	return strings.HasPrefix(row.Door, "sharness.db.") && row.Op != dbrules.OpPostgres && (row.Subject == "" || row.Subject == policy.RoleApp)
 }
 
 func whereOf(row chain.Row) policy.Where {
@@ -76,8 +77,8 @@ func whereOf(row chain.Row) policy.Where {
 	return *row.Where
 }
 
-func needsDoor(limits []policy.TableLimit) bool {
-	return slices.ContainsFunc(limits, func(l policy.TableLimit) bool { return l.Approval })
+func needsDoor(limits []dbrules.TableLimit) bool {
+	return slices.ContainsFunc(limits, func(l dbrules.TableLimit) bool { return l.Approval })
 }
 
 func judgeInPostgres(row chain.Row) Verdict {
@@ -86,7 +87,7 @@ func judgeInPostgres(row chain.Row) Verdict {
 		return wider("this form holds tables alone, and does not confine the app")
 	case w.Never:
 		return held
-	case row.Op == policy.OpCreate:
+	case row.Op == dbrules.OpCreate:
 		return narrower("a role that makes a table owns it, so making tables is closed")
 	case w.Approval:
 		return narrower("the server cannot ask the person, so what needs approval is closed")
@@ -110,7 +111,7 @@ func roleFor(id string) string {
 	return "sharness_" + name
 }
 
-func allowCall(table string, op policy.Op, views bool, limits []policy.TableLimit) string {
+func allowCall(table string, op policy.Op, views bool, limits []dbrules.TableLimit) string {
 	var only, except, records, stored []string
 	computed := true
 	for _, l := range limits {
@@ -120,7 +121,7 @@ func allowCall(table string, op policy.Op, views bool, limits []policy.TableLimi
 			only = slices.DeleteFunc(only, func(c string) bool { return !slices.Contains(l.Columns, c) })
 		}
 		except, computed = slices.Concat(except, l.Hide, l.Frozen), computed && (len(l.Hide) == 0 || l.Columns != nil)
-		tests, _ := policy.ParseFilter(l.Records) // none if there are no records; the document's check has seen to the rest
+		tests, _ := dbrules.ParseFilter(l.Records) // none if there are no records; the document's check has seen to the rest
 		for _, test := range tests {
 			records = append(records, sqlTest(test))
 		}
@@ -141,19 +142,19 @@ func allowCall(table string, op policy.Op, views bool, limits []policy.TableLimi
 	add(only != nil, "listed", sqlArray(only))
 	add(except != nil, "hidden", sqlArray(except))
 	add(!computed, "computed", "false")
-	add(records != nil && op != policy.OpInsert, "existing", sqlText(strings.Join(records, " AND ")))
+	add(records != nil && op != dbrules.OpInsert, "existing", sqlText(strings.Join(records, " AND ")))
 	stored = append(records, stored...)
-	add(stored != nil && (op == policy.OpInsert || op == policy.OpUpdate), "stored", sqlText(strings.Join(stored, " AND ")))
+	add(stored != nil && (op == dbrules.OpInsert || op == dbrules.OpUpdate), "stored", sqlText(strings.Join(stored, " AND ")))
 	return "CALL pg_temp.sharness_allow(" + strings.ReplaceAll(strings.Join(arguments, ", "), " \n  ", "\n  ") + ");\n"
 }
 
-func sqlTest(t policy.Test) string {
+func sqlTest(t dbrules.Test) string {
 	var values []string
 	for _, v := range t.Values {
 		values = append(values, sqlValue(v))
 	}
 	switch list := strings.Join(values, ", "); {
-	case t.Is == policy.Contains:
+	case t.Is == dbrules.Contains:
 		return fmt.Sprintf("strpos(%s::text, %s) > 0", sqlName(t.Column), list)
 	case list == "":
 		return sqlName(t.Column) + " " + t.Is.Operator()
@@ -164,7 +165,7 @@ func sqlTest(t policy.Test) string {
 
 func sqlValue(v jsontext.Value) string {
 	var text string
-	if data, ok := policy.BytesOf(v); ok {
+	if data, ok := dbrules.BytesOf(v); ok {
 		return fmt.Sprintf(`'\x%x'`, data)
 	} else if json.Unmarshal(v, &text) == nil {
 		return sqlText(text)

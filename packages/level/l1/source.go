@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	kmsrules "github.com/sharness-ai/sharness-go/packages/kms/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -23,7 +24,7 @@ func newSource(c chain.Chain, o Options) *source {
 	o.Host.Paths = o.Host.PathsFor(c)
 	s := &source{Options: o, chain: c, app: chain.Body[*policy.Mechanisms](c).Processes[0], rows: c.Rows()}
 	for _, row := range s.rows {
-		if name, err := row.SecretName(); err == nil && policy.RoleOf(row.Door) == policy.RoleKMS && !slices.Contains(s.secrets, name) {
+		if name, err := row.SecretName(); err == nil && policy.RoleOf(row.Door) == kmsrules.Name && !slices.Contains(s.secrets, name) {
 			s.secrets = append(s.secrets, name)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	kmsrules "github.com/sharness-ai/sharness-go/packages/kms/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -44,7 +45,7 @@ func wider(why string) Verdict    { return Verdict{Fate: Wider, Why: why} }
 func needsSHarness(row chain.Row) Verdict {
 	_, notSite := row.Site()
 	switch {
-	case row.Where != nil && row.Where.Secret != "", policy.RoleOf(row.Door) == policy.RoleKMS:
+	case row.Where != nil && row.Where.Secret != "", policy.RoleOf(row.Door) == kmsrules.Name:
 		return narrower("nothing swaps a stand-in for a secret, so the app gets neither")
 	case notSite == nil:
 		return narrower("this form cannot hold a list of sites, so they are closed")

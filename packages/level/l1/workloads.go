@@ -13,6 +13,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/keys"
 	"github.com/sharness-ai/sharness-go/packages/door/remote"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	kmsrules "github.com/sharness-ai/sharness-go/packages/kms/rules"
 	"github.com/sharness-ai/sharness-go/packages/level/l1/internal/kube"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -81,7 +82,7 @@ func (c *cluster) config(role string) (map[string]string, error) {
 				station.Callers = append(station.Callers, policy.Caller{SPIFFEID: c.spiffeID(e.From), Roles: []string{e.From}})
 			}
 		}
-		if role == policy.RoleKMS {
+		if role == kmsrules.Name {
 			station.Secrets = map[string]string{}
 			for _, name := range c.secrets {
 				station.Secrets[name] = path.Join(secretsFolder, name)
@@ -107,8 +108,8 @@ func (c *cluster) server(d policy.Door) kube.Server {
 	if d.Root != "" {
 		s.Args, s.Claim = append(s.Args, "--root", rootInPod(d)), new(c.persistentMeta(d.Vocabulary()))
 	}
-	if d.Role() == policy.RoleKMS {
-		s.Secret, s.SecretFolder = c.persistentMeta(policy.RoleKMS).Name, secretsFolder
+	if d.Role() == kmsrules.Name {
+		s.Secret, s.SecretFolder = c.persistentMeta(kmsrules.Name).Name, secretsFolder
 	}
 	return s
 }
@@ -159,8 +160,8 @@ func (c *cluster) notes() []string {
 			continue
 		}
 		switch identify(d.Role()); {
-		case d.Role() == policy.RoleKMS:
-			notes = append(notes, "the Secret "+c.persistentMeta(policy.RoleKMS).Name+" must have the keys "+strings.Join(c.secrets, ", "))
+		case d.Role() == kmsrules.Name:
+			notes = append(notes, "the Secret "+c.persistentMeta(kmsrules.Name).Name+" must have the keys "+strings.Join(c.secrets, ", "))
 		case d.Vocabulary() == "net":
 			notes = append(notes, "the app's sites are reached by programs that honour HTTPS_PROXY; localhost is the net door's own Pod")
 		case d.Root != "":

@@ -1,25 +1,24 @@
 package l2
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// confineCommands gives each profile of the bash door a sandbox like an app's,
-// with no identity and no way to any door but the net door's plain faces.
-func confineCommands(m *policy.Manifest, app *policy.Confinement) (all []policy.Confinement, _ error) {
+// confineCommands gives each profile of commands a sandbox like an app's,
+// with no identity and no way to any door but the plain faces for sites.
+func confineCommands(doors policy.Vocabularies, m *policy.Manifest, app *policy.Confinement) (all []policy.Confinement, _ error) {
 	for i, p := range m.Commands {
 		at, c := "/commands/"+strconv.Itoa(i), confineApp(p.Sandbox)
-		c.Role, c.Watch, app.Watch = p.Role(), nil, appendNew(app.Watch, c.Watch)
+		c.Role, c.Watch, app.Watch = doors.CommandRole(p.Profile), nil, appendNew(app.Watch, c.Watch)
 		if p.SitesOf != "" {
-			if err := connectCommand(&c, m.Doors, p.SitesOf, at); err != nil {
+			if err := connectCommand(doors, &c, m, p.SitesOf, at); err != nil {
 				return nil, err
 			}
 		}
-		if err := finishNetwork(&c); err != nil {
+		if err := finishNetwork(doors, &c); err != nil {
 			return nil, err
 		}
 		all = append(all, c)
@@ -27,17 +26,17 @@ func confineCommands(m *policy.Manifest, app *policy.Confinement) (all []policy.
 	return all, nil
 }
 
-func connectCommand(c *policy.Confinement, doors []policy.Door, subject, at string) error {
-	i := slices.IndexFunc(doors, func(d policy.Door) bool { return d.Vocabulary() == "net" })
-	if i < 0 {
-		return policy.Errorf(at+"/sites_of", "needs a net door")
+func connectCommand(doors policy.Vocabularies, c *policy.Confinement, m *policy.Manifest, subject, at string) error {
+	name := doors.SitesDoor()
+	found := policy.DoorIn(m.Doors, name)
+	if found == nil {
+		return policy.Errorf(at+"/sites_of", "needs a %s door", name)
+	} else if found.IsRemote() {
+		return policy.Errorf(at+"/sites_of", "needs a %s door on this machine, and not at %s", name, found.URL)
 	}
-	net := doors[i]
-	if net.IsRemote() {
-		return policy.Errorf(at+"/sites_of", "needs a net door on this machine, and not at %s", net.URL)
-	}
-	net.Rows = slices.DeleteFunc(slices.Clone(net.Rows), func(r policy.Row) bool { return cmp.Or(r.Subject, policy.RoleApp) != subject })
-	if err := connect(c, net, at); err != nil {
+	carrier := *found
+	carrier.Rows = slices.DeleteFunc(slices.Clone(carrier.Rows), func(r policy.Row) bool { return r.For() != subject })
+	if err := connect(doors, c, carrier, at); err != nil {
 		return err
 	}
 	n := &c.Network

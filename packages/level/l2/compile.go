@@ -11,7 +11,7 @@ import (
 
 // Compile gives the app and each door a sandbox of its own. An edge between two
 // doors needs nothing of the kernel: the launcher passes a socket from one to the other.
-func Compile(m *policy.Manifest, hash policy.Hash) (*policy.Mechanisms, error) {
+func Compile(doors policy.Vocabularies, m *policy.Manifest, hash policy.Hash) (*policy.Mechanisms, error) {
 	m = m.Merged()
 	if err := m.CheckCatalogue(m.Catalogue); err != nil {
 		return nil, err
@@ -20,16 +20,16 @@ func Compile(m *policy.Manifest, hash policy.Hash) (*policy.Mechanisms, error) {
 	processes := []policy.Confinement{}
 	for i, door := range m.Doors {
 		if slices.ContainsFunc(m.Edges, func(e policy.Edge) bool { return e.From == policy.RoleApp && e.To == door.Role() }) {
-			if err := connect(&app, door, "/doors/"+strconv.Itoa(i)); err != nil {
+			if err := connect(doors, &app, door, "/doors/"+strconv.Itoa(i)); err != nil {
 				return nil, err
 			}
 		}
-		processes = append(processes, confineDoor(door, m.App.Rows))
+		processes = append(processes, confineDoor(doors, door, m.App.Rows))
 	}
-	if err := finishNetwork(&app); err != nil {
+	if err := finishNetwork(doors, &app); err != nil {
 		return nil, err
 	}
-	commands, err := confineCommands(m, &app)
+	commands, err := confineCommands(doors, m, &app)
 	if err != nil {
 		return nil, err
 	}
@@ -37,5 +37,5 @@ func Compile(m *policy.Manifest, hash policy.Hash) (*policy.Mechanisms, error) {
 		PBP: policy.Version, Level: 1, ID: m.ID, Manifest: hash,
 		Processes: append([]policy.Confinement{app}, processes...), Edges: m.Edges, Commands: commands,
 	}
-	return mechanisms, addFragments(mechanisms, m.With)
+	return mechanisms, addFragments(doors, mechanisms, m.With)
 }

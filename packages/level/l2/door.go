@@ -9,7 +9,7 @@ import (
 
 // confineDoor gives a node the system's libraries and what it says it needs.
 // The launcher adds its program, once it has found it.
-func confineDoor(door policy.Door, appRows []policy.Row) policy.Confinement {
+func confineDoor(doors policy.Vocabularies, door policy.Door, appRows []policy.Row) policy.Confinement {
 	c := policy.Confinement{
 		Role: door.Role(), Door: &door,
 		Network: policy.Netns{Kind: policy.NetnsPrivate},
@@ -31,7 +31,8 @@ func confineDoor(door policy.Door, appRows []policy.Row) policy.Confinement {
 		}
 	}
 	m.addLinking()
-	if door.Vocabulary() == "net" && door.Mode == policy.Live {
+	traits := doors.Definition(door.Vocabulary())
+	if traits.CarriesSites && door.Mode == policy.Live {
 		c.Network.Kind = policy.NetnsHost
 		m.add(policy.MountBind, "/etc", read)
 		m.add(policy.MountBind, "/etc/resolv.conf", read) // often a link out of /etc
@@ -46,9 +47,12 @@ func confineDoor(door policy.Door, appRows []policy.Row) policy.Confinement {
 			m.add(policy.MountBind, need.Resource, read, policy.Access(need.Op))
 		}
 	}
-	if door.Vocabulary() == "db" {
-		m.addDatabase(door)
-	} else if door.Root != "" {
+	if v, ok := doors.Named(door.Vocabulary()).(policy.Confiner); ok {
+		for _, mount := range v.Confine(door) {
+			m.add(mount.Kind, mount.Path, mount.Access...)
+		}
+	}
+	if door.Root != "" && !traits.PrivateRoot {
 		m.keepMasks(door, appRows)
 	}
 	c.Mounts = m.list

@@ -8,7 +8,7 @@ import (
 )
 
 // addFragments gives each process the mounts and filters of its fragments.
-func addFragments(m *policy.Mechanisms, with []policy.Fragment) error {
+func addFragments(doors policy.Vocabularies, m *policy.Mechanisms, with []policy.Fragment) error {
 	byRole := map[string]*policy.Confinement{}
 	for _, list := range [][]policy.Confinement{m.Processes, m.Commands} {
 		for i := range list {
@@ -19,8 +19,8 @@ func addFragments(m *policy.Mechanisms, with []policy.Fragment) error {
 		c := byRole[cmp.Or(f.Role, policy.RoleApp)]
 		if c == nil {
 			return policy.Errorf("", "a fragment of level 1 is for %q, and no process has that role", f.Role)
-		} else if c.Role == policy.RoleKMS && f.Mounts != nil {
-			return policy.Errorf("", "a fragment of level 1 has mounts for the kms, which has no files")
+		} else if c.Role == doors.SecretsDoor() && f.Mounts != nil {
+			return policy.Errorf("", "a fragment of level 1 has mounts for the %s, which has no files", c.Role)
 		}
 		c.Mounts = append(c.Mounts, f.Mounts...)
 		for _, filter := range f.Seccomp {

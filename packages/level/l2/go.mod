@@ -6,6 +6,12 @@ require github.com/sharness-ai/sharness-go/packages/policy v0.0.0
 
 require (
 	github.com/google/jsonschema-go v0.4.4 // indirect
+	github.com/sharness-ai/sharness-go/packages/bash v0.0.0 // indirect
+	github.com/sharness-ai/sharness-go/packages/db v0.0.0 // indirect
+	github.com/sharness-ai/sharness-go/packages/fs v0.0.0 // indirect
+	github.com/sharness-ai/sharness-go/packages/kms v0.0.0 // indirect
+	github.com/sharness-ai/sharness-go/packages/llm v0.0.0 // indirect
+	github.com/sharness-ai/sharness-go/packages/net v0.0.0 // indirect
 	github.com/spf13/pflag v1.1.0 // indirect
 	github.com/spiffe/go-spiffe/v2 v2.9.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
@@ -15,11 +21,19 @@ require (
 	github.com/agnivade/levenshtein v1.2.2 // indirect
 	github.com/go-json-experiment/json v1.27.2 // indirect
 	github.com/sharness-ai/sharness-go/packages/door v0.0.0
+	github.com/sharness-ai/sharness-go/packages/standard v0.0.0
 	go.yaml.in/yaml/v4 v4.0.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
 )
 
 replace (
+	github.com/sharness-ai/sharness-go/packages/bash => ../../bash
+	github.com/sharness-ai/sharness-go/packages/db => ../../db
 	github.com/sharness-ai/sharness-go/packages/door => ../../door
+	github.com/sharness-ai/sharness-go/packages/fs => ../../fs
+	github.com/sharness-ai/sharness-go/packages/kms => ../../kms
+	github.com/sharness-ai/sharness-go/packages/llm => ../../llm
+	github.com/sharness-ai/sharness-go/packages/net => ../../net
 	github.com/sharness-ai/sharness-go/packages/policy => ../../policy
+	github.com/sharness-ai/sharness-go/packages/standard => ../../standard
 )

@@ -1,119 +1,48 @@
 package l2
 
 import (
-	"net/netip"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-const (
-	dnsAddress = "127.0.0.1:53"
-	// proxyPort is outside the ranges that development servers and the kernel pick from.
-	proxyPort = 1021
-	// secondAddress makes getaddrinfo's AI_ADDRCONFIG count IPv4 as configured.
-	secondAddress = "127.0.0.2"
-	maxPorts      = 256
-)
+// secondAddress makes getaddrinfo's AI_ADDRCONFIG count IPv4 as configured.
+const secondAddress = "127.0.0.2"
 
-// connect gives the app its end of an edge, and the door's plain faces.
-func connect(app *policy.Confinement, door policy.Door, at string) error {
-	n := &app.Network
-	listen := func(face policy.Face, network, address string) {
-		n.Listeners = append(n.Listeners, policy.Listener{Door: door.Role(), Face: face, Network: network, Address: address})
+// connect gives a sandbox its end of an edge, and the door's plain faces.
+func connect(doors policy.Vocabularies, c *policy.Confinement, door policy.Door, at string) error {
+	c.Network.Listeners = append(c.Network.Listeners, policy.Listener{Door: door.Role(), Face: policy.FaceDoor, Network: "unix", Address: door.Vocabulary() + ".sock"})
+	if v, ok := doors.Named(door.Vocabulary()).(policy.Connector); ok {
+		return v.Connect(c, door, doors, at)
 	}
-	listen(policy.FaceDoor, "unix", door.Vocabulary()+".sock")
-	if door.Vocabulary() == "llm" {
-		listen(policy.FaceAPI, "tcp", policy.ModelAddress)
-	}
-	if door.Vocabulary() != "net" {
-		return nil
-	}
-	if n.Kind != policy.NetnsPrivate {
-		return policy.Errorf(at, "the app's connect rows put it on the host's network, where it could go around this door")
-	}
-	if door.IsRemote() { // only its proxy face is carried here
-		listen(policy.FaceProxy, "tcp", policy.ProxyAddress)
-		app.Env = append(app.Env, policy.ProxyVariables()...)
-		return nil
-	}
-	ports, addresses, err := sitePorts(door.Rows, at)
-	if err != nil {
-		return err
-	}
-	n.Addresses = addresses
-	listen(policy.FaceDNS, "udp", dnsAddress)
-	listen(policy.FaceDNS, "tcp", dnsAddress)
-	listen(policy.FaceProxy, "tcp", policy.ProxyAddress)
-	for _, port := range ports {
-		if slices.Contains(n.Publish, port) {
-			return policy.Errorf(at, "port %d is both published and a site's, and inside it can be only one of them", port)
-		}
-		listen(policy.FaceSites, "tcp", ":"+strconv.Itoa(port))
-	}
-	for _, address := range askAddresses(door.Rows, slices.Concat(ports, n.Publish)) {
-		listen(policy.FaceSites, "tcp", address)
-	}
-	app.Mounts = append(app.Mounts, policy.Mount{Kind: policy.MountText, Path: "/etc/resolv.conf", Text: "nameserver 127.0.0.1\n"})
 	return nil
 }
 
-// sitePorts returns the ports to listen on, and the sites that are addresses.
-func sitePorts(rows []policy.Row, at string) (ports []int, addresses []string, err error) {
-	for i, row := range rows {
-		if row.Op.IsNetSetting() || policy.Within(row.Subject, "db") || policy.Within(row.Subject, "llm") {
-			continue
-		}
-		if row.Op == policy.OpAsk {
-			if _, err := row.Asked(); err != nil {
-				return nil, nil, policy.Errorf(at+"/rows/"+strconv.Itoa(i), "%v", err)
-			}
-			continue
-		}
-		site, err := row.Site()
-		if err != nil {
-			return nil, nil, policy.Errorf(at+"/rows/"+strconv.Itoa(i), "%v", err)
-		}
-		if site.Port == 53 || site.Port == proxyPort {
-			return nil, nil, policy.Errorf(at+"/rows/"+strconv.Itoa(i), "port %d is the door's own inside the sandbox, so no site can have it", site.Port)
-		}
-		ports = append(ports, int(site.Port))
-		if addr, err := netip.ParseAddr(site.Host); err == nil && !addr.IsLoopback() {
-			if addr.IsUnspecified() || addr.IsMulticast() {
-				return nil, nil, policy.Errorf(at+"/rows/"+strconv.Itoa(i), "%s is not the address of a host; for this machine write localhost:%d", addr, site.Port)
-			}
-			addresses = append(addresses, site.Host)
-		}
+// checkFace refuses whatever else would want the port of a plain face.
+func checkFace(n *policy.Netns, face policy.Listener) error {
+	door := policy.VocabularyOf(face.Door)
+	if n.Kind != policy.NetnsPrivate {
+		return policy.Errorf("/app/rows", "the app's connect rows put it on the host's network, where it could go around the %s door", door)
 	}
-	slices.Sort(ports)
-	slices.Sort(addresses)
-	if ports = slices.Compact(ports); len(ports) > maxPorts {
-		return nil, nil, policy.Errorf(at+"/rows", "the sites use more than %d different ports", maxPorts)
+	_, port, _ := strings.Cut(face.Address, ":")
+	published := slices.ContainsFunc(n.Publish, func(p int) bool { return strconv.Itoa(p) == port })
+	if published || slices.ContainsFunc(n.Listeners, func(l policy.Listener) bool { return l.Address == ":"+port }) {
+		return policy.Errorf("/doors", "port %s is the %s door's inside the sandbox, so it can be neither a site's nor published", port, door)
 	}
-	return ports, slices.Compact(addresses), nil
-}
-
-// askAddresses returns where to listen for the connections that the person is asked
-// about. The web's ports have listeners of their own, which serve even a process
-// whose calls the sandbox cannot read.
-func askAddresses(rows []policy.Row, taken []int) (addresses []string) {
-	if !slices.ContainsFunc(rows, func(r policy.Row) bool { return r.Op == policy.OpAsk }) {
-		return nil
-	}
-	for _, port := range []int{80, 443} {
-		if !slices.Contains(taken, port) {
-			addresses = append(addresses, ":"+strconv.Itoa(port))
-		}
-	}
-	return append(addresses, policy.AnyPort)
+	return nil
 }
 
 // finishNetwork makes names resolve the same way in every private network,
 // whatever the host's own settings are.
-func finishNetwork(app *policy.Confinement) error {
-	if err := checkModelFace(&app.Network); err != nil {
-		return err
+func finishNetwork(doors policy.Vocabularies, app *policy.Confinement) error {
+	for _, l := range app.Network.Listeners {
+		if l.Network == "unix" || policy.VocabularyOf(l.Door) == doors.SitesDoor() { // that door has checked its own
+			continue
+		} else if err := checkFace(&app.Network, l); err != nil {
+			return err
+		}
 	}
 	if app.Network.Kind == policy.NetnsPorts {
 		if len(app.Network.Publish) > 0 {

@@ -1,11 +1,11 @@
 // Package l3 compiles files, sites and limits (level 3, or v0) to a manifest of
-// rows, doors and edges (level 2). It learns of targets from a generated
-// catalogue, and imports no door. It is pure.
+// rows, doors and edges (level 2). It makes the rows that the kernel holds, and
+// leaves the rest to the vocabularies that it is given. It is pure.
 package l3
 
 import (
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
@@ -18,98 +18,55 @@ var baseEnv = []string{
 	"TERM", "COLORTERM", "TERM_PROGRAM", "NO_COLOR", "FORCE_COLOR",
 }
 
-// compiler gathers a document's own grants and its fragments'.
-type compiler struct {
-	stock    policy.Stock
-	manifest policy.Manifest
-	network  network
-	guards   []policy.Guard
-	secrets  []wanted
-	model    model
-	database database
-	commands commands
-	bucket   bucket
-	// target is the fs door's, and targetAt where it was named.
-	target, targetAt string
-}
-
 // Compile turns nouns into rows, and narrows those by the document's layers,
 // comparing paths by name.
-func Compile(nouns *policy.Nouns) (*policy.Manifest, error) {
-	m, err := Expand(nouns, nil)
+func Compile(doors policy.Vocabularies, nouns *policy.Nouns) (*policy.Manifest, error) {
+	m, err := Expand(doors, nil, nouns, nil)
 	if err != nil {
 		return nil, err
 	}
-	return narrow.Apply(m, nil, nil)
+	return narrow.Apply(doors, m, nil, nil)
 }
 
-// Expand turns nouns into rows, with the targets of a catalogue, or if that is nil
-// the built-in ones. A fragment adds to the document; where both have a cap, the
-// lower one holds. The document's layers are recorded, for [narrow.Apply] to apply.
-func Expand(nouns *policy.Nouns, catalogue []policy.Target) (*policy.Manifest, error) {
-	return ExpandWith(nil, nouns, catalogue)
-}
-
-// ExpandWith is [Expand] with the built-in data of another release.
-func ExpandWith(stock policy.Stock, nouns *policy.Nouns, catalogue []policy.Target) (*policy.Manifest, error) {
-	if err := nouns.CheckLabel(); err != nil && stock == nil {
+// Expand turns nouns into rows, with the built-in data of a release and the targets of a
+// catalogue; nil means this release's. A fragment adds to the document; where both have a
+// cap, the lower one holds. The document's layers are recorded, for [narrow.Apply] to apply.
+func Expand(doors policy.Vocabularies, release policy.Builtins, nouns *policy.Nouns, catalogue []policy.Target) (*policy.Manifest, error) {
+	if err := nouns.CheckLabel(); err != nil && release == nil {
 		return nil, err
 	}
-	layers, err := carriedLayers(stock, nouns)
+	layers, err := carriedLayers(doors, release, nouns)
 	if err != nil {
 		return nil, err
 	}
-	c := compiler{stock: stock, manifest: policy.Manifest{
+	m := &policy.Manifest{
 		PBP: policy.Version, Level: 2, ID: nouns.ID, Layers: layers, Catalogue: catalogue,
 		App: policy.App{Workspace: nouns.Workspace, Rows: []policy.Row{}, Env: slices.Clone(baseEnv)},
-	}}
-	if err := c.add("", nouns.Grants); err != nil {
-		return nil, err
 	}
-	for i, f := range nouns.With {
-		if err := c.add("/with/"+strconv.Itoa(i), f.Grants); err != nil {
-			return nil, err
+	b := &policy.Builder{Doors: doors, Release: release, Manifest: m}
+	for at, f := range nouns.Parts() {
+		add(b, at, f.Grants)
+	}
+	err = b.Run(policy.Vocabulary.Compile, func() {
+		for _, f := range nouns.With {
+			addFragment(m, f)
 		}
-	}
-	c.addAppEnv()
-	if err := c.addModel(); err != nil {
-		return nil, err
-	}
-	if err := c.addDatabase(); err != nil {
-		return nil, err
-	}
-	if err := c.bindSecrets(); err != nil {
-		return nil, err
-	}
-	if err := c.addAppSites(); err != nil {
-		return nil, err
-	}
-	if err := c.addNetwork(); err != nil {
-		return nil, err
-	}
-	if err := c.addGuards(); err != nil {
-		return nil, err
-	}
-	m := &c.manifest
-	for _, f := range nouns.With {
-		m.App.Rows = append(m.App.Rows, f.Rows...)
-		if c.addDoors(f); f.Level == 1 {
-			m.With = append(m.With, f)
-		}
-	}
-	if err := c.addKMS(); err != nil {
-		return nil, err
-	}
-	m.App.Rows, m.App.Env = distinct(m.App.Rows), distinct(m.App.Env)
-	if err := c.addCommands(); err != nil {
+		m.App.Rows, m.App.Env = policy.Distinct(m.App.Rows), policy.Distinct(m.App.Env)
+	})
+	if err != nil {
 		return nil, err
 	}
 	return m, nil
 }
 
-func (c *compiler) add(at string, g policy.Grants) error {
-	c.wantSecrets(at, g.Secrets)
-	app, f := &c.manifest.App, g.Files
+// add makes grants a source, and adds what they give the app without a door.
+func add(b *policy.Builder, at string, g policy.Grants) {
+	b.Sources = append(b.Sources, policy.Source{At: at, Grants: g})
+	for i, entry := range g.Secrets {
+		name, site, _ := strings.Cut(entry, "@")
+		b.Secrets = append(b.Secrets, policy.Secret{Name: name, Site: site, At: policy.Index(at+"/secrets", i)})
+	}
+	app, f := &b.Manifest.App, g.Files
 	for _, list := range []struct {
 		op    policy.Op
 		paths []string
@@ -125,33 +82,16 @@ func (c *compiler) add(at string, g policy.Grants) error {
 	}
 	app.ExecReadable = app.ExecReadable || f.ExecReadable
 	app.Env = append(app.Env, g.Env...)
-	lower(&app.Limits.MemoryMB, g.Process.MaxMemoryMB)
-	lower(&app.Limits.Pids, g.Process.MaxPids)
-	lower(&app.Limits.Seconds, g.Process.MaxSeconds)
-	c.addHome(g.Home)
-	c.commands.add(at+"/commands", g.Commands)
-	c.guards = append(c.guards, f.Guard...)
-	if f.Target != "" {
-		c.target, c.targetAt = f.Target, at+"/files/target"
-	}
-	if err := c.bucket.add(at+"/files/bucket", f.Bucket); err != nil {
-		return err
-	}
-	c.network.door = c.network.door || f.Bucket != nil // for the twin too, so that the app sees no difference
-	if err := c.database.add(at+"/database", g.Database); err != nil {
-		return err
-	}
-	if err := c.model.add(at+"/model", g.Model); err != nil {
-		return err
-	}
-	return c.network.add(c.stock, at+"/network", g.Network)
+	policy.Lower(&app.Limits.MemoryMB, g.Process.MaxMemoryMB)
+	policy.Lower(&app.Limits.Pids, g.Process.MaxPids)
+	policy.Lower(&app.Limits.Seconds, g.Process.MaxSeconds)
+	addHome(app, g.Home)
 }
 
-func (c *compiler) addHome(home *policy.Home) {
+func addHome(app *policy.App, home *policy.Home) {
 	if home == nil {
 		return
 	}
-	app := &c.manifest.App
 	if app.Home == nil {
 		app.Home = &policy.Home{}
 	}
@@ -161,24 +101,22 @@ func (c *compiler) addHome(home *policy.Home) {
 	app.Home.Files = append(app.Home.Files, home.Files...)
 }
 
-// addDoor adds a target of the catalogue, with the app's edge to it.
-func (c *compiler) addDoor(door policy.Door) {
-	c.manifest.Doors = append(c.manifest.Doors, door)
-	c.manifest.Edges = append(c.manifest.Edges, policy.Edge{From: policy.RoleApp, To: door.Role(), Accepts: door.Accepts})
-}
-
-func lower(limit *int64, to *int64) {
-	if to != nil && *to > 0 && (*limit == 0 || *to < *limit) {
-		*limit = *to
+// addFragment adds what a fragment has of levels 2 and 1. A door with a url takes the place of
+// the door of that name which the nouns have made, and its rows, unless that has files of this host.
+func addFragment(m *policy.Manifest, f policy.Fragment) {
+	m.App.Rows, m.Edges = append(m.App.Rows, f.Rows...), append(m.Edges, f.Edges...)
+	if f.Level == 1 {
+		m.With = append(m.With, f)
 	}
-}
-
-// distinct drops repeats, and keeps the order.
-func distinct[T comparable](list []T) []T {
-	seen := make(map[T]bool, len(list))
-	return slices.DeleteFunc(list, func(item T) bool {
-		repeat := seen[item]
-		seen[item] = true
-		return repeat
-	})
+	for _, door := range f.Doors {
+		i := slices.IndexFunc(m.Doors, func(d policy.Door) bool {
+			return d.Name == door.Name && !d.IsRemote() && d.Root == "" && d.Needs == nil
+		})
+		if i < 0 || !door.IsRemote() {
+			m.Doors = append(m.Doors, door)
+			continue
+		}
+		door.Rows = policy.Distinct(append(append([]policy.Row{}, m.Doors[i].Rows...), door.Rows...))
+		m.Doors[i], m.Edges = door, policy.Distinct(m.Edges)
+	}
 }

@@ -9,26 +9,10 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// filled returns the keys of the blanks that have a value.
-func filled(b policy.Blanks) (keys []string) {
-	for key, has := range map[string]bool{
-		"workspace": b.Workspace != "", "output": b.Output != "", "subcommand": b.Subcommand != "", "database": b.Database != "",
-		"sites": len(b.Sites) > 0, "secrets": len(b.Secrets) > 0,
-		"memory_mb": b.MemoryMB != nil, "pids": b.Pids != nil, "seconds": b.Seconds != nil,
-		"model": b.Model != "", "tokens": b.Tokens != nil, "reader": b.Reader != "", "schema": b.Schema != nil,
-	} {
-		if has {
-			keys = append(keys, key)
-		}
-	}
-	slices.Sort(keys)
-	return keys
-}
-
 // checkTaken refuses a blank that the profile lacks, where it was written.
 func checkTaken(p *policy.Profile, role *policy.Role) error {
 	for at, b := range written(role) {
-		for _, key := range filled(b) {
+		for _, key := range b.Filled() {
 			if !p.Takes(key) {
 				return policy.Errorf(at+"/"+key, "is not a blank of the profile %s, which has %s", p.Name, strings.Join(slices.Concat(p.Required, p.Optional), ", "))
 			}
@@ -40,7 +24,7 @@ func checkTaken(p *policy.Profile, role *policy.Role) error {
 // checkFilled refuses blanks, all gathered, that leave the profile wanting or ask too much of it.
 func checkFilled(p *policy.Profile, b policy.Blanks) error {
 	for _, key := range p.Required {
-		if !slices.Contains(filled(b), key) {
+		if !slices.Contains(b.Filled(), key) {
 			return policy.Errorf("/blanks/"+key, "is required by the profile %s", p.Name)
 		}
 	}

@@ -10,20 +10,20 @@ import (
 )
 
 // Compile fills the profile's blanks, and adds the preset that the id names, if
-// the profile is one for agents.
-func Compile(role *policy.Role) (*policy.Nouns, error) { return CompileWith(nil, role) }
-
-// CompileWith is [Compile] with the profiles and presets of another release.
-func CompileWith(stock policy.Stock, role *policy.Role) (*policy.Nouns, error) {
-	p, err := profileIn(stock, role)
+// the profile is one for agents. A nil release means this one's profiles and presets.
+func Compile(doors policy.Vocabularies, release policy.Builtins, role *policy.Role) (*policy.Nouns, error) {
+	p, err := profileIn(release, role)
 	if err != nil {
 		return nil, err
 	}
 	if err := checkTaken(p, role); err != nil {
 		return nil, err
 	}
-	preset, _ := presetIn(stock, role)
-	if role, err = Gather(role); err != nil {
+	preset, _ := presetIn(release, role)
+	if err := preset.Check(doors); err != nil {
+		return nil, policy.Errorf("/id", "has the preset %s: %v", preset.Name, err)
+	}
+	if role, err = Gather(doors, role); err != nil {
 		return nil, err
 	}
 	b, g := role.Blanks, p.Grants
@@ -37,28 +37,29 @@ func CompileWith(stock policy.Stock, role *policy.Role) (*policy.Nouns, error) {
 	grantOutput(&g.Files, p.Output, b.Output)
 	grantSites(&g, p.Sites, b.Sites)
 	if b.Secrets != nil {
-		g.Secrets = extend(g.Secrets, b.Secrets)
-	}
-	if b.Database != "" {
-		g.Database = policy.DatabaseOf(b.Database)
+		g.Secrets = policy.Extend(g.Secrets, b.Secrets)
 	}
 	caps := &g.Process
 	caps.MaxMemoryMB, caps.MaxPids, caps.MaxSeconds = lower(caps.MaxMemoryMB, b.MemoryMB), lower(caps.MaxPids, b.Pids), lower(caps.MaxSeconds, b.Seconds)
-	if err := addModel(&g, role); err != nil {
+	f := &policy.Filling{Role: role, Profile: p, Grants: &g, Preset: preset}
+	if err := fill(doors, f); err != nil {
 		return nil, err
 	}
-	if g.Model != nil || hasModelKey(role.With) {
-		if preset.NoDoor != "" {
-			return nil, policy.Errorf("/id", "is %s, which %s, so the llm door could hold neither its models nor its tokens; leave out --model, --tokens and any model key", preset.Name, preset.NoDoor)
-		}
-		preset = preset.behindDoor(b.Model)
-	}
-	preset.addTo(&g)
+	addPreset(f)
 	layers, err := layersOf(p, b)
 	if err != nil {
 		return nil, err
 	}
 	return &policy.Nouns{PBP: policy.Version, Level: 3, ID: role.ID, Workspace: b.Workspace, Grants: g, With: role.With, Layers: layers}, nil
+}
+
+func fill(doors policy.Vocabularies, f *policy.Filling) error {
+	for _, door := range policy.Having[policy.Filler](doors) {
+		if err := door.Fill(f); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func grantWorkspace(files *policy.Files, use policy.WorkspaceUse, workspace string) {
@@ -80,11 +81,9 @@ func grantOutput(files *policy.Files, use policy.OutputUse, output string) {
 		return
 	}
 	files.Read = append(files.Read, output)
-	if use.Guard == nil {
+	if len(use.Keys) == 0 {
 		files.Write = append(files.Write, output)
-		return
 	}
-	files.Guard = append(files.Guard, use.Guard.At(output))
 }
 
 func grantSites(g *policy.Grants, use policy.SitesUse, sites []string) {
@@ -93,7 +92,7 @@ func grantSites(g *policy.Grants, use policy.SitesUse, sites []string) {
 	}
 	n := networkOf(g)
 	if use.Methods == nil && use.MaxBytes == nil {
-		n.Sites = extend(n.Sites, sites)
+		n.Sites = policy.Extend(n.Sites, sites)
 		return
 	}
 	for _, site := range sites {

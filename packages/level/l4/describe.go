@@ -14,41 +14,31 @@ import (
 )
 
 // Meaning says what a profile does with one of its blanks.
-func Meaning(p *policy.Profile, blank string) string {
-	switch blank {
-	case "workspace":
-		return workspaceMeaning(p)
-	case "output":
-		if p.Output.Guard != nil {
-			return "read, and written only through the fs door"
+func Meaning(doors policy.Vocabularies, p *policy.Profile, blank string) string {
+	for _, door := range policy.Having[policy.Filler](doors) {
+		if meaning := door.Meaning(p, blank); meaning != "" {
+			return meaning
 		}
-		return "read and written"
-	case "sites":
-		return sitesMeaning(p.Sites)
 	}
 	return map[string]string{
+		"workspace": workspaceMeaning(p.Workspace), "output": "read and written", "sites": sitesMeaning(doors, p.Sites),
 		"secrets": "used on their sites, never seen", "subcommand": "picks a layer, which only takes away",
 		"memory_mb": "a cap on memory", "pids": "a cap on processes and threads", "seconds": "a cap on time",
-		"model": "the only models, through the llm door", "tokens": "a cap on the model's tokens",
-		"database": "read through the db door, and in no other way",
-		"reader":   "the only models for untrusted text", "schema": "what the reader's answers must fit",
 	}[blank]
 }
 
-func workspaceMeaning(p *policy.Profile) string {
-	switch use, commands := p.Workspace, p.Grants.Commands; {
+func workspaceMeaning(use policy.WorkspaceUse) string {
+	switch {
 	case use.Closed:
 		return "nothing"
 	case !use.Write:
 		return "read only"
-	case commands != nil && commands.Exclusive:
-		return "read, and written only by commands"
 	}
 	return "read and written"
 }
 
-func sitesMeaning(use policy.SitesUse) string {
-	text := "reached through the net door"
+func sitesMeaning(doors policy.Vocabularies, use policy.SitesUse) string {
+	text := "reached through the " + doors.SitesDoor() + " door"
 	if use.OneHost {
 		text = "one host, " + text
 	}

@@ -2,26 +2,39 @@ package l4
 
 import (
 	"cmp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// addTo adds what the agent needs. Under a profile whose grants are the
-// commands', its hosts and variables are the app's alone.
-func (p Preset) addTo(g *policy.Grants) {
+// PresetOf returns the preset that applies to a document, whatever the letter case of its id.
+func PresetOf(role *policy.Role) (preset policy.Preset, ok bool) { return presetIn(nil, role) }
+
+func presetIn(release policy.Builtins, role *policy.Role) (preset policy.Preset, ok bool) {
+	text := readBuiltin(release, "presets/"+strings.ToLower(strings.TrimSpace(role.ID))+".json")
+	if text == nil {
+		return preset, false
+	}
+	p, err := profileIn(release, role)
+	return preset, err == nil && p.Presets && json.Unmarshal(text, &preset) == nil
+}
+
+// addPreset adds what the agent needs.
+func addPreset(f *policy.Filling) {
+	g, p := f.Grants, f.Preset
 	if p.HomeFiles != nil {
 		g.Home = cmp.Or(g.Home, new(policy.Home))
 		g.Home.Files = append(g.Home.Files, p.HomeFiles...)
 	}
-	if c := g.Commands; c != nil && c.Exclusive {
-		c.App.Env, c.App.Sites = extend(c.App.Env, p.Env), extend(c.App.Sites, p.Sites)
+	if f.GiveApp != nil {
+		f.GiveApp(p.Env, p.Sites)
 		return
 	}
-	if g.Env = append(g.Env, p.Env...); p.Sites != nil {
+	g.Env = append(g.Env, p.Env...)
+	if p.Sites != nil {
 		n := networkOf(g)
-		n.Sites = extend(n.Sites, p.Sites)
+		n.Sites = policy.Extend(n.Sites, p.Sites)
 	}
 }
-
-// extend appends, and gives an empty list rather than an absent one.
-func extend(list, more []string) []string { return append(append([]string{}, list...), more...) }

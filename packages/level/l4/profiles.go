@@ -17,8 +17,8 @@ func Profiles() []string { return profilesIn(nil) }
 // defines, or a built-in one. The caller may change it.
 func ProfileOf(role *policy.Role) (*policy.Profile, error) { return profileIn(nil, role) }
 
-func profileIn(stock policy.Stock, role *policy.Role) (*policy.Profile, error) {
-	text, err := definition(stock, role)
+func profileIn(release policy.Builtins, role *policy.Role) (*policy.Profile, error) {
+	text, err := definition(release, role)
 	if err != nil {
 		return nil, err
 	}
@@ -29,8 +29,8 @@ func profileIn(stock policy.Stock, role *policy.Role) (*policy.Profile, error) {
 	return &p, nil
 }
 
-func definition(stock policy.Stock, role *policy.Role) ([]byte, error) {
-	names := profilesIn(stock)
+func definition(release policy.Builtins, role *policy.Role) ([]byte, error) {
+	names := profilesIn(release)
 	var own *policy.Profile
 	for i, f := range role.With {
 		at := fmt.Sprintf("/with/%d/profile", i)
@@ -52,5 +52,5 @@ func definition(stock policy.Stock, role *policy.Role) ([]byte, error) {
 	if !slices.Contains(names, role.Profile) {
 		return nil, policy.Errorf("/profile", "there is no profile %q; the nearest is %q, of %s", role.Profile, policy.Nearest(role.Profile, names), strings.Join(names, ", "))
 	}
-	return readStock(stock, "profiles/"+role.Profile+".json"), nil
+	return readBuiltin(release, "profiles/"+role.Profile+".json"), nil
 }

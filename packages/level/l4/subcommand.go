@@ -20,7 +20,7 @@ func layersOf(p *policy.Profile, b policy.Blanks) ([]policy.Ceiling, error) {
 			p.Name, b.Subcommand, policy.Nearest(b.Subcommand, names), strings.Join(names, ", "))
 	}
 	for _, key := range s.Required {
-		if !slices.Contains(filled(b), key) {
+		if !slices.Contains(b.Filled(), key) {
 			return nil, policy.Errorf("/blanks/"+key, "is required by %s under the profile %s", b.Subcommand, p.Name)
 		}
 	}
@@ -38,16 +38,16 @@ func layersOf(p *policy.Profile, b policy.Blanks) ([]policy.Ceiling, error) {
 	layer := policy.Ceiling{Name: p.Name + " " + b.Subcommand, Grants: s.Layer.Grants, Doors: s.Layer.Doors}
 	files := &layer.Files
 	if files.Read != nil || files.Write != nil { // either one bounds writing
-		files.Write = extend(files.Write, kept.Files.Write)
+		files.Write = policy.Extend(files.Write, kept.Files.Write)
 	}
 	if files.Read != nil {
-		files.Read = extend(files.Read, kept.Files.Read)
+		files.Read = policy.Extend(files.Read, kept.Files.Read)
 	}
-	if n := layer.Network; n != nil && kept.Network != nil && (n.None || n.Sites != nil || n.Requests != nil || n.ConnectTCPPorts != nil) {
+	if n := layer.Network; n.ListsSites() && kept.Network != nil {
 		if n.None {
 			*n = policy.Network{Publish: []int{}}
 		}
-		n.Sites = extend(n.Sites, kept.Network.Sites)
+		n.Sites = policy.Extend(n.Sites, kept.Network.Sites)
 	}
 	return []policy.Ceiling{layer}, nil
 }

@@ -11,7 +11,7 @@ import (
 
 // Trace takes a pointer into what role compiles to, and returns a pointer to the
 // words of role that caused that value.
-func Trace(role *policy.Role, pointer string) string {
+func Trace(doors policy.Vocabularies, role *policy.Role, pointer string) string {
 	if n, rest, ok := item(pointer, "/with"); ok {
 		for i, f := range role.With {
 			if f.Level == 4 { // these do not pass down
@@ -22,12 +22,12 @@ func Trace(role *policy.Role, pointer string) string {
 		}
 		return fmt.Sprintf("/with/%d%s", n, rest)
 	}
-	if at, ok := traceBlank(role, pointer); ok {
+	if at, ok := traceBlank(doors, role, pointer); ok {
 		return at
 	}
 	if i := slices.IndexFunc(role.With, func(f policy.Fragment) bool { return f.Profile != nil }); i >= 0 {
 		if _, rest, ok := item(pointer, "/layers"); ok {
-			whole, _ := Gather(role) // it has compiled
+			whole, _ := Gather(doors, role) // it has compiled
 			return fmt.Sprintf("/with/%d/profile/subcommands/%s/layer%s", i, whole.Blanks.Subcommand, rest)
 		}
 		return fmt.Sprintf("/with/%d/profile/grants%s", i, pointer)
@@ -35,22 +35,21 @@ func Trace(role *policy.Role, pointer string) string {
 	return "/profile"
 }
 
-// Shaped returns what the output, the sites and the database of a document that
+// Shaped returns what the output and the sites of a document that
 // compiles are granted, in the shape that its profile gives them.
-func Shaped(role *policy.Role) (g policy.Grants) {
+func Shaped(doors policy.Vocabularies, role *policy.Role) (g policy.Grants) {
 	p, err := ProfileOf(role)
-	if whole, gatherErr := Gather(role); err == nil && gatherErr == nil {
+	if whole, gatherErr := Gather(doors, role); err == nil && gatherErr == nil {
 		grantOutput(&g.Files, p.Output, whole.Blanks.Output)
 		grantSites(&g, p.Sites, whole.Blanks.Sites)
-		if word := whole.Blanks.Database; word != "" {
-			g.Database = policy.DatabaseOf(word)
-		}
+		output := &policy.Role{Blanks: policy.Blanks{ProfileOptions: policy.ProfileOptions{Output: whole.Blanks.Output}}}
+		_ = fill(doors, &policy.Filling{Role: output, Profile: p, Grants: &g}) // with all its blanks it compiles
 	}
 	return g
 }
 
 // traceBlank relies on a blank's items coming after the profile's own.
-func traceBlank(role *policy.Role, pointer string) (string, bool) {
+func traceBlank(doors policy.Vocabularies, role *policy.Role, pointer string) (string, bool) {
 	p, err := ProfileOf(role)
 	if err != nil {
 		return "", false
@@ -72,15 +71,10 @@ func traceBlank(role *policy.Role, pointer string) (string, bool) {
 			n -= len(items)
 		}
 	}
-	for at, b := range written(role) {
-		if policy.Within(pointer, "/database") && b.Database != "" {
-			return at + "/database", true
-		}
-	}
-	for _, blank := range []string{"model", "tokens"} {
+	for _, key := range doors.Keys(policy.InBlanks, policy.InBudget) {
 		for at, b := range written(role) {
-			if pointer == "/model" && slices.Contains(filled(b), blank) {
-				return at + "/" + blank, true
+			if pointer == "/"+key.Fills && b.Keys[key.Name] != nil {
+				return at + "/" + key.Name, true
 			}
 		}
 	}

@@ -4,6 +4,7 @@ package l5
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -20,11 +21,13 @@ func Compile(intent *policy.Intent) (*policy.Role, error) {
 		Level:   4,
 		Profile: cmp.Or(s.Profile, DefaultProfile),
 		ID:      s.Agent,
-		Blanks:  policy.Blanks{Workspace: s.Workspace, Sites: sorted(s.Sites), Secrets: s.Secrets, Model: s.Model, Particulars: s.Particulars},
+		Blanks:  policy.Blanks{Workspace: s.Workspace, Sites: sorted(s.Sites), Secrets: s.Secrets, ProfileOptions: s.ProfileOptions},
 		With:    intent.With,
 	}
 	if s.Budget != nil {
-		role.Blanks.Budget = *s.Budget
+		role.Blanks.Caps, role.Blanks.Keys = s.Budget.Caps, policy.Keys{}
+		maps.Copy(role.Blanks.Keys, s.Keys)
+		maps.Copy(role.Blanks.Keys, s.Budget.Keys)
 	}
 	return role, nil
 }

@@ -16,7 +16,10 @@ func Trace(intent *policy.Intent, pointer string) string {
 	switch key {
 	case "/id":
 		return "/contain/agent"
-	case "/memory_mb", "/pids", "/seconds", "/tokens":
+	case "/memory_mb", "/pids", "/seconds":
+		return "/contain/budget" + key
+	}
+	if b := intent.Contain.Budget; b != nil && b.Keys[strings.TrimPrefix(key, "/")] != nil {
 		return "/contain/budget" + key
 	}
 	if strings.HasPrefix(key, "/with/") { // fragments pass down unchanged

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/hook"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -49,13 +50,13 @@ type door struct {
 func (d *door) Bind() error {
 	limited := false
 	for _, row := range d.Door.Rows {
-		if row.Op == policy.OpUse { // only the process can tell whether it holds a condition on a tool
+		if row.Op == llmrules.OpUse { // only the process can tell whether it holds a condition on a tool
 			d.Start = hook.WithSession
 		}
-		if api := policy.API(row.Op); !d.Bundled || api == policy.Anthropic || api == policy.OpenAI || row.Op == policy.OpReply {
+		if api := llmrules.API(row.Op); !d.Bundled || api == llmrules.Anthropic || api == llmrules.OpenAI || row.Op == llmrules.OpReply {
 			continue
 		}
-		if err := policy.CheckModelRow(row); err != nil {
+		if err := llmrules.CheckModelRow(row); err != nil {
 			return fmt.Errorf("%s cannot hold the row %q: %w", d.Door.Name, row, err)
 		}
 		limited = true
@@ -78,7 +79,7 @@ func (d *door) Bind() error {
 // appSites returns the app's rows in a net door on this machine. Another machine's may allow less than it is asked for.
 func (d *door) appSites() (rows []policy.Row) {
 	for _, p := range d.session.Mechanisms.Processes[1:] {
-		if p.Door.Vocabulary() == "net" && !p.Door.IsRemote() {
+		if p.Door.Vocabulary() == d.session.Level1.Vocabularies().SitesDoor() && !p.Door.IsRemote() {
 			rows = append(rows, p.Door.Rows...)
 		}
 	}
@@ -93,7 +94,7 @@ func (d *door) Hold(_ policy.Row, usual policy.Hold) policy.Hold {
 }
 
 func (*door) Uncovered(row policy.Row) string {
-	if row.Op == policy.OpUse || row.Op == policy.OpTools {
+	if row.Op == llmrules.OpUse || row.Op == llmrules.OpTools {
 		return "what an allowed tool goes on to call, as a shell or Codex's exec does, and the arguments of tools that run at the provider"
 	}
 	return "what a prompt contains, and tools that run at the provider"

@@ -14,6 +14,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/llm"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -33,15 +34,15 @@ type upstream struct {
 
 type client struct {
 	net       *door.Client
-	upstreams map[policy.API]upstream
+	upstreams map[llmrules.API]upstream
 }
 
 func open(setup *door.Setup) (llm.Target, error) {
-	c := &client{net: setup.Edges["net"], upstreams: map[policy.API]upstream{}}
+	c := &client{net: setup.Edges["net"], upstreams: map[llmrules.API]upstream{}}
 	var rest []policy.Row
 	for _, row := range setup.Policy.Rows {
-		api := policy.API(row.Op)
-		if api != policy.Anthropic && api != policy.OpenAI {
+		api := llmrules.API(row.Op)
+		if api != llmrules.Anthropic && api != llmrules.OpenAI {
 			rest = append(rest, row)
 			continue
 		}
@@ -83,12 +84,12 @@ func (u upstream) fetch(r llm.Request, secret string) wire.Outgoing {
 	for name, values := range r.Header {
 		headers[name] = strings.Join(values, ", ")
 	}
-	if r.API == policy.Anthropic && !strings.HasSuffix(u.key.name, "_TOKEN") {
+	if r.API == llmrules.Anthropic && !strings.HasSuffix(u.key.name, "_TOKEN") {
 		headers["X-Api-Key"] = secret
 	} else {
 		headers["Authorization"] = "Bearer " + secret
 	}
-	if r.API == policy.OpenAI { // its base URL has the version
+	if r.API == llmrules.OpenAI { // its base URL has the version
 		r.Path = strings.TrimPrefix(r.Path, "/v1")
 	}
 	return wire.Outgoing{Method: r.Method, URL: strings.TrimSuffix(u.base+r.Path+"?"+r.Query, "?"), Headers: headers}

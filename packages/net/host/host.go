@@ -13,6 +13,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/roots"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	netrules "github.com/sharness-ai/sharness-go/packages/net/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -62,7 +63,7 @@ func (d *door) Bind() error {
 
 func (d *door) Hold(row policy.Row, hold policy.Hold) policy.Hold {
 	switch remote := d.Door.IsRemote(); {
-	case remote && policy.InspectedHosts([]policy.Row{row}) != nil:
+	case remote && policy.InspectedHosts([]policy.Row{row}, netrules.CommandsRole) != nil:
 		hold.Note += "; the site is reached only by `net call`"
 	case !remote && row.Op == policy.OpProxy:
 		hold.Note = "the proxy resolves the sites' names, so the door cannot check which address it dials"
@@ -83,7 +84,7 @@ func (*door) Uncovered(row policy.Row) string {
 }
 
 func (d *door) Prepare() (err error) {
-	hosts := policy.InspectedHosts(d.Door.Rows)
+	hosts := policy.InspectedHosts(d.Door.Rows, netrules.CommandsRole)
 	if hosts == nil || d.Door.IsRemote() {
 		return nil
 	}

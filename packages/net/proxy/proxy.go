@@ -18,7 +18,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/netclass"
 	netdoor "github.com/sharness-ai/sharness-go/packages/net"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
+	netrules "github.com/sharness-ai/sharness-go/packages/net/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -50,7 +51,7 @@ func open(setup *door.Setup) (netdoor.Target, error) {
 	}
 	for i, row := range netdoor.TakeRows(setup, policy.OpProxy) {
 		var err error
-		if g.at, err = policy.ParseProxy(row.Resource); err != nil {
+		if g.at, err = netrules.ParseProxy(row.Resource); err != nil {
 			return nil, fmt.Errorf("cannot hold the proxy row: %w", err)
 		}
 		if row.Where != nil {
@@ -80,7 +81,7 @@ func (*gateway) Dial(ctx context.Context, address netip.AddrPort) (net.Conn, err
 // Carries keeps a loopback or link-local address from a proxy on another machine,
 // where it would mean that machine's.
 func (g *gateway) Carries(host string, address netip.Addr, port uint16) bool {
-	if at, _ := rules.ParseHost(g.at.Host); address.IsValid() && netclass.Classify(address) == netclass.Local && !at.IsLocalhost() {
+	if at, _ := sitetable.ParseHost(g.at.Host); address.IsValid() && netclass.Classify(address) == netclass.Local && !at.IsLocalhost() {
 		return false
 	}
 	for _, e := range g.exempt {

@@ -8,13 +8,12 @@ import (
 
 // Forbids reports whether a layer would not let the app have a row: a path to
 // read, write or run, or a site.
-func Forbids(l policy.Layer, row policy.Row, real Real) bool {
-	if r, ok := regionOf(row); ok {
-		grants := &sitesOf(rowsFor(&l, "net"), policy.RoleApp, policy.RoleBash).grants
-		partly := slices.ContainsFunc(grants.above(r), func(g region) bool { _, ok := r.meet(g); return ok })
-		return l.Bound("net") && !partly
+func Forbids(doors policy.Vocabularies, l policy.Layer, row policy.Row, real Real) bool {
+	n := &Narrowing{Doors: doors, Layer: &l, Real: real}
+	if !slices.Contains(pathOps, row.Op) {
+		return n.BoundsSites() && n.AllowedOf(row, policy.RoleApp, doors.CommandsDoor()) == nil
 	}
-	b := (&narrowing{l: &l, real: real}).fileBounds(l.App)
-	return row.Op == policy.OpWrite && b.frozen.covers(row.Resource) ||
-		slices.ContainsFunc(b.by[row.Op], func(r *roots) bool { return !r.covers(row.Resource) })
+	b := n.fileBounds(l.App)
+	return row.Op == policy.OpWrite && b.frozen.Covers(row.Resource) ||
+		slices.ContainsFunc(b.by[row.Op], func(r *Roots) bool { return !r.Covers(row.Resource) })
 }

@@ -8,15 +8,16 @@ import (
 
 // Paths returns the paths that a layer allows. Where each leads decides what the
 // layer lets through, so a launch must not trust a link that an app could have made.
-func Paths(l policy.Layer) []string {
-	return resources(slices.Concat(pathRows(l.App, l.Doors, l.Commands), l.Needs, withOp(l.Rows[policy.RoleBash], policy.OpExec)), pathOps...)
+func Paths(doors policy.Vocabularies, l policy.Layer) []string {
+	programs := policy.WithOp(l.RowsFor(doors.CommandsDoor()), policy.OpExec)
+	return resources(slices.Concat(pathRows(l.App, l.Doors, l.Commands), l.Needs, programs), pathOps...)
 }
 
 // RelativeMasks returns the paths and patterns that start at "." in the masks of a manifest's layers.
 func RelativeMasks(m *policy.Manifest) (paths []string) {
 	for _, l := range m.Layers {
 		for _, row := range pathRows(l.App, nil, l.Commands) {
-			if isMask(row) && policy.Within(row.Resource, ".") {
+			if row.Op.IsMask() && policy.Within(row.Resource, ".") {
 				paths = append(paths, row.Resource)
 			}
 		}
@@ -33,9 +34,7 @@ func Writable(m *policy.Manifest) []string {
 func pathRows(app policy.App, doors []policy.Door, commands []policy.CommandProfile) []policy.Row {
 	rows := slices.Clone(app.Rows)
 	for _, d := range doors {
-		if rows = append(rows, needsOf(d)...); d.Vocabulary() == policy.RoleBash {
-			rows = append(rows, withOp(d.Rows, policy.OpExec)...)
-		}
+		rows = append(rows, NeedsOf(d)...)
 	}
 	for _, p := range commands {
 		rows = append(rows, p.Sandbox.Rows...)
@@ -44,8 +43,8 @@ func pathRows(app policy.App, doors []policy.Door, commands []policy.CommandProf
 }
 
 func resources(rows []policy.Row, ops ...policy.Op) (paths []string) {
-	for _, row := range withOp(rows, ops...) {
+	for _, row := range policy.WithOp(rows, ops...) {
 		paths = append(paths, row.Resource)
 	}
-	return distinct(paths)
+	return policy.Distinct(paths)
 }

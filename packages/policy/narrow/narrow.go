@@ -28,17 +28,17 @@ func Whole(name string, m *policy.Manifest) policy.Layer {
 // Apply narrows a manifest by the layers that it records and by more, and records
 // them all. Their order does not matter. It fails on what can be neither allowed
 // nor safely taken away. The manifest given is not changed.
-func Apply(m *policy.Manifest, more []policy.Layer, real Real) (*policy.Manifest, error) {
+func Apply(doors policy.Vocabularies, m *policy.Manifest, more []policy.Layer, real Real) (*policy.Manifest, error) {
 	if m = m.Merged(); len(m.Layers)+len(more) == 0 {
 		return m, nil
 	}
 	layers := distinctLayers(slices.Concat(m.Layers, more))
-	byName, err := apply(m, layers, nil)
+	byName, err := apply(doors, m, layers, nil)
 	if real == nil {
 		return byName, err
 	}
 	places := map[string]string{}
-	placed, placedErr := apply(m, layers, func(path string) string {
+	placed, placedErr := apply(doors, m, layers, func(path string) string {
 		if _, ok := places[path]; !ok {
 			places[path] = real(path)
 		}
@@ -59,26 +59,26 @@ func Recorded(m *policy.Manifest) Real {
 	return func(path string) string { return cmp.Or(m.Places[path], path) }
 }
 
-func apply(m *policy.Manifest, layers []policy.Layer, real Real) (*policy.Manifest, error) {
+func apply(doors policy.Vocabularies, m *policy.Manifest, layers []policy.Layer, real Real) (*policy.Manifest, error) {
 	layers = slices.Clone(layers)
 	for i := range layers {
 		l := &layers[i]
-		if err := check(l); err != nil {
+		if err := check(doors, l); err != nil {
 			return nil, fmt.Errorf("the layer %s %w", l.Name, err)
 		}
-		n := run(m, l, real)
+		n := run(doors, m, l, real)
 		if n.refused != nil {
 			return nil, fmt.Errorf("the layer %s does not allow %s: %s", l.Name, n.refused[0].Row, n.refused[0].Note)
 		}
-		m, l.Took = n.m, slices.Concat(l.Took, n.took)
+		m, l.Took = n.Manifest, slices.Concat(l.Took, n.took)
 	}
 	m.Layers, m.Places = layers, nil
 	return m, nil
 }
 
 // Wider returns each way in which the manifest allows more than the layer.
-func Wider(m *policy.Manifest, than policy.Layer, real Real) []policy.Taken {
-	n := run(m.Merged(), &than, real)
+func Wider(doors policy.Vocabularies, m *policy.Manifest, than policy.Layer, real Real) []policy.Taken {
+	n := run(doors, m.Merged(), &than, real)
 	return slices.Concat(n.refused, n.took)
 }
 
@@ -90,33 +90,38 @@ func distinctLayers(layers []policy.Layer) []policy.Layer {
 	return slices.CompactFunc(layers, func(a, b policy.Layer) bool { return textOf(a) == textOf(b) })
 }
 
-// narrowing is one layer at work on a copy of a manifest.
-type narrowing struct {
-	m    *policy.Manifest
-	l    *policy.Layer
-	real Real
+// Narrowing is one layer at work on a copy of a manifest.
+type Narrowing struct {
+	Doors policy.Vocabularies
+	// Manifest is the copy, and Before the manifest as it was.
+	Manifest, Before *policy.Manifest
+	Layer            *policy.Layer
+	Real             Real
+
 	// refused is what cannot be taken away without making the rest mean something else.
 	took, refused []policy.Taken
-	// before is the manifest as it was.
-	before *policy.Manifest
-	// masked is what its masks kept from being written, once that is needed.
-	masked *roots
+	// masked is what the masks of Before kept from being written, once that is needed.
+	masked *Roots
 	// secrets are those that the layer lets a door unwrap, likewise.
 	secrets map[string]bool
 }
 
-func run(m *policy.Manifest, l *policy.Layer, real Real) *narrowing {
-	n := &narrowing{m: new(*m), l: l, real: real, before: m}
-	n.m.App = n.sandbox(policy.RoleApp, m.App, l.App)
+func run(doors policy.Vocabularies, m *policy.Manifest, l *policy.Layer, real Real) *Narrowing {
+	n := &Narrowing{Doors: doors, Manifest: new(*m), Layer: l, Real: real, Before: m}
+	n.Manifest.App = n.Sandbox(policy.RoleApp, m.App, l.App)
 	n.doors()
-	n.commands()
+	n.Manifest.Commands = m.Commands[:0:0] // the door that runs them puts back what is left
+	for _, door := range policy.Having[Finisher](doors) {
+		door.Finish(n)
+	}
 	n.edges()
 	n.fragments()
 	n.remotes()
 	return n
 }
 
-func (n *narrowing) take(of string, row policy.Row, left ...policy.Row) {
+// Take records that a role has lost a row, of which left remains.
+func (n *Narrowing) Take(of string, row policy.Row, left ...policy.Row) {
 	t := policy.Taken{Of: of, Row: row.String()}
 	for _, row := range left {
 		t.Left = append(t.Left, row.String())
@@ -124,14 +129,20 @@ func (n *narrowing) take(of string, row policy.Row, left ...policy.Row) {
 	n.took = append(n.took, t)
 }
 
-func (n *narrowing) takeText(of, what string) {
-	n.took = append(n.took, policy.Taken{Of: of, Row: what})
+// TakeText records that a role has lost something other than a row.
+func (n *Narrowing) TakeText(of, what string) { n.Record(policy.Taken{Of: of, Row: what}) }
+
+// Record adds to what the layer took.
+func (n *Narrowing) Record(t policy.Taken) {
+	n.took = append(n.took, t)
 }
 
-func (n *narrowing) impose(of, what string) {
+// Impose records a restriction that a role has gained.
+func (n *Narrowing) Impose(of, what string) {
 	n.took = append(n.took, policy.Taken{Of: of, Row: what, Imposed: true})
 }
 
-func (n *narrowing) refuse(of, what, why string) {
+// Refuse fails the layer, for something that it neither allows nor can take away.
+func (n *Narrowing) Refuse(of, what, why string) {
 	n.refused = append(n.refused, policy.Taken{Of: of, Row: what, Note: why})
 }

@@ -8,61 +8,62 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// sandbox narrows the app, or the commands of one profile.
-func (n *narrowing) sandbox(of string, app, limit policy.App) policy.App {
+// Sandbox narrows the app, or the commands of one profile.
+func (n *Narrowing) Sandbox(of string, app, limit policy.App) policy.App {
 	rows := n.rows(of, app, limit)
-	if app.ExecReadable && n.l.Bound(policy.NounExec) && !limit.ExecReadable {
+	if app.ExecReadable && n.Layer.Bound(policy.NounExec) && !limit.ExecReadable {
 		app.Rows = rows
-		rows, app.ExecReadable = n.runOnly(of, app, n.fileBounds(limit).by[policy.OpExec]), false
+		rows, app.ExecReadable = n.RunOnly(of, app, n.fileBounds(limit).by[policy.OpExec]), false
 	}
 	app.Rows = n.masks(of, rows, limit)
 	app.Home = n.home(of, app, limit.Home)
 	app.Env = n.env(of, app.Env, limit.Env)
-	n.lower(of, &app.Limits.MemoryMB, limit.Limits.MemoryMB, "MB of memory")
-	n.lower(of, &app.Limits.Pids, limit.Limits.Pids, "processes and threads")
-	if of == policy.RoleApp || n.l.Whole {
-		n.lower(of, &app.Limits.Seconds, limit.Limits.Seconds, "seconds")
+	n.Lower(of, &app.Limits.MemoryMB, limit.Limits.MemoryMB, "MB of memory")
+	n.Lower(of, &app.Limits.Pids, limit.Limits.Pids, "processes and threads")
+	if of == policy.RoleApp || n.Layer.Whole {
+		n.Lower(of, &app.Limits.Seconds, limit.Limits.Seconds, "seconds")
 	}
 	return app
 }
 
-// runOnly returns the rows of a sandbox that could run all it read, with exec rows
+// RunOnly returns the rows of a sandbox that could run all it read, with exec rows
 // for as much of that as lies within the bounds.
-func (n *narrowing) runOnly(of string, app policy.App, bounds []*roots) []policy.Row {
+func (n *Narrowing) RunOnly(of string, app policy.App, bounds []*Roots) []policy.Row {
 	var runs []policy.Row
 	for _, row := range app.Rows {
 		if row.Op == policy.OpRead {
-			runs = append(runs, n.within(app, policy.Row{Resource: row.Resource, Op: policy.OpExec}, bounds)...)
+			runs = append(runs, n.Within(app, policy.Row{Resource: row.Resource, Op: policy.OpExec}, bounds)...)
 		}
 	}
-	runs = distinct(runs)
-	n.take(of, policy.Row{Op: policy.OpExec, Resource: "of all that is readable"}, runs...)
-	return distinct(slices.Concat(app.Rows, runs))
+	runs = policy.Distinct(runs)
+	n.Take(of, policy.Row{Op: policy.OpExec, Resource: "of all that is readable"}, runs...)
+	return policy.Distinct(slices.Concat(app.Rows, runs))
 }
 
-func (n *narrowing) lower(of string, limit *int64, to int64, unit string) {
+// Lower sets a cap, of which zero is none, to the tighter of itself and to.
+func (n *Narrowing) Lower(of string, limit *int64, to int64, unit string) {
 	if to > 0 && (*limit == 0 || to < *limit) {
 		*limit = to
-		n.impose(of, fmt.Sprintf("at most %d %s", to, unit))
+		n.Impose(of, fmt.Sprintf("at most %d %s", to, unit))
 	}
 }
 
 // home makes a home temporary unless the layer has the same one.
-func (n *narrowing) home(of string, app policy.App, limit *policy.Home) *policy.Home {
+func (n *Narrowing) home(of string, app policy.App, limit *policy.Home) *policy.Home {
 	if app.Home == nil {
 		above := func(r policy.Row) bool {
-			return slices.Contains(pathOps, r.Op) && n.real.within("~", r.Resource) && !n.real.within(r.Resource, "~")
+			return slices.Contains(pathOps, r.Op) && n.Real.within("~", r.Resource) && !n.Real.within(r.Resource, "~")
 		}
 		if limit == nil || !slices.ContainsFunc(app.Rows, above) {
 			return nil
 		}
-		n.impose(of, "a private home")
+		n.Impose(of, "a private home")
 		return &policy.Home{Name: policy.HomeTemporary}
 	}
-	if app.Home.Name == policy.HomeTemporary || limit == nil && !n.l.Whole || limit != nil && limit.Name == app.Home.Name {
+	if app.Home.Name == policy.HomeTemporary || limit == nil && !n.Layer.Whole || limit != nil && limit.Name == app.Home.Name {
 		return app.Home
 	}
-	n.takeText(of, strings.TrimSpace("the lasting home "+app.Home.Name))
+	n.TakeText(of, strings.TrimSpace("the lasting home "+app.Home.Name))
 	return &policy.Home{Name: policy.HomeTemporary, Files: app.Home.Files}
 }
 
@@ -74,24 +75,26 @@ func envKey(entry string) []string {
 }
 
 // env keeps the variables that the layer lists, and those that point at a door.
-func (n *narrowing) env(of string, env, limit []string) []string {
-	if !n.l.Bound(policy.NounEnv) {
+func (n *Narrowing) env(of string, env, limit []string) []string {
+	if !n.Layer.Bound(policy.NounEnv) {
 		return env
 	}
-	var passed, passes tree[string]
+	var passed, passes Tree[string]
 	for _, entry := range limit {
 		if !strings.Contains(entry, "=") {
-			passed.add(envKey(entry), entry)
+			passed.Add(envKey(entry), entry)
 		}
 	}
 	listed, set, kept := setOf(limit), map[string]bool{}, env[:0:0]
 	for _, entry := range env {
 		name, value, sets := strings.Cut(entry, "=")
-		ofDoor := value == policy.ModelStandIn || value == policy.ReplayStandIn || strings.HasPrefix(value+"/", "http://"+policy.ModelAddress+"/")
+		ofDoor := slices.ContainsFunc(n.Doors, func(v policy.Vocabulary) bool {
+			return v.Definition().OwnsValue != nil && v.Definition().OwnsValue(value)
+		})
 		left := []string{entry}
-		if !listed[entry] && !ofDoor && passed.above(envKey(name)) == nil {
+		if !listed[entry] && !ofDoor && passed.Above(envKey(name)) == nil {
 			if left = nil; !sets {
-				left = passed.related(envKey(name))
+				left = passed.Related(envKey(name))
 			}
 			n.took = append(n.took, policy.Taken{Of: of, Row: "env " + name, Left: left})
 		}
@@ -99,14 +102,14 @@ func (n *narrowing) env(of string, env, limit []string) []string {
 			if kept = append(kept, entry); sets {
 				set[name] = true
 			} else {
-				passes.add(envKey(entry), entry)
+				passes.Add(envKey(entry), entry)
 			}
 		}
 	}
 	for _, entry := range limit { // a value that the layer sets hides the caller's
-		if name, _, sets := strings.Cut(entry, "="); sets && !set[name] && passes.above(envKey(name)) != nil {
-			n.refuse(of, "the caller's value of env "+name, "the layer sets that variable, and the policy must too")
+		if name, _, sets := strings.Cut(entry, "="); sets && !set[name] && passes.Above(envKey(name)) != nil {
+			n.Refuse(of, "the caller's value of env "+name, "the layer sets that variable, and the policy must too")
 		}
 	}
-	return distinct(kept)
+	return policy.Distinct(kept)
 }

@@ -1,21 +1,21 @@
 package narrow
 
-// tree finds values by keys that are lists of words, at the cost of the key's
+// Tree finds values by keys that are lists of words, at the cost of the key's
 // length and of what is found. The zero value is empty.
-type tree[T any] struct {
+type Tree[T any] struct {
 	values []T
-	next   map[string]*tree[T]
+	next   map[string]*Tree[T]
 	// order has next's values as they were added, so that results are deterministic.
-	order []*tree[T]
+	order []*Tree[T]
 }
 
-func (t *tree[T]) at(key []string) *tree[T] {
+func (t *Tree[T]) at(key []string) *Tree[T] {
 	for _, word := range key {
 		if t.next[word] == nil {
 			if t.next == nil {
-				t.next = map[string]*tree[T]{}
+				t.next = map[string]*Tree[T]{}
 			}
-			t.next[word] = new(tree[T])
+			t.next[word] = new(Tree[T])
 			t.order = append(t.order, t.next[word])
 		}
 		t = t.next[word]
@@ -23,39 +23,49 @@ func (t *tree[T]) at(key []string) *tree[T] {
 	return t
 }
 
-func (t *tree[T]) add(key []string, value T) {
+// Add puts a value at a key.
+func (t *Tree[T]) Add(key []string, value T) {
 	t = t.at(key)
 	t.values = append(t.values, value)
 }
 
-// anyWord in a key matches every word.
-const anyWord = "\x00*"
+// First returns the first value at a key, which is value if there was none.
+func (t *Tree[T]) First(key []string, value T) T {
+	t = t.at(key)
+	if t.values == nil {
+		t.values = []T{value}
+	}
+	return t.values[0]
+}
 
-// above returns the values whose key is a prefix of key, or key itself.
-func (t *tree[T]) above(key []string) (found []T) {
+// AnyWord in a key matches every word.
+const AnyWord = "\x00*"
+
+// Above returns the values whose key is a prefix of key, or key itself.
+func (t *Tree[T]) Above(key []string) (found []T) {
 	if t == nil {
 		return nil
 	}
 	if found = append(found, t.values...); len(key) == 0 {
 		return found
 	}
-	if key[0] != anyWord {
-		found = append(found, t.next[anyWord].above(key[1:])...)
+	if key[0] != AnyWord {
+		found = append(found, t.next[AnyWord].Above(key[1:])...)
 	}
-	return append(found, t.next[key[0]].above(key[1:])...)
+	return append(found, t.next[key[0]].Above(key[1:])...)
 }
 
-// related returns the values whose key could be a prefix of key, or have key as one.
-func (t *tree[T]) related(key []string) (found []T) {
+// Related returns the values whose key could be a prefix of key, or have key as one.
+func (t *Tree[T]) Related(key []string) (found []T) {
 	if t == nil {
 		return nil
 	}
 	found = append(found, t.values...)
-	if len(key) > 0 && key[0] != anyWord {
-		return append(append(found, t.next[anyWord].related(key[1:])...), t.next[key[0]].related(key[1:])...)
+	if len(key) > 0 && key[0] != AnyWord {
+		return append(append(found, t.next[AnyWord].Related(key[1:])...), t.next[key[0]].Related(key[1:])...)
 	}
 	for _, next := range t.order {
-		found = append(found, next.related(key[min(1, len(key)):])...)
+		found = append(found, next.Related(key[min(1, len(key)):])...)
 	}
 	return found
 }

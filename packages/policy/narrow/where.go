@@ -1,7 +1,6 @@
 package narrow
 
 import (
-	"cmp"
 	"path"
 	"reflect"
 	"slices"
@@ -12,19 +11,9 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-func whereOf(r policy.Row) policy.Where { return *cmp.Or(r.Where, new(policy.Where)) }
-
-// withWhere returns the row with these conditions, or with none if there are none.
-func withWhere(r policy.Row, w policy.Where) policy.Row {
-	if r.Where = &w; reflect.ValueOf(w).IsZero() {
-		r.Where = nil
-	}
-	return r
-}
-
-// implies reports whether whatever meets the conditions w also meets other. A
+// Implies reports whether whatever meets the conditions w also meets other. A
 // condition that it has no rule for must be the same in both.
-func implies(w, other policy.Where) bool {
+func Implies(w, other policy.Where) bool {
 	if w.Never {
 		return true
 	}
@@ -44,10 +33,9 @@ func implies(w, other policy.Where) bool {
 	if w.Names != nil && other.Names != nil && allWithin(w.Names, other.Names, envKey) {
 		other.Names = nil
 	}
-	if w.Within != nil && other.Within != nil && allWithin(w.Within, other.Within, Real(nil).key) {
+	if w.Within != nil && other.Within != nil && allWithin(w.Within, other.Within, Real(nil).Key) {
 		other.Within = nil
 	}
-	other = beyondTables(w, other)
 	other.Executable, other.ApprovalSeconds = false, 0 // neither restricts
 	have, want := reflect.ValueOf(w), reflect.ValueOf(other)
 	for i := range want.NumField() {
@@ -64,30 +52,30 @@ func tighter(most, seconds, otherMost, otherSeconds int64) bool {
 }
 
 func allWithin(items, bounds []string, key func(string) []string) bool {
-	var all tree[bool]
+	var all Tree[bool]
 	for _, bound := range bounds {
-		all.add(key(bound), true)
+		all.Add(key(bound), true)
 	}
-	return !slices.ContainsFunc(items, func(item string) bool { return all.above(key(item)) == nil })
+	return !slices.ContainsFunc(items, func(item string) bool { return all.Above(key(item)) == nil })
 }
 
-// restrict adds to a door whose rows must all hold each of more that they do not imply.
-func (n *narrowing) restrict(d *policy.Door, more []policy.Row) {
+// Restrict adds to a door whose rows must all hold each of more that they do not imply.
+func (n *Narrowing) Restrict(d *policy.Door, more []policy.Row, implies func(w, other policy.Where) bool) {
 	type key struct {
 		subject, resource string
 		op                policy.Op
 	}
 	has, same := map[key][]policy.Where{}, map[string]bool{}
 	note := func(row policy.Row) {
-		k := key{subjectOf(row), row.Resource, row.Op}
-		has[k], same[row.String()] = append(has[k], whereOf(row)), true
+		k := key{row.For(), row.Resource, row.Op}
+		has[k], same[row.String()] = append(has[k], row.Conditions()), true
 	}
 	for _, row := range d.Rows {
 		note(row)
 	}
 	implied := func(row policy.Row) bool {
 		for at := row.Resource; ; at = path.Dir(at) {
-			if slices.ContainsFunc(has[key{subjectOf(row), at, row.Op}], func(w policy.Where) bool { return implies(w, whereOf(row)) }) {
+			if slices.ContainsFunc(has[key{row.For(), at, row.Op}], func(w policy.Where) bool { return implies(w, row.Conditions()) }) {
 				return true
 			} else if at == "/" || !strings.HasPrefix(at, "/") {
 				return false
@@ -98,23 +86,17 @@ func (n *narrowing) restrict(d *policy.Door, more []policy.Row) {
 		if !same[row.String()] && !implied(row) {
 			d.Rows = append(d.Rows, row)
 			note(row)
-			n.impose(d.Role(), row.String())
+			n.Impose(d.Role(), row.String())
 		}
 	}
 }
 
-func subjectOf(r policy.Row) string { return cmp.Or(r.Subject, policy.RoleApp) }
-
-// subjects returns those whose rows in the layer bear on a subject's.
-func (n *narrowing) subjects(subject string) []string {
-	if n.l.Whole || subject == policy.RoleApp {
+// Subjects returns those whose rows in the layer bear on a subject's.
+func (n *Narrowing) Subjects(subject string) []string {
+	if n.Layer.Whole || subject == policy.RoleApp {
 		return []string{subject}
 	}
 	return []string{subject, policy.RoleApp}
-}
-
-func withOp(rows []policy.Row, ops ...policy.Op) []policy.Row {
-	return slices.DeleteFunc(slices.Clone(rows), func(r policy.Row) bool { return !slices.Contains(ops, r.Op) })
 }
 
 func setOf[T comparable](list []T) map[T]bool {
@@ -123,19 +105,6 @@ func setOf[T comparable](list []T) map[T]bool {
 		set[item] = true
 	}
 	return set
-}
-
-// distinct drops repeats, and keeps the order.
-func distinct[T comparable](list []T) []T { return distinctBy(list, func(item T) T { return item }) }
-
-func distinctBy[T any, K comparable](list []T, key func(T) K) []T {
-	seen := make(map[K]bool, len(list))
-	return slices.DeleteFunc(list, func(item T) bool {
-		k := key(item)
-		repeat := seen[k]
-		seen[k] = true
-		return repeat
-	})
 }
 
 // textOf is the same for layers that say the same.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
@@ -58,7 +58,7 @@ func (f *acceptFlags) accept(p *pastRun) error {
 	changes = slices.DeleteFunc(changes, func(c tree.Change) bool { return !chosenBy(paths, nil)(c) })
 	if changed := conflicts(p.here, changes); changed != nil && !f.discard {
 		return &launcher.Error{
-			Exit: exitFailed, Err: fmt.Errorf("nothing was accepted, because these have changed since the run: %s", say.List(changed, 4*mostListed)),
+			Exit: exitFailed, Err: fmt.Errorf("nothing was accepted, because these have changed since the run: %s", policy.List(changed, 4*mostListed)),
 			Hint: "to take the run's version, move yours away first; to keep yours, add --discard and the path",
 		}
 	}

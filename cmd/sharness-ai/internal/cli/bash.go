@@ -11,12 +11,12 @@ import (
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	bashclient "github.com/sharness-ai/sharness-go/packages/bash/client"
+	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-func (a app) bash() *cobra.Command {
+func (a app) bash(short string) *cobra.Command {
 	var r bashclient.Request
 	run := &cobra.Command{
 		Use:         "run [--profile P] -- COMMAND [ARG...]",
@@ -35,9 +35,8 @@ func (a app) bash() *cobra.Command {
 	flags.StringVar(&r.Dir, "dir", "", "the working `FOLDER` (default: this one)")
 	flags.Int64Var(&r.MaxSeconds, "timeout", 0, "stop the command after this many `SECONDS`")
 	flags.Int64Var(&r.MaxOutputBytes, "max-output", 0, "stop the command once it has printed more than this many `BYTES`")
-	d := doorVerbs{vocabulary: policy.RoleBash}
-	d.Bundled = a.bundled
-	return group("bash", "Call the bash door: each command in a fresh sandbox", run, d.hello(), d.call())
+	d := doorVerbs{a.finder(), bashrules.Name, a}
+	return group("bash", short, run, d.hello(), d.call())
 }
 
 func runThroughDoor(ctx context.Context, r bashclient.Request, stderr io.Writer) error {
@@ -45,7 +44,7 @@ func runThroughDoor(ctx context.Context, r bashclient.Request, stderr io.Writer)
 	if session == "" {
 		return &launcher.Error{Exit: launcher.ExitRefused, Err: errors.New("there is no session here"), Hint: "run this inside `sharness-ai contain --profile orchestrator`"}
 	}
-	client, err := wire.Open(session, policy.RoleBash)
+	client, err := wire.Open(session, bashrules.Name)
 	if err != nil {
 		return err
 	}

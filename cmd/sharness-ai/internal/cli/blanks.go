@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/level/l4"
 	"github.com/sharness-ai/sharness-go/packages/level/l5"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -17,8 +18,7 @@ import (
 
 // profileFlags choose the profile, and fill the blanks that few profiles have.
 type profileFlags struct {
-	name, output, schema, subcommand, database string
-	reader                                     []string
+	name, output, subcommand string
 	// file is set by load, if name is a file's.
 	file *policy.ProfileFile
 }
@@ -26,9 +26,6 @@ type profileFlags struct {
 func (f *profileFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.name, "profile", "", "the profile's `NAME`, or the path of its file (default coding-agent)")
 	flags.StringVar(&f.output, "output", "", "the one `FOLDER` for results, if the profile has one")
-	flags.StringVar(&f.database, "db", "", "read this `DATABASE` through the db door alone: an SQLite file or a postgres:// URL; scratch is an empty one to write")
-	flags.StringSliceVar(&f.reader, "reader", nil, "allow only these `MODELS` to read untrusted text, if the profile has a quarantine")
-	flags.StringVar(&f.schema, "schema", "", "the reader's answers must fit the JSON Schema in this `FILE`")
 	flags.StringVar(&f.subcommand, "subcommand", "", "use the profile's layer of this `NAME` (default: the command's first argument)")
 }
 
@@ -39,15 +36,15 @@ func namesFile(name string) bool {
 
 // load reads the profile's file, if it has one, and returns the profile's name
 // with the fragment that carries it.
-func (f *profileFlags) load(files *inputFiles, paths hostpath.Resolver) (name string, with []policy.Fragment, err error) {
+func (f *profileFlags) load(files *inputFiles, host launcher.Host) (name string, with []policy.Fragment, err error) {
 	if !namesFile(f.name) {
 		return f.name, nil, nil
 	}
-	in, err := files.add(policy.InputProfile, expandHome(paths, f.name))
+	in, err := files.add(policy.InputProfile, expandHome(host.Paths, f.name))
 	if err != nil {
 		return "", nil, err
 	}
-	if f.file, err = in.Profile(); err != nil {
+	if f.file, err = in.Profile(host.Doors); err != nil {
 		return "", nil, err
 	}
 	return f.file.Profile.Name, []policy.Fragment{{Level: 4, Profile: f.file.Profile}}, nil
@@ -68,8 +65,8 @@ func (f *profileFlags) chosen() (*policy.Profile, error) {
 	return l4.ProfileOf(&policy.Role{Profile: cmp.Or(f.name, l5.DefaultProfile)})
 }
 
-func (f *profileFlags) particulars(files *inputFiles, paths hostpath.Resolver, args []string) (policy.Particulars, error) {
-	p := policy.Particulars{Reader: strings.Join(f.reader, ","), Subcommand: f.subcommand}
+func (f *profileFlags) options(paths hostpath.Resolver, args []string) (policy.ProfileOptions, error) {
+	p := policy.ProfileOptions{Subcommand: f.subcommand}
 	if profile, err := f.chosen(); err == nil && profile.Takes("subcommand") && len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 		p.Subcommand = cmp.Or(p.Subcommand, args[0])
 	}
@@ -79,15 +76,7 @@ func (f *profileFlags) particulars(files *inputFiles, paths hostpath.Resolver, a
 			return p, pathError("--output", f.output, err)
 		}
 	}
-	var err error
-	if p.Database, err = databaseWord(paths, f.database); err != nil || f.schema == "" {
-		return p, err
-	}
-	in, err := files.add(policy.InputSchema, expandHome(paths, f.schema))
-	if err == nil {
-		p.Schema, err = in.Schema()
-	}
-	return p, err
+	return p, nil
 }
 
 // completeProfile offers the built-in profiles, and files once the word looks like a path.

@@ -18,22 +18,10 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
-
-// bucketLine says where the fs door keeps files, if that is a bucket.
-func bucketLine(w io.Writer, c chain.Chain) {
-	for _, p := range chain.Body[*policy.Mechanisms](c).Processes[1:] {
-		if b, _, err := policy.BucketOf(p.Door.Rows); err != nil || b == nil {
-			continue
-		} else if site, err := b.Site(); err == nil && p.Door.Mode == policy.Live {
-			say.Line(w, "only the fs door reaches %s, at %s; the app holds no key", b.URL(), site)
-		} else {
-			say.Line(w, "%s is a twin, in memory", b.URL())
-		}
-	}
-}
 
 // serveBucket serves fs.s3 alone. That needs a kms and a net door, so it is a launch without a command.
 func (a app) serveBucket(cmd *cobra.Command) error {
@@ -41,7 +29,7 @@ func (a app) serveBucket(cmd *cobra.Command) error {
 	if flag("policy") == "" || flag("root") != "" {
 		return usageError{errors.New(`s3 takes no --root, and a --policy with the row {"resource":"s3://NAME/PREFIX","op":"bucket"}`)}
 	}
-	c, err := bucketChain(flag("policy"))
+	c, err := a.bucketChain(flag("policy"))
 	if err != nil {
 		return err
 	}
@@ -68,7 +56,7 @@ func (a app) serveBucket(cmd *cobra.Command) error {
 	defer nothing.Close()
 	_, err = launcher.Run(launcher.Launch{
 		Host: host, Chain: c, Streams: []*os.File{nothing, nothing, nothing}, Command: []string{"serve"},
-		Outside: &launcher.Outside{Role: policy.RoleOf(policy.NodeS3), Listener: socket, Ready: served.publish},
+		Outside: &launcher.Outside{Role: policy.RoleOf(fsrules.NodeS3), Listener: socket, Ready: served.publish},
 		Tell:    func(message string) { say.Aside(os.Stderr, message) },
 	})
 	return err
@@ -82,31 +70,33 @@ func fileOf(listener net.Listener) (*os.File, error) {
 }
 
 // bucketChain compiles the bucket that a door's policy names, and gives its door the other rows.
-func bucketChain(file string) (chain.Chain, error) {
+func (a app) bucketChain(file string) (chain.Chain, error) {
 	written, _, err := policy.ReadDoorPolicy(file)
 	if err != nil {
 		return nil, err
 	}
-	b, rules, err := policy.BucketOf(written.Rows)
+	b, rules, err := fsrules.BucketOf(written.Rows)
 	if err != nil || b == nil {
 		return nil, fmt.Errorf("%s: %w", file, cmp.Or(err, errors.New(`no row names the bucket; add {"resource":"s3://NAME/PREFIX","op":"bucket"}`)))
 	}
 	b.Read = []string{"/"}
-	c, err := compileBody(&policy.Nouns{PBP: policy.Version, Level: 3, ID: written.ID, Grants: policy.Grants{Files: policy.Files{Bucket: b}}})
+	nouns := &policy.Nouns{PBP: policy.Version, Level: 3, ID: written.ID}
+	fsrules.BucketKey.Set(&nouns.Files.Keys, b)
+	c, err := a.compileBody(nouns)
 	if err != nil {
 		return nil, err
 	}
 	m := chain.Body[*policy.Manifest](c)
 	for i, d := range m.Doors {
-		if d.Name == policy.NodeS3 {
+		if d.Name == fsrules.NodeS3 {
 			m.Doors[i].Rows = append(b.Settings(), rules...)
 		}
 	}
-	return compileBody(m)
+	return a.compileBody(m)
 }
 
-func compileBody(body policy.Body) (chain.Chain, error) {
-	doc, err := policy.New(body)
+func (a app) compileBody(body policy.Body) (chain.Chain, error) {
+	doc, err := policy.New(body, a.vocabularies()...)
 	if err != nil {
 		return nil, err
 	}

@@ -9,9 +9,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/edit"
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/nodes"
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
-	"github.com/sharness-ai/sharness-go/packages/level/l3"
+	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
+	netrules "github.com/sharness-ai/sharness-go/packages/net/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -35,8 +36,8 @@ func (a app) flagCompletion(cmd *cobra.Command, f *pflag.Flag) cobra.CompletionF
 	switch value, _ := pflag.UnquoteUsage(f); {
 	case strings.Contains(f.Value.Type(), "|"):
 		return oneOf(strings.Split(f.Value.Type(), "|"))
-	case f.Name == "profile" && cmd.Parent().Name() == policy.RoleBash:
-		return oneOf([]string{policy.ProfileAnalyse, policy.ProfileBuild, policy.ProfileAdmin})
+	case f.Name == "profile" && cmd.Parent().Name() == bashrules.Name:
+		return oneOf([]string{bashrules.ProfileAnalyse, bashrules.ProfileBuild, bashrules.ProfileAdmin})
 	case f.Name == "profile":
 		return completeProfile
 	case f.Name == "target":
@@ -44,7 +45,7 @@ func (a app) flagCompletion(cmd *cobra.Command, f *pflag.Flag) cobra.CompletionF
 	case f.Name == "policy", f.Name == "layer":
 		return policyFiles()
 	case f.Name == "model":
-		return oneOf([]string{policy.ModelTwin, policy.ModelNone})
+		return oneOf([]string{llmrules.ModelTwin, llmrules.ModelNone})
 	case f.Name == "home":
 		return oneOf([]string{policy.HomeTemporary})
 	case value == "SITES":
@@ -54,7 +55,7 @@ func (a app) flagCompletion(cmd *cobra.Command, f *pflag.Flag) cobra.CompletionF
 	case value == "SESSION":
 		return oneOf(a.sessionNames())
 	case cmd.Name() == "edit" && strings.HasPrefix(value, "KEY"):
-		return keyCompletion
+		return a.keyCompletion
 	case value == "FOLDER", value == "DIR":
 		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	case value == "FILE", value == "PATH", value == "GLOB":
@@ -97,16 +98,16 @@ func policyFiles() cobra.CompletionFunc {
 // siteCompletion offers the groups, after the last comma.
 func siteCompletion(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	var groups []string
-	for _, name := range l3.Groups() {
+	for _, name := range netrules.Groups() {
 		groups = append(groups, typed[:strings.LastIndexByte(typed, ',')+1]+"@"+name)
 	}
 	return oneOf(groups)(cmd, args, typed)
 }
 
 // keyCompletion offers the keys of the file that is being edited.
-func keyCompletion(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (a app) keyCompletion(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	var keys []string
-	if doc, err := policy.ReadFile(strings.Join(args, "")); err == nil {
+	if doc, err := policy.ReadFile(strings.Join(args, ""), a.vocabularies()...); err == nil {
 		for _, key := range edit.Keys(doc) {
 			if keys = append(keys, key+"="); typed != "" {
 				keys = append(keys, key[strings.LastIndexByte(key, '.')+1:]+"=")
@@ -132,7 +133,7 @@ func verbCompletion(cmd *cobra.Command, args []string, typed string) ([]string, 
 
 // targetNames returns the installed targets with a prefix, without it.
 func (a app) targetNames(prefix string) (names []string) {
-	installed, _ := nodes.Finder{Bundled: a.bundled}.Installed("") // a fault offers nothing
+	installed, _ := a.finder().Installed("") // a fault offers nothing
 	for _, node := range installed {
 		if name, ok := strings.CutPrefix(node.Name, prefix); ok {
 			names = append(names, name)

@@ -15,7 +15,7 @@ func (a app) components() *cobra.Command {
 		Short: "List every target: twin or live, and bundled, installed or missing",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			all, err := nodes.Finder{Bundled: a.bundled}.Components()
+			all, err := a.finder().Components()
 			if err != nil {
 				return err
 			} else if f == formatJSON {

@@ -15,8 +15,10 @@ import (
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/nodes"
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door/conformance"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -28,7 +30,7 @@ type conformanceFlags struct {
 }
 
 func (a app) conformance() *cobra.Command {
-	f := conformanceFlags{Finder: nodes.Finder{Bundled: a.bundled}}
+	f := conformanceFlags{Finder: a.finder()}
 	cmd := &cobra.Command{
 		Use:   "conformance [NODE]",
 		Short: "Run a door's vectors against its twins, a target, a program or a running node",
@@ -74,7 +76,7 @@ func (f conformanceFlags) run(ctx context.Context, node string, stderr io.Writer
 	}
 	chosen, err := f.choose(node)
 	for _, n := range chosen {
-		if n.Name == policy.NodeS3 && nodeName(node) != n.Name {
+		if n.Name == fsrules.NodeS3 && nodeName(node) != n.Name {
 			say.Line(stderr, "%s is left out, since it needs a bucket: serve it, and give --session", n.Name)
 			continue
 		}
@@ -89,7 +91,7 @@ func (f conformanceFlags) choose(node string) ([]nodes.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if os.Getenv(policy.PostgresVariable) == "" { // with no server, it is checked only by name
+	if os.Getenv(dbrules.PostgresVariable) == "" { // with no server, it is checked only by name
 		installed = slices.DeleteFunc(installed, func(n nodes.Node) bool { return n.Name == "sharness.db.postgres" })
 	}
 	if node == "" || installed != nil && nodeName(node) == nodeName(vocabularyOf(node)) {

@@ -46,7 +46,7 @@ func (a app) contain() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
-	words.register(cmd.Flags())
+	words.register(cmd.Flags(), a.doors)
 	cmd.Flags().StringVar(&flags.learn, "learn", "", "add the paths and sites that the run is refused to this `FILE`, for you to read")
 	_ = cmd.RegisterFlagCompletionFunc("profile", completeProfile) // the flag exists
 	cmd.Flags().BoolVar(&words.printOnly, "print", false, "write the level-5 document to standard output, and run nothing")
@@ -77,7 +77,7 @@ func (f *sentenceFlags) compileWith(loader *loadFlags, host launcher.Host, progr
 	for _, warning := range found.Warnings {
 		say.Line(os.Stderr, "warning: %s", warning)
 	}
-	doc, err := policy.New(intent)
+	doc, err := policy.New(intent, host.Doors...)
 	if err != nil {
 		return nil, nil, f.profile.restate(intent.With, err)
 	}

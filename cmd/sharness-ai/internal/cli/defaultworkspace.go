@@ -17,7 +17,7 @@ import (
 // chooseWorkspace returns the level-5 document of the flags. Without --workspace it refuses
 // a folder of keys, and gives a subfolder its whole worktree if the person has said so.
 func (f *sentenceFlags) chooseWorkspace(host launcher.Host, program string, args ...string) (*policy.Intent, error) {
-	intent, err := f.intent(host.Paths, program, args...)
+	intent, err := f.intent(host, program, args...)
 	if err != nil || f.workspace != "." || f.workspaceFlag.Changed {
 		return intent, err
 	}
@@ -47,7 +47,7 @@ func (f *sentenceFlags) chooseWorkspace(host launcher.Host, program string, args
 		return intent, nil
 	}
 	f.workspace, f.homeOf = site.Top, dir
-	return f.intent(host.Paths, program, args...)
+	return f.intent(host, program, args...)
 }
 
 // askScope asks a person at a terminal.

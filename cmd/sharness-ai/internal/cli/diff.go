@@ -22,7 +22,7 @@ type diffReport struct {
 	Narrower []policy.Taken `json:"narrower"`
 }
 
-func policyDiff() *cobra.Command {
+func (a app) policyDiff() *cobra.Command {
 	var f format
 	cmd := &cobra.Command{
 		Use:   "diff A B",
@@ -32,7 +32,7 @@ func policyDiff() *cobra.Command {
 		Example: "  git show main:agent.yaml >main.yaml && sharness-ai policy diff main.yaml agent.yaml",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			r, err := diff(args[0], args[1])
+			r, err := diff(a.vocabularies(), args[0], args[1])
 			if err == nil && f == formatJSON {
 				err = writeJSON(cmd.OutOrStdout(), r)
 			} else if err == nil {
@@ -50,12 +50,12 @@ func policyDiff() *cobra.Command {
 	return cmd
 }
 
-func diff(pathA, pathB string) (r diffReport, err error) {
-	a, err := chain.Load(pathA)
+func diff(doors policy.Vocabularies, pathA, pathB string) (r diffReport, err error) {
+	a, err := chain.Load(pathA, doors...)
 	if err != nil {
 		return r, err
 	}
-	b, err := chain.Load(pathB)
+	b, err := chain.Load(pathB, doors...)
 	if err != nil {
 		return r, err
 	}
@@ -98,7 +98,7 @@ func writeChanges(w io.Writer, heading string, changes []policy.Taken, grant, re
 			text = restriction + " " + t.Row
 		}
 		if t.Left != nil {
-			text += ", beyond " + say.List(t.Left, mostListed)
+			text += ", beyond " + policy.List(t.Left, mostListed)
 		}
 		if t.Note != "" {
 			text += " (" + t.Note + ")"

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/nodes"
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/level/l0"
 )
@@ -24,7 +23,7 @@ func (a app) doctor() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			targets, err := nodes.Finder{Bundled: a.bundled}.Check(cmd.Context())
+			targets, err := a.finder().Check(cmd.Context())
 			if err != nil {
 				return err
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	kmsrules "github.com/sharness-ai/sharness-go/packages/kms/rules"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -26,7 +27,7 @@ type standing struct {
 
 // drawMap is sharness-ai with no verb: the catalogue's doors as this host has them.
 func (a app) drawMap(root *cobra.Command, _ []string) error {
-	all, err := nodes.Finder{Bundled: a.bundled}.Components()
+	all, err := a.finder().Components()
 	if err != nil {
 		return err
 	}
@@ -42,11 +43,11 @@ func (a app) drawMap(root *cobra.Command, _ []string) error {
 func doorMap(all []nodes.Component, launches bool) (table [][]string) {
 	var doors []string
 	for _, c := range all {
-		if c.Door != policy.RoleKMS && !slices.Contains(doors, c.Door) {
+		if c.Door != kmsrules.Name && !slices.Contains(doors, c.Door) {
 			doors = append(doors, c.Door)
 		}
 	}
-	for i, door := range append(doors, policy.RoleKMS) {
+	for i, door := range append(doors, kmsrules.Name) {
 		branch := "       ├─► "
 		switch i {
 		case 0:
@@ -109,7 +110,7 @@ func (a app) standing() standing {
 }
 
 func (a app) inspectLeast() (*launcher.Report, error) {
-	doc, err := policy.Parse("least.json", []byte(`{"pbp":1,"level":3,"id":"least","files":{"read":["/usr"]}}`))
+	doc, err := policy.Parse("least.json", []byte(`{"pbp":1,"level":3,"id":"least","files":{"read":["/usr"]}}`), a.vocabularies()...)
 	if err != nil {
 		return nil, err
 	}

@@ -11,8 +11,9 @@ import (
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/nodes"
 	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 )
 
 // doorVerbs are the verbs of one vocabulary. The work is done by a target's program.
@@ -22,8 +23,12 @@ type doorVerbs struct {
 	app        app
 }
 
-func (a app) door(vocabulary, short string) *cobra.Command {
-	d := doorVerbs{nodes.Finder{Bundled: a.bundled}, vocabulary, a}
+func (a app) door(entry frontend.Door) *cobra.Command {
+	vocabulary, short := entry.Name(), entry.Summary
+	if own := map[string]func(string) *cobra.Command{"bash": a.bash, "kms": a.kms}[vocabulary]; own != nil {
+		return own(short)
+	}
+	d := doorVerbs{a.finder(), vocabulary, a}
 	return group(vocabulary, short, d.serve(), d.hello(), d.call())
 }
 
@@ -42,7 +47,7 @@ func (d doorVerbs) serve() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if node.Name == policy.NodeS3 && !cmd.Flags().Changed("config") {
+			if node.Name == fsrules.NodeS3 && !cmd.Flags().Changed("config") {
 				return d.app.serveBucket(cmd)
 			}
 			return node.Become(forward(cmd)...)
@@ -132,7 +137,7 @@ func (d doorVerbs) helloOf(cmd *cobra.Command, session, target string) (wire.Hel
 func (d doorVerbs) installed() ([]nodes.Node, error) {
 	installed, err := d.Installed(d.vocabulary)
 	if err == nil && len(installed) == 0 {
-		err = nodes.NoTarget(d.vocabulary)
+		err = d.NoTarget(d.vocabulary)
 	}
 	return installed, err
 }

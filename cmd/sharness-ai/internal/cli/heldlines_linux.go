@@ -9,6 +9,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace"
 	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
@@ -24,7 +25,7 @@ func settingWords(h workspace.Held) (words []string) {
 // heldWords names a held change, with its cause.
 func heldWords(here string, h workspace.Held) string {
 	if len(h.Settings) > 0 {
-		return fmt.Sprintf("%s  (%s)", showPath(here, h.Path), say.List(settingWords(h), mostListed))
+		return fmt.Sprintf("%s  (%s)", showPath(here, h.Path), policy.List(settingWords(h), mostListed))
 	}
 	return fmt.Sprintf("%s  (%s)", showPath(here, h.Path), h.Why)
 }
@@ -66,7 +67,7 @@ func remindHeld(w io.Writer, host launcher.Host, dir string) {
 		}
 	}
 	if len(names) > 0 {
-		say.Line(w, "note: changes of %s are still held, so git may show their files as edited; `sharness-ai accept` takes them, and `accept --discard` drops them", say.List(names, 3))
+		say.Line(w, "note: changes of %s are still held, so git may show their files as edited; `sharness-ai accept` takes them, and `accept --discard` drops them", policy.List(names, 3))
 	}
 }
 
@@ -77,7 +78,7 @@ func offerHeld(host launcher.Host, session string, work *launch.Work) {
 	}
 	past, err := keeperOf(host).Open(session)
 	if err != nil {
-		say.Line(os.Stderr, "warning: %s are held, and cannot be shown: %v", say.List(work.Held, mostListed), err)
+		say.Line(os.Stderr, "warning: %s are held, and cannot be shown: %v", policy.List(work.Held, mostListed), err)
 		return
 	}
 	defer past.Close()

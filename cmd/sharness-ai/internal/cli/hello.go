@@ -46,7 +46,7 @@ func (a app) hello() *cobra.Command {
 			return err
 		},
 	}
-	source.register(cmd)
+	source.register(cmd, a.doors)
 	f.register(cmd)
 	cmd.Flags().Lookup("profile").Usage = "the `NAME` or file of the profile to measure"
 	cmd.Flags().StringVar(&attempt, "attempt", "", "be the process that makes the attempts")
@@ -86,7 +86,7 @@ func (a app) measure(source *subjectFlags) (m l0.Measurement, err error) {
 // fillFolders makes empty folders in dir for those that a profile needs and no flag names.
 func fillFolders(source *subjectFlags, host launcher.Host, dir string) error {
 	words := &source.words
-	if _, _, err := words.profile.load(&words.files, host.Paths); err != nil {
+	if _, _, err := words.profile.load(&words.files, host); err != nil {
 		return err
 	}
 	blanks := map[string]*string{"workspace": &words.workspace}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/nodes"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/envelope"
 	kmsclient "github.com/sharness-ai/sharness-go/packages/kms/client"
@@ -19,8 +18,8 @@ import (
 
 const kmsSessionUsage = "a running `SESSION`, by name or folder"
 
-func (a app) kms() *cobra.Command {
-	d := doorVerbs{nodes.Finder{Bundled: a.bundled}, "kms", a}
+func (a app) kms(short string) *cobra.Command {
+	d := doorVerbs{a.finder(), "kms", a}
 	serve := d.serve()
 	serve.Use, serve.RunE = "serve", func(cmd *cobra.Command, _ []string) error {
 		installed, err := d.installed()
@@ -30,7 +29,7 @@ func (a app) kms() *cobra.Command {
 		return installed[0].Become(forward(cmd)...)
 	}
 	_, _ = serve.Flags().MarkHidden("target"), serve.Flags().MarkHidden("root") // the kms has neither
-	return group("kms", "Seal secrets, and give them to or take them from a running session",
+	return group("kms", short,
 		kmsInit(), kmsPublic(), kmsStatus(), kmsSeal(), kmsPut(), kmsDestroy(), serve, d.hello(), d.call())
 }
 

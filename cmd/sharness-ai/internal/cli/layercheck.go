@@ -18,15 +18,15 @@ func isOnlyALayer(doc *policy.Document) bool {
 	if !ok || n.Files.Exec != nil || n.Files.ExecReadable || n.With != nil || n.Workspace != "" {
 		return false
 	}
-	_, asLayer := l3.Layers(n.ID, n)
+	_, asLayer := l3.Layers(doc.Vocabularies(), n.ID, n)
 	_, asPolicy := chain.Compile(doc)
 	return asLayer == nil && asPolicy != nil
 }
 
 // onlyALayer returns the document that load read, if [isOnlyALayer] holds for it.
-func (f *loadFlags) onlyALayer() *policy.Document {
+func (f *loadFlags) onlyALayer(doors policy.Vocabularies) *policy.Document {
 	for _, in := range f.read {
-		if doc, err := policy.Parse(in.Path, in.Data); in.Kind == policy.InputPolicy && err == nil && isOnlyALayer(doc) {
+		if doc, err := policy.Parse(in.Path, in.Data, doors...); in.Kind == policy.InputPolicy && err == nil && isOnlyALayer(doc) {
 			return doc
 		}
 	}

@@ -34,8 +34,8 @@ func layerLines(c chain.Chain, most int) (lines []string) {
 		if changes == nil {
 			changes = []string{"took nothing away"}
 		}
-		lines = append(lines, "layer "+l.Name+" "+say.List(changes, most))
-		for _, vocabulary := range narrow.Idle(m, &l) {
+		lines = append(lines, "layer "+l.Name+" "+policy.List(changes, most))
+		for _, vocabulary := range narrow.Idle(c.Doors(), m, &l) {
 			lines = append(lines, "layer "+l.Name+" has rows for the "+vocabulary+" door, which hold nothing: the policy has no such door")
 		}
 	}
@@ -72,7 +72,7 @@ func layerRefusals(w io.Writer, c chain.Chain, refused []audit.Entry) []audit.En
 		}
 		names := c.Forbidders(row, nil)
 		if names != nil && told < mostListed {
-			say.Line(w, "refused %s; the layer %s does not allow it", refusedThing(e), say.List(names, mostListed))
+			say.Line(w, "refused %s; the layer %s does not allow it", refusedThing(e), policy.List(names, mostListed))
 			told++
 		}
 		return names != nil
@@ -87,7 +87,7 @@ func (r whyReport) blameLayers(c chain.Chain, real narrow.Real) {
 			row = site.Row()
 		}
 		if names := c.Forbidders(row, real); names != nil && !a.Allowed {
-			r.Answers[i].Change = "the layer " + say.List(names, mostListed) + " must allow it"
+			r.Answers[i].Change = "the layer " + policy.List(names, mostListed) + " must allow it"
 		}
 	}
 }

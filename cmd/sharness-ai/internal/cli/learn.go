@@ -75,7 +75,7 @@ func (s *learner) end(w io.Writer, r launcher.Result, failure error, verbose boo
 		say.Line(w, "withheld %d more, which --verbose names", len(p.Withheld)-most)
 	}
 	if len(p.Passed) > 0 && (verbose || r.Exit != 0) {
-		say.Line(w, "passed over, as probes: %s", say.List(p.Passed, max(most/4, mostListed)))
+		say.Line(w, "passed over, as probes: %s", policy.List(p.Passed, max(most/4, mostListed)))
 	}
 	if p.Incomplete {
 		say.Line(w, "warning: the run was refused more than one lesson holds; learn again for the rest")
@@ -99,7 +99,7 @@ func (s *learner) summary(w io.Writer, p learn.Proposal, saved string, most int,
 	}
 	switch {
 	case len(added) > 0:
-		say.Line(w, "learnt %s", say.List(added, most))
+		say.Line(w, "learnt %s", policy.List(added, most))
 	case p.Known && !s.applied:
 		say.Line(w, "learnt nothing new: %s has it already, and was not applied", saved)
 	default:

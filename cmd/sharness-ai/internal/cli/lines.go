@@ -12,27 +12,26 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
-	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// mostListed is how many things one line names before it counts the rest.
-const mostListed = 8
+const mostListed = policy.MostListed
 
 // opening says what is about to run, and whatever is weaker than it sounds.
 func (f *launchFlags) opening(w io.Writer, l launcher.Launch, r *launcher.Report) {
 	if !f.quiet {
 		rows := r.Rows()
-		sentence(w, l.Chain, withoutDatabase(l.Chain, rows))
-		secretLines(w, rows)
-		databaseLine(w, l.Chain)
-		modelLines(w, l.Chain)
-		bucketLine(w, l.Chain)
+		summary := summarise(l.Chain)
+		own := slices.DeleteFunc(slices.Clone(rows), func(row chain.Row) bool {
+			return row.Door == "" && slices.Contains(summary.Covered, policy.Row{Resource: row.Resource, Op: row.Op})
+		})
+		sentence(w, l.Chain, own, summary)
+		sayAll(w, summary.Secrets, summary.Lines)
 		reviewedLine(w, r)
 		if f.verbose {
 			_ = writeRows(w, rows)
 		} else {
-			caveats(w, withoutDatabase(l.Chain, rows))
+			caveats(w, own)
 		}
 		f.mode(w, r)
 		mentionDotEnv(w, l, r)
@@ -81,66 +80,52 @@ func (f *launchFlags) mode(w io.Writer, r *launcher.Report) {
 	}
 }
 
-func sentence(w io.Writer, c chain.Chain, rows []chain.Row) {
+// summarise asks each of the chain's doors what it has to say.
+func summarise(c chain.Chain) policy.Summary {
+	s := policy.Summary{Doors: c.Doors()}
+	for _, v := range c.Doors() {
+		door, has := c.Door(v.Definition().Name)
+		if describer, ok := v.(policy.Describer); ok && has {
+			describer.Describe(door, &s)
+		}
+	}
+	return s
+}
+
+func sayAll(w io.Writer, lists ...[]string) {
+	for _, line := range slices.Concat(lists...) {
+		say.Line(w, "%s", line)
+	}
+}
+
+func sentence(w io.Writer, c chain.Chain, rows []chain.Row, doors policy.Summary) {
 	role := chain.Body[*policy.Role](c)
 	if role == nil {
 		say.Line(w, "running %s, policy %s", c[0].ID(), c[0].Hash())
 		return
 	}
-	var sites, asked, more []string
+	var ofApp, ofCommands []string
 	workspace := chain.Body[*policy.Nouns](c).Workspace
 	for _, row := range rows {
-		if bindsSecret(row) || isModelRow(row) || row.Subject == policy.RoleOf(policy.NodeS3) {
-			continue
-		}
-		if site, err := row.Site(); err == nil && row.Door != "" {
-			if downloads, question := l3.OfRegistry(row.Row); downloads {
-				sites = append(sites, site.String()+" (downloads)")
-			} else if question {
-				continue
-			} else if sites = append(sites, site.String()); row.Where != nil {
-				more = append(more, row.String())
-			}
-		} else if site, err := row.Asked(); err == nil {
-			asked = append(asked, askedSite(site))
-		} else if row.Op == policy.OpRecord || row.Op == policy.OpReplay {
-			more = append(more, row.String())
-		} else if row.Op == policy.OpAny && strings.HasPrefix(row.Door, "sharness.fs.") && row.Resource != "/" {
-			more = append(more, "write "+row.Resource+" through the fs door")
-		} else if !row.Stock && row.Door == "" && row.Resource != workspace && row.Op != policy.OpGit && row.Op != policy.OpWatch && row.Op != policy.OpShield && row.Op != policy.OpReview {
-			more = append(more, row.String())
+		switch routine := slices.Contains([]policy.Op{policy.OpGit, policy.OpWatch, policy.OpShield, policy.OpReview}, row.Op); {
+		case routine, row.Builtin, row.Door != "", row.Resource == workspace:
+		case row.Subject == "":
+			ofApp = append(ofApp, row.String())
+		default:
+			ofCommands = append(ofCommands, row.String())
 		}
 	}
 	reach := "no sites"
-	if len(sites) > 0 {
-		reach = "the sites " + say.List(sites, mostListed)
+	if len(doors.Sites) > 0 {
+		reach = "the sites " + policy.List(doors.Sites, mostListed)
 	}
 	say.Line(w, "contain %s to %s and %s", role.ID, cmp.Or(workspace, "no workspace"), reach)
-	if len(asked) > 0 {
-		say.Line(w, "a connection to %s waits for you; keep `sharness-ai approve --watch` open in another terminal", say.List(asked, mostListed))
+	sayAll(w, doors.Waits)
+	if more := slices.Concat(ofApp, doors.Also, ofCommands); len(more) > 0 {
+		say.Line(w, "also: %s", policy.List(more, mostListed))
 	}
-	if len(more) > 0 {
-		say.Line(w, "also: %s", say.List(more, mostListed))
-	}
-	if hosts := inspectedHosts(rows); hosts != nil {
-		say.Line(w, "the net door decrypts requests to %s", say.List(hosts, mostListed))
-	}
+	sayAll(w, doors.Remarks)
 	say.Line(w, "profile %s, policy %s", role.Profile, c[0].Hash())
-}
-
-func askedSite(site policy.Site) string {
-	if site.Port == 0 {
-		return "any other site"
-	}
-	return site.String()
-}
-
-func inspectedHosts(rows []chain.Row) []string {
-	var plain []policy.Row
-	for _, row := range rows {
-		plain = append(plain, row.Row)
-	}
-	return policy.InspectedHosts(plain)
 }
 
 // caveats names the person's own rows that hold less than they say.
@@ -149,7 +134,7 @@ func caveats(w io.Writer, rows []chain.Row) {
 	named := map[string][]string{}
 	for _, row := range rows {
 		routine := row.Op == policy.OpGit || row.Op == policy.OpWatch || row.Op == policy.OpShield && row.Barrier == policy.Setting
-		if row.Stock || row.Note == "" || routine || row.Barrier == policy.Expectation && row.Op != policy.OpShield { // unheld rows are warnings
+		if row.Builtin || row.Note == "" || routine || row.Barrier == policy.Expectation && row.Op != policy.OpShield { // unheld rows are warnings
 			continue
 		}
 		note := string(row.Barrier) + "): " + row.Note
@@ -159,7 +144,7 @@ func caveats(w io.Writer, rows []chain.Row) {
 		named[note] = append(named[note], row.String())
 	}
 	for _, note := range notes {
-		say.Line(w, "note: %s (barrier: %s", say.List(named[note], mostListed), note)
+		say.Line(w, "note: %s (barrier: %s", policy.List(named[note], mostListed), note)
 	}
 }
 
@@ -178,9 +163,9 @@ func mentionDotEnv(w io.Writer, l launcher.Launch, r *launcher.Report) {
 		}
 	}
 	if len(names) > 0 && r.Mode == launcher.ModeBare {
-		say.Line(w, "note: the app can read %s; to hide it without namespaces, move it out of the workspace", say.List(names, mostListed))
+		say.Line(w, "note: the app can read %s; to hide it without namespaces, move it out of the workspace", policy.List(names, mostListed))
 	} else if len(names) > 0 {
-		say.Line(w, "note: the app can read %s; to hide it, add %s", say.List(names, mostListed), strings.Join(flags[:min(len(flags), mostListed)], " "))
+		say.Line(w, "note: the app can read %s; to hide it, add %s", policy.List(names, mostListed), strings.Join(flags[:min(len(flags), mostListed)], " "))
 	}
 }
 
@@ -201,11 +186,11 @@ func (f *launchFlags) closing(w io.Writer, l launcher.Launch, r launcher.Result)
 	}
 	strayLines(w, r.PrivateWrites)
 	if r.Shown != nil {
-		say.Line(w, "note: the app could read these ignored paths once they were replaced outside: %s", say.List(r.Shown, mostListed))
+		say.Line(w, "note: the app could read these ignored paths once they were replaced outside: %s", policy.List(r.Shown, mostListed))
 	}
 	// Git never runs the samples that it puts in a new repository.
 	if changed := slices.DeleteFunc(f.guard.Changed, func(path string) bool { return strings.HasSuffix(path, ".sample") }); len(changed) > 0 {
-		say.Line(w, "warning: read these before your own tools run them, since they changed: %s", say.List(changed, 4*mostListed))
+		say.Line(w, "warning: read these before your own tools run them, since they changed: %s", policy.List(changed, 4*mostListed))
 	}
 }
 
@@ -234,14 +219,4 @@ func refusedThing(e audit.Entry) string {
 		return e.Resource
 	}
 	return e.Resource + ": " + e.Reason
-}
-
-// doorOf returns the chain's first door of a vocabulary.
-func doorOf(c chain.Chain, vocabulary string) (policy.Door, bool) {
-	for _, p := range chain.Body[*policy.Mechanisms](c).Processes[1:] {
-		if p.Door.Vocabulary() == vocabulary {
-			return *p.Door, true
-		}
-	}
-	return policy.Door{}, false
 }

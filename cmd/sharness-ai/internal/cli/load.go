@@ -56,14 +56,14 @@ func (f *loadFlags) register(flags *pflag.FlagSet) {
 func (f *loadFlags) load(a app, path string) (chain.Chain, error) {
 	host, err := a.host()
 	if err != nil { // a policy can be shown where it cannot be launched
-		host = launcher.Host{}
+		host = launcher.Host{Doors: a.vocabularies()}
 	}
 	return f.under(host, func(o chain.Options) (chain.Chain, error) {
 		in, err := f.read.add(policy.InputPolicy, path)
 		if err != nil {
 			return nil, err
 		}
-		return o.Load(in)
+		return o.Load(in, host.Doors)
 	})
 }
 
@@ -74,7 +74,7 @@ func (f *loadFlags) compile(host launcher.Host, doc *policy.Document) (chain.Cha
 
 func (f *loadFlags) under(host launcher.Host, compile func(chain.Options) (chain.Chain, error)) (chain.Chain, error) {
 	here := placesOf(host)
-	o, err := f.options(here.real())
+	o, err := f.options(host.Doors, here.real())
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (f *loadFlags) under(host launcher.Host, compile func(chain.Options) (chain
 	return c, here.checkLayers(c)
 }
 
-func (f *loadFlags) options(real narrow.Real) (chain.Options, error) {
+func (f *loadFlags) options(doors policy.Vocabularies, real narrow.Real) (chain.Options, error) {
 	o := chain.Options{Real: real, Compilers: map[int]chain.Compiler{}}
 	o.Tell = func(message string) { say.Line(os.Stderr, "warning: %s", message) }
 	f.read, f.issued = nil, nil
@@ -97,7 +97,7 @@ func (f *loadFlags) options(real narrow.Real) (chain.Options, error) {
 		if err != nil {
 			return o, fmt.Errorf("--layer: %w", err)
 		}
-		layers, err := chain.LayersOf(in, o.Real)
+		layers, err := chain.LayersOf(in, doors, o.Real)
 		if err != nil {
 			return o, fmt.Errorf("--layer: %w", err)
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/nodes"
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/view"
 	"github.com/sharness-ai/sharness-go/packages/level/l0"
@@ -89,7 +88,7 @@ func (a app) checkManifest(cmd *cobra.Command, f format, doc *policy.Document) e
 		return err
 	}
 	out, m := cmd.OutOrStdout(), doc.Body().(*policy.Manifest)
-	checks, err := nodes.Finder{Bundled: a.bundled}.CheckDoors(cmd.Context(), host, m.Doors)
+	checks, err := a.finder().CheckDoors(cmd.Context(), host, m.Doors)
 	if err != nil {
 		return err
 	}

@@ -16,17 +16,17 @@ import (
 
 func (a app) policy() *cobra.Command {
 	return group("policy", "Work with a policy file",
-		a.policyNew(), policyShow(), a.policyEdit(), policySchema(),
-		policyHash(), a.policyCheck(), policyDiff(), a.policyTranslate())
+		a.policyNew(), a.policyShow(), a.policyEdit(), policySchema(),
+		a.policyHash(), a.policyCheck(), a.policyDiff(), a.policyTranslate())
 }
 
-func policyHash() *cobra.Command {
+func (a app) policyHash() *cobra.Command {
 	return &cobra.Command{
 		Use:   "hash FILE",
 		Short: "Print only the hash of a policy, as it is written",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			docs, _, err := policy.ReadChain(args[0])
+			docs, _, err := policy.ReadChain(args[0], a.vocabularies()...)
 			if err == nil {
 				_, err = fmt.Fprintln(cmd.OutOrStdout(), docs[0].Hash())
 			}
@@ -66,7 +66,7 @@ func (a app) policyCheck() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c, err := loader.load(a, args[0])
 			if err != nil {
-				if layer := loader.onlyALayer(); layer != nil {
+				if layer := loader.onlyALayer(a.vocabularies()); layer != nil {
 					return reportLayer(cmd.OutOrStdout(), f, layer, err)
 				}
 				return err

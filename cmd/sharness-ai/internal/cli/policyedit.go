@@ -66,6 +66,7 @@ func (a app) policyEdit() *cobra.Command {
 
 // policyFile is a file that is being edited.
 type policyFile struct {
+	doors policy.Vocabularies
 	fileReport
 	real string
 	old  []byte
@@ -74,7 +75,7 @@ type policyFile struct {
 }
 
 func (a app) openPolicy(file string) (*policyFile, error) {
-	e := &policyFile{fileReport: fileReport{File: file}}
+	e := &policyFile{doors: a.vocabularies(), fileReport: fileReport{File: file}}
 	real, err := filepath.EvalSymlinks(file)
 	if err != nil {
 		return nil, pathError("the policy", file, err)
@@ -86,7 +87,7 @@ func (a app) openPolicy(file string) (*policyFile, error) {
 			return nil, link
 		}
 	}
-	if docs, saved, err := policy.ReadChain(real); saved {
+	if docs, saved, err := policy.ReadChain(real, a.vocabularies()...); saved {
 		return nil, fmt.Errorf("%s is a saved chain; edit the policy that it was made from, and save it again", file)
 	} else if err == nil {
 		e.Was = docs[0].Hash()
@@ -105,7 +106,7 @@ func (a app) openPolicy(file string) (*policyFile, error) {
 
 // save replaces the file if the text compiles. Faults are reported under name.
 func (e *policyFile) save(name string, text []byte) error {
-	doc, err := policy.Parse(name, text)
+	doc, err := policy.Parse(name, text, e.doors...)
 	if err == nil {
 		if _, err = chain.Compile(doc); err != nil && isOnlyALayer(doc) {
 			err = nil
@@ -125,7 +126,7 @@ func (e *policyFile) save(name string, text []byte) error {
 }
 
 func (e *policyFile) byFlags(changes edit.Changes) error {
-	text, err := edit.Apply(e.File, e.old, changes)
+	text, err := edit.Apply(e.doors, e.File, e.old, changes)
 	if err == nil {
 		err = e.save(e.File, text)
 		if fault, ok := errors.AsType[*policy.Error](err); ok {

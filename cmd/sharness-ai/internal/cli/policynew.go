@@ -48,7 +48,7 @@ func (a app) policyNew() *cobra.Command {
 				_, err = out.Write(text)
 				return err
 			}
-			doc, err := policy.Parse(file, text)
+			doc, err := policy.Parse(file, text, a.vocabularies()...)
 			if err == nil {
 				err = create(file, text)
 			}
@@ -85,14 +85,14 @@ func create(path string, text []byte) error {
 	return err
 }
 
-func policyShow() *cobra.Command {
+func (a app) policyShow() *cobra.Command {
 	var f format
 	cmd := &cobra.Command{
 		Use:   "show FILE",
 		Short: "Say what a policy says, as it was understood; as JSON, the document that is hashed",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			docs, _, err := policy.ReadChain(args[0])
+			docs, _, err := policy.ReadChain(args[0], a.vocabularies()...)
 			if err != nil {
 				return err
 			}

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/level/l0"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 func (a app) probe() *cobra.Command {
@@ -44,7 +44,7 @@ func (a app) probe() *cobra.Command {
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
-	source.register(cmd)
+	source.register(cmd, a.doors)
 	f.register(cmd)
 	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "print what is refused and asked for too, each on its own line")
 	cmd.Flags().BoolVar(&attempt, "attempt", false, "be the process that makes the attempts")
@@ -95,7 +95,7 @@ func writeSurvey(w io.Writer, s l0.Survey, verbose bool) error {
 	}
 	fmt.Fprintln(w)
 	if refused != nil {
-		table = append(table, []string{"refused: " + say.List(refused, mostListed)})
+		table = append(table, []string{"refused: " + policy.List(refused, mostListed)})
 	}
 	err := writeTable(w, table)
 	if s.Delta == nil {

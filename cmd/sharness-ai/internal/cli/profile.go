@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/level/l4"
 	"github.com/sharness-ai/sharness-go/packages/level/l5"
@@ -20,7 +21,7 @@ import (
 func (a app) profile() *cobra.Command {
 	var f format
 	var words sentenceFlags
-	blanks := wordsOfProfile(&words)
+	blanks := wordsOfProfile(&words, a.doors)
 	cmd := &cobra.Command{
 		Use:   "profile [NAME|FILE] [flags] [-- COMMAND [ARG...]]",
 		Short: "List the profiles, show one, or fill its blanks",
@@ -54,7 +55,7 @@ func (a app) profile() *cobra.Command {
 				return err
 			}
 			words.profile.name = args[0]
-			name, with, err := words.profile.load(&words.files, host.Paths)
+			name, with, err := words.profile.load(&words.files, host)
 			if err != nil {
 				return err
 			}
@@ -65,7 +66,7 @@ func (a app) profile() *cobra.Command {
 				return words.profile.restate(with, err)
 			}
 			if !filling {
-				return showProfile(cmd.OutOrStdout(), f, p)
+				return showProfile(cmd.OutOrStdout(), f, host.Doors, p)
 			}
 			return words.fill(cmd.OutOrStdout(), host, name, args[1:])
 		},
@@ -76,9 +77,9 @@ func (a app) profile() *cobra.Command {
 }
 
 // wordsOfProfile returns the flags of contain under level 4's names.
-func wordsOfProfile(words *sentenceFlags) *pflag.FlagSet {
+func wordsOfProfile(words *sentenceFlags, doors frontend.Doors) *pflag.FlagSet {
 	all, own := pflag.NewFlagSet("", pflag.ContinueOnError), pflag.NewFlagSet("", pflag.ContinueOnError)
-	words.register(all)
+	words.register(all, doors)
 	all.VisitAll(func(flag *pflag.Flag) {
 		if flag.Name != "profile" && flag.Name != "agent" {
 			own.AddFlag(flag)
@@ -100,7 +101,7 @@ func (f *sentenceFlags) fill(w io.Writer, host launcher.Host, name string, comma
 	// The document may be for another host, so its folders stay as they were typed.
 	workspace, output := f.workspace, f.profile.output
 	f.workspace, f.profile.output = "/", ""
-	intent, err := f.intent(host.Paths, name)
+	intent, err := f.intent(host, name)
 	if err != nil {
 		return err
 	}
@@ -109,7 +110,7 @@ func (f *sentenceFlags) fill(w io.Writer, host launcher.Host, name string, comma
 		return err
 	}
 	role.Blanks.Workspace, role.Blanks.Output = portable(host.Paths, workspace), portable(host.Paths, output)
-	doc, err := policy.New(role)
+	doc, err := policy.New(role, host.Doors...)
 	if err == nil {
 		_, err = chain.Compile(doc)
 	}

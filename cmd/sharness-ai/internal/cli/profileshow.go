@@ -38,7 +38,7 @@ func listProfiles(w io.Writer, f format) error {
 }
 
 // showProfile describes a profile. As JSON it is the profile's own file, to start another from.
-func showProfile(w io.Writer, f format, p *policy.Profile) error {
+func showProfile(w io.Writer, f format, doors policy.Vocabularies, p *policy.Profile) error {
 	if f == formatJSON {
 		text, err := json.Marshal(p, json.Deterministic(true))
 		if err != nil {
@@ -50,7 +50,7 @@ func showProfile(w io.Writer, f format, p *policy.Profile) error {
 	table := [][]string{{"BLANK", "FLAG", "NEEDED", "GETS"}}
 	for _, blank := range slices.Concat(p.Required, p.Optional) {
 		needed := map[bool]string{true: "required", false: "optional"}[slices.Contains(p.Required, blank)]
-		table = append(table, []string{blank, flagFor(blank), needed, l4.Meaning(p, blank)})
+		table = append(table, []string{blank, flagFor(blank), needed, l4.Meaning(doors, p, blank)})
 	}
 	if p.Subcommands != nil {
 		table = append(table, nil, []string{"SUBCOMMAND", "GETS"})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace/gitindex"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
@@ -74,7 +75,7 @@ func (s *selection) named(which func(tree.Change) bool) (paths []string) {
 }
 
 func notApplied(why string, paths []string, hint string) error {
-	return &launcher.Error{Exit: exitFailed, Err: fmt.Errorf("nothing was applied, because %s: %s", why, say.List(paths, 4*mostListed)), Hint: hint}
+	return &launcher.Error{Exit: exitFailed, Err: fmt.Errorf("nothing was applied, because %s: %s", why, policy.List(paths, 4*mostListed)), Hint: hint}
 }
 
 // confirmed asks a person at a terminal. Only the whole word will do.

@@ -6,12 +6,13 @@ import (
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
 )
 
 func reviewedLine(w io.Writer, r *launcher.Report) {
 	if len(r.Reviewed) > 0 {
-		say.Line(w, "under review, so unchanged until you apply: %s", say.List(r.Reviewed, mostListed))
+		say.Line(w, "under review, so unchanged until you apply: %s", policy.List(r.Reviewed, mostListed))
 	}
 }
 

@@ -9,18 +9,19 @@ package cli
 
 import (
 	"errors"
-	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/nodes"
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/door/cmdline"
-	"github.com/sharness-ai/sharness-go/packages/door/hook"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	"github.com/sharness-ai/sharness-go/packages/door/release"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
 )
 
@@ -34,12 +35,16 @@ type app struct {
 	// bundled reports whether this binary is also the node with that exec name.
 	// It becomes that node when it is started with the name as its argv[0].
 	bundled func(exec string) bool
-	hooks   map[string]hook.Hook
+	doors   frontend.Doors
 }
 
 func (a app) host() (launcher.Host, error) {
-	return launcher.CurrentHost(a.bundled, maps.Clone(a.hooks), new(launch.Guard))
+	return launcher.CurrentHost(a.bundled, a.vocabularies(), a.doors.Hooks(), new(launch.Guard))
 }
+
+func (a app) vocabularies() policy.Vocabularies { return a.doors.Vocabularies() }
+
+func (a app) finder() nodes.Finder { return nodes.Finder{Bundled: a.bundled, Doors: a.vocabularies()} }
 
 // silent is an exit status whose cause has been reported already.
 type silent int
@@ -54,8 +59,8 @@ type usageError struct{ error }
 var launches = map[string]string{"launches": "true"}
 
 // Main runs the verb that args name, and returns the exit status.
-func Main(args []string, bundled func(exec string) bool, hooks map[string]hook.Hook) int {
-	a := app{bundled: bundled, hooks: hooks}
+func Main(args []string, bundled func(exec string) bool, doors frontend.Doors) int {
+	a := app{bundled: bundled, doors: doors}
 	root := &cobra.Command{
 		Use:           "sharness-ai",
 		Short:         "Run an agent held to one workspace and a list of sites",
@@ -107,17 +112,19 @@ func checkRepeats(repeated []string) error {
 // verbs returns at least the verb that args name. One that launches is built alone, for speed.
 func (a app) verbs(args []string) []*cobra.Command {
 	if len(args) > 0 {
-		if verb := map[string]func() *cobra.Command{"contain": a.contain, "run": a.run, "bash": a.bash}[args[0]]; verb != nil {
+		if verb := map[string]func() *cobra.Command{"contain": a.contain, "run": a.run}[args[0]]; verb != nil {
 			return []*cobra.Command{verb()}
 		}
 	}
-	return []*cobra.Command{
+	verbs := []*cobra.Command{
 		a.contain(), a.profile(), a.run(), a.explain(), a.policy(), a.why(), a.hello(), a.doctor(), a.probe(),
-		a.door("db", "Serve or call the db door: tables under rows"), a.door("llm", "Serve or call the llm door: a model under rows"),
-		a.door("fs", "Serve or call the fs door: files under rows"), a.door("net", "Serve or call the net door: the listed sites"),
-		a.bash(), a.kms(), a.conformance(), a.log(), a.approve(), a.review(), a.changes(), a.undo(), a.accept(),
+		a.conformance(), a.log(), a.approve(), a.review(), a.changes(), a.undo(), a.accept(),
 		a.manifest(), a.components(), relay(),
 	}
+	for _, d := range a.doors {
+		verbs = append(verbs, a.door(d))
+	}
+	return verbs
 }
 
 func report(cmd *cobra.Command, err error) int {

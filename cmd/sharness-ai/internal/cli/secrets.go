@@ -3,17 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
-	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/secrets"
 	kmshost "github.com/sharness-ai/sharness-go/packages/kms/host"
-	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -60,28 +55,4 @@ func checkSecretsFlag(entries []string) error {
 		}
 	}
 	return nil
-}
-
-func bindsSecret(row chain.Row) bool { return row.Where != nil && row.Where.Secret != "" }
-
-// secretLines say where each secret's value will be sent.
-func secretLines(w io.Writer, rows []chain.Row) {
-	var names []string
-	sites := map[string][]string{}
-	for _, row := range rows {
-		if site, err := row.Site(); err == nil && bindsSecret(row) {
-			if sites[row.Where.Secret] == nil {
-				names = append(names, row.Where.Secret)
-			}
-			sites[row.Where.Secret] = append(sites[row.Where.Secret], site.String())
-		}
-	}
-	for _, name := range names {
-		line := fmt.Sprintf("secret %s goes to %s; the app holds a stand-in", name, say.List(sites[name], mostListed))
-		known, _ := l3.KnownSites(name) // only a courtesy
-		if rest := slices.DeleteFunc(slices.Clone(known), func(site string) bool { return slices.Contains(sites[name], site) }); len(rest) > 0 && len(rest) < len(known) {
-			line += " (not among the sites: " + strings.Join(rest, ", ") + ")"
-		}
-		say.Line(w, "%s", line)
-	}
 }

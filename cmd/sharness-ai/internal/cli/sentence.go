@@ -14,7 +14,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sharness-ai/sharness-go/packages/level/l3"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
 )
@@ -25,17 +26,16 @@ const flagsNotes = "flags"
 // sentenceFlags are the flags of contain that become its level-5 document.
 type sentenceFlags struct {
 	workspace, agent, home, timeout          string
-	sites, secrets, resolve                  []string
+	secrets                                  []string
 	read, write, hide, sockets, devices, env []string
 	publish                                  []int
 	memory, pids                             int64
-	record, replay                           string
-	model                                    modelFlags
 	profile                                  profileFlags
 	review                                   bool
-	ask                                      bool
 	with                                     withFlags
 	unguardedGit                             bool
+	// ofDoors put the values of each door's flags into the document.
+	ofDoors []func(*frontend.Draft) error
 	// printOnly writes the document, and launches nothing.
 	printOnly bool
 	// files are those that intent read.
@@ -47,11 +47,14 @@ type sentenceFlags struct {
 	homeOf string
 }
 
-func (f *sentenceFlags) register(flags *pflag.FlagSet) {
+func (f *sentenceFlags) register(flags *pflag.FlagSet, doors frontend.Doors) {
+	for _, d := range doors {
+		if d.Flags != nil {
+			f.ofDoors = append(f.ofDoors, d.Flags(flags))
+		}
+	}
 	flags.StringVar(&f.workspace, "workspace", ".", "the one `FOLDER` to work in")
 	f.workspaceFlag = flags.Lookup("workspace")
-	flags.StringSliceVar(&f.sites, "sites", nil, "`SITES` to reach: host, host:port, *.suffix, a URL, or a group such as @github")
-	flags.BoolVar(&f.ask, "ask", false, "make a connection to any other site wait for sharness-ai approve")
 	f.with.register(flags)
 	flags.StringSliceVar(&f.secrets, "secrets", nil, "secrets that the app can use but not read: `NAME[@SITE]`")
 	f.profile.register(flags)
@@ -63,19 +66,16 @@ func (f *sentenceFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.sockets, "socket", nil, "connect to the host's Unix socket at this `PATH`")
 	flags.StringArrayVar(&f.devices, "device", nil, "use the device at this `PATH`")
 	flags.StringArrayVar(&f.env, "env", nil, "pass on a variable, or set it: `NAME[=VALUE]`")
-	flags.StringSliceVar(&f.resolve, "resolve", nil, "pin a site's host to an address: `HOST=ADDR`")
-	flags.StringVar(&f.record, "record", "", "write the HTTP traffic to this `FILE`, without secrets")
-	flags.StringVar(&f.replay, "replay", "", "answer HTTP from the recording in this `FILE`, with no network")
 	flags.IntSliceVar(&f.publish, "publish", nil, "make this `PORT` of the app reachable on the host's loopback")
 	flags.StringVar(&f.home, "home", "", "use the lasting home of this `NAME`, or tmp for one that is discarded")
 	flags.Int64Var(&f.memory, "memory", 0, "cap memory at this many `MB`")
 	flags.Int64Var(&f.pids, "pids", 0, "cap processes and threads at this `NUMBER`")
-	f.model.register(flags)
 	flags.BoolVar(&f.review, "review", false, "write to a copy-on-write view, to apply or discard afterwards")
 	flags.StringVar(&f.timeout, "timeout", "", "stop the command after this `TIME`: seconds, or as in 10m")
 }
 
-func (f *sentenceFlags) intent(paths hostpath.Resolver, program string, args ...string) (*policy.Intent, error) {
+func (f *sentenceFlags) intent(host launcher.Host, program string, args ...string) (*policy.Intent, error) {
+	paths := host.Paths
 	if slices.Contains(slices.Concat([]string{f.workspace}, f.read, f.write, f.hide, f.sockets, f.devices), "") {
 		return nil, errors.New(`a flag has an empty path, as from a variable that is not set; the working directory is "."`)
 	}
@@ -89,28 +89,25 @@ func (f *sentenceFlags) intent(paths hostpath.Resolver, program string, args ...
 	s := policy.Sentence{Agent: cmp.Or(f.agent, agentName(program)), Workspace: workspace.Real, Secrets: f.secrets}
 	var with []policy.Fragment
 	f.files = nil
-	if s.Profile, with, err = f.profile.load(&f.files, paths); err != nil {
+	if s.Profile, with, err = f.profile.load(&f.files, host); err != nil {
 		return nil, err
 	}
-	if s.Particulars, err = f.profile.particulars(&f.files, paths, args); err != nil {
+	if s.ProfileOptions, err = f.profile.options(paths, args); err != nil {
 		return nil, err
-	}
-	s.Model = strings.Join(f.model.names, ",")
-	for _, site := range f.sites {
-		site = strings.TrimSuffix(strings.TrimSpace(site), "/")
-		if _, err := l3.Sites(site); err != nil {
-			return nil, fmt.Errorf("--sites: %w", err)
-		}
-		s.Sites = append(s.Sites, policy.FoldSite(site))
 	}
 	if s.Budget, err = f.budget(); err != nil {
 		return nil, err
 	}
-	if with, err = f.with.add(&f.files, paths, with); err != nil {
+	if with, err = f.with.add(&f.files, host, with); err != nil {
 		return nil, err
 	}
 	intent := &policy.Intent{PBP: policy.Version, Level: 5, Contain: s, With: with}
 	grants, err := f.grants(paths, workspace.Real)
+	for _, fill := range f.ofDoors {
+		if err == nil {
+			err = fill(&frontend.Draft{Sentence: &intent.Contain, Grants: &grants, Files: typedFiles{paths, &f.files}})
+		}
+	}
 	if !reflect.ValueOf(grants).IsZero() {
 		intent.With = append(with, policy.Fragment{Level: 3, Notes: flagsNotes, Grants: grants})
 	}
@@ -132,16 +129,13 @@ func (f *sentenceFlags) budget() (*policy.Budget, error) {
 		}
 		return &n
 	}
-	if b := (policy.Budget{MemoryMB: set(f.memory), Pids: set(f.pids), Seconds: set(seconds), Tokens: set(f.model.tokens)}); b != (policy.Budget{}) {
-		return &b, nil
+	if caps := (policy.Caps{MemoryMB: set(f.memory), Pids: set(f.pids), Seconds: set(seconds)}); caps != (policy.Caps{}) {
+		return &policy.Budget{Caps: caps}, nil
 	}
 	return nil, nil
 }
 
 func (f *sentenceFlags) grants(paths hostpath.Resolver, workspace string) (g policy.Grants, err error) {
-	if g.Model, err = f.model.turns(&f.files); err != nil {
-		return g, err
-	}
 	existing := func(flag string, typed []string) (list []string) {
 		for _, path := range typed {
 			p := absolute(paths, path)
@@ -164,25 +158,8 @@ func (f *sentenceFlags) grants(paths hostpath.Resolver, workspace string) (g pol
 	if g.Env = f.env; f.home != "" {
 		g.Home = &policy.Home{Name: f.home}
 	}
-	if len(f.resolve)+len(f.publish)+len(f.record)+len(f.replay) > 0 || f.ask {
-		g.Network = &policy.Network{Publish: f.publish, Ask: f.ask}
-	}
-	if f.record != "" {
-		g.Network.Record = absolute(paths, f.record)
-	}
-	if f.replay != "" {
-		g.Network.Replay = existing("--replay", []string{f.replay})[0]
-	}
-	for _, pin := range f.resolve {
-		host, address, ok := strings.Cut(strings.ToLower(pin), "=")
-		address = strings.Trim(address, "[]")
-		if earlier, twice := g.Network.Resolve[host]; !ok || twice && earlier != address {
-			return g, fmt.Errorf("--resolve: %q must be HOST=ADDR, with one address for each host", pin)
-		}
-		if g.Network.Resolve == nil {
-			g.Network.Resolve = map[string]string{}
-		}
-		g.Network.Resolve[host] = address
+	if len(f.publish) > 0 {
+		g.Network = &policy.Network{Publish: f.publish}
 	}
 	return g, err
 }

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 )
 
@@ -18,9 +19,9 @@ func strayLines(w io.Writer, strays []sandbox.Stray) {
 		}
 	}
 	if kept != nil {
-		say.Line(w, "warning: written in the private home, and not in yours: %s", say.List(kept, mostListed))
+		say.Line(w, "warning: written in the private home, and not in yours: %s", policy.List(kept, mostListed))
 	}
 	if gone != nil {
-		say.Line(w, "warning: written in a temporary folder, and now gone: %s; to keep such files, grant their folder with --write", say.List(gone, mostListed))
+		say.Line(w, "warning: written in a temporary folder, and now gone: %s; to keep such files, grant their folder with --write", policy.List(gone, mostListed))
 	}
 }

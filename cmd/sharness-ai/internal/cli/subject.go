@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 )
 
 // subjectFlags name the policy that a report is about: a file, or the flags of contain.
@@ -19,8 +20,8 @@ type subjectFlags struct {
 	loader   loadFlags
 }
 
-func (f *subjectFlags) register(cmd *cobra.Command) {
-	f.words.register(&f.sentence)
+func (f *subjectFlags) register(cmd *cobra.Command, doors frontend.Doors) {
+	f.words.register(&f.sentence, doors)
 	cmd.Flags().AddFlagSet(&f.sentence)
 	f.loader.register(cmd.Flags())
 	cmd.Flags().StringVar(&f.file, "policy", "", "answer for this policy `FILE`")

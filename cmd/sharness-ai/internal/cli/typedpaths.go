@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"strings"
 
@@ -48,4 +49,24 @@ func pathError(what, typed string, err error) error {
 		return fmt.Errorf("%s %q does not exist", what, typed)
 	}
 	return fmt.Errorf("%s %q cannot be used: %w", what, typed, err)
+}
+
+// typedFiles is [frontend.Files] on this host.
+type typedFiles struct {
+	paths hostpath.Resolver
+	read  *inputFiles
+}
+
+func (t typedFiles) Absolute(typed string) string { return absolute(t.paths, typed) }
+
+func (t typedFiles) Existing(flag, typed string) (string, fs.FileMode, error) {
+	p, err := t.paths.Resolve(t.Absolute(typed))
+	if err != nil {
+		return "", 0, pathError(flag, typed, err)
+	}
+	return p.Real, p.Mode, nil
+}
+
+func (t typedFiles) Read(kind policy.InputKind, typed string) (policy.Input, error) {
+	return t.read.add(kind, expandHome(t.paths, typed))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
@@ -106,7 +107,7 @@ func (f *undoFlags) plan(p *pastRun, name string, wanted func(tree.Change) bool)
 	if paths := conflicts(p.here, u.Steps); paths != nil && !f.overwrite {
 		u.Cancel()
 		return nil, &launcher.Error{
-			Exit: exitFailed, Err: fmt.Errorf("nothing was undone, because these have changed again since the run: %s", say.List(paths, 4*mostListed)),
+			Exit: exitFailed, Err: fmt.Errorf("nothing was undone, because these have changed again since the run: %s", policy.List(paths, 4*mostListed)),
 			Hint: "--overwrite puts them back too, which can itself be undone; --except PATH leaves a path as it is",
 		}
 	}
@@ -142,10 +143,10 @@ func (p *pastRun) notesOn(u *workspace.Undo) (notes []string) {
 		notes = append(notes, "the run was killed, so what you changed before the next command counts as its own")
 	}
 	if others := p.Overlapping(); others != nil {
-		notes = append(notes, "what "+say.List(others, mostListed)+" changed here at the same time counts as this run's")
+		notes = append(notes, "what "+policy.List(others, mostListed)+" changed here at the same time counts as this run's")
 	}
 	if u.Spared != nil {
-		notes = append(notes, "the branch and index of "+say.Plain(say.List(u.Spared, mostListed))+" stay as they are; --overwrite puts those back too")
+		notes = append(notes, "the branch and index of "+say.Plain(policy.List(u.Spared, mostListed))+" stay as they are; --overwrite puts those back too")
 	}
 	if waiting := p.Waiting(); len(waiting) > 0 {
 		notes = append(notes, "what the run holds stays held; `sharness-ai accept --discard "+p.Name+"` throws it away")
@@ -165,12 +166,12 @@ func (p *pastRun) lostError(u *workspace.Undo, done bool) error {
 		}
 	}
 	if folders != nil && done {
-		say.Line(os.Stderr, "note: build or install again for %s, which no checkpoint saves", say.List(folders, mostListed))
+		say.Line(os.Stderr, "note: build or install again for %s, which no checkpoint saves", policy.List(folders, mostListed))
 	}
 	if lost != nil && p.NoUndo {
-		return fmt.Errorf("these cannot be put back, since the run had --no-undo: %s", say.List(lost, 4*mostListed))
+		return fmt.Errorf("these cannot be put back, since the run had --no-undo: %s", policy.List(lost, 4*mostListed))
 	} else if lost != nil {
-		return fmt.Errorf("these cannot be put back, since no copy was kept: %s", say.List(lost, 4*mostListed))
+		return fmt.Errorf("these cannot be put back, since no copy was kept: %s", policy.List(lost, 4*mostListed))
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -68,28 +69,27 @@ func (a app) why() *cobra.Command {
 			return status
 		},
 	}
-	source.register(cmd)
+	source.register(cmd, a.doors)
 	f.register(cmd)
 	return cmd
 }
 
 func ask(report *launcher.Report, host launcher.Host, subject string, byFlags bool) (r whyReport, err error) {
-	var answers []launcher.Answer
 	if isPath(subject) {
 		typed := absolute(host.Paths, subject)
 		p, _ := host.Paths.Resolve(typed) // it need not exist
-		r.Subject, answers = p.Real, report.WhyPath(host, typed)
-	} else {
-		site, err := policy.ParseSite(subject)
-		if err != nil {
-			return r, usageError{err}
+		r.Subject = p.Real
+		for _, a := range report.WhyPath(host, typed) {
+			r.Answers = append(r.Answers, whyAnswer{a, pathChange(a, r.Subject, byFlags)})
 		}
-		r.Subject, answers = site.String(), []launcher.Answer{report.WhySite(site)}
+		return r, nil
 	}
-	for _, answer := range answers {
-		r.Answers = append(r.Answers, whyAnswer{answer, change(answer, r.Subject, byFlags)})
+	d, a, ok := report.Why(subject)
+	if !ok { // most things that are no path are meant as a site
+		_, err := policy.ParseSite(subject)
+		return r, usageError{cmp.Or(err, fmt.Errorf("no door knows %q", subject))}
 	}
-	return r, nil
+	return whyReport{d.Subject, []whyAnswer{{a, change(a, d.Subject, d.Flag, d.Key, byFlags)}}}, nil
 }
 
 func isPath(subject string) bool {
@@ -98,24 +98,25 @@ func isPath(subject string) bool {
 	return err == nil || !strings.Contains(subject, "://") && (!hostLike || strings.Contains(subject, "/") || strings.HasPrefix(subject, "."))
 }
 
-func change(a launcher.Answer, subject string, byFlags bool) string {
-	flag, key := "--sites", "network.sites"
-	switch a.Op {
-	case policy.OpRead, policy.OpExec:
-		flag, key = "--read", "files."+string(a.Op)
-	case policy.OpWrite:
-		flag, key = "--write", "files.write"
-	}
+func pathChange(a launcher.Answer, path string, byFlags bool) string {
 	switch {
-	case a.Grantable && byFlags:
+	case a.Allowed && byFlags:
+		return "add --hide " + say.Word(policy.QuotePattern(path))
+	case a.Allowed:
+		return "add it to files.hide"
+	case a.Op == policy.OpWrite:
+		return change(a, path, "--write", "files.write", byFlags)
+	}
+	return change(a, path, "--read", "files."+string(a.Op), byFlags)
+}
+
+func change(a launcher.Answer, subject, flag, key string, byFlags bool) string {
+	switch {
+	case a.Grantable && byFlags && flag != "":
 		return "add " + flag + " " + say.Word(subject)
 	case a.Grantable:
 		return "add it to " + key
-	case a.Allowed && flag != "--sites" && byFlags:
-		return "add --hide " + say.Word(policy.QuotePattern(subject))
-	case a.Allowed && flag != "--sites":
-		return "add it to files.hide"
-	case a.Row != nil && !a.Row.Stock:
+	case a.Row != nil && !a.Row.Builtin:
 		return "remove that row"
 	case a.Row != nil:
 		return "write a level-3 policy without that row"

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
-	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
 )
 
 // withFlags is --with: level-3 documents whose rows join the sentence as fragments.
@@ -18,14 +18,14 @@ func (f *withFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.names, "with", nil, "add the rows of the level-3 document in `FILE`, as --learn writes it; repeatable")
 }
 
-func (f *withFlags) add(files *inputFiles, paths hostpath.Resolver, with []policy.Fragment) ([]policy.Fragment, error) {
+func (f *withFlags) add(files *inputFiles, host launcher.Host, with []policy.Fragment) ([]policy.Fragment, error) {
 	for _, name := range f.names {
-		name = expandHome(paths, name)
+		name = expandHome(host.Paths, name)
 		in, err := files.add(policy.InputGrants, name)
 		if err != nil {
 			return nil, fmt.Errorf("--with: %w", err)
 		}
-		doc, err := policy.Parse(name, in.Data)
+		doc, err := policy.Parse(name, in.Data, host.Doors...)
 		if err != nil {
 			return nil, fmt.Errorf("--with: %w", err)
 		}

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
 )
 
@@ -14,10 +15,10 @@ func sayLine(message string) { say.Line(os.Stderr, "%s", message) }
 // gapLines names what the checkpoint does not cover.
 func gapLines(w io.Writer, gaps launch.Gaps) {
 	if len(gaps.Linked) > 0 {
-		say.Line(w, "note: too large to copy, so undo brings these back if they are deleted or replaced, but not if they are written to: %s", say.List(gaps.Linked, mostListed))
+		say.Line(w, "note: too large to copy, so undo brings these back if they are deleted or replaced, but not if they are written to: %s", policy.List(gaps.Linked, mostListed))
 	}
 	if missed := append(gaps.Unsaved, gaps.Unread...); len(missed) > 0 {
-		say.Line(w, "note: undo does not cover these, which cannot be read or are too large: %s", say.List(missed, mostListed))
+		say.Line(w, "note: undo does not cover these, which cannot be read or are too large: %s", policy.List(missed, mostListed))
 	}
 }
 

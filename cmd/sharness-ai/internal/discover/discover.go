@@ -15,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/launcher/state"
 	"github.com/sharness-ai/sharness-go/packages/level/l4"
@@ -69,7 +70,7 @@ func newFinder(intent *policy.Intent, host launcher.Host) (*finder, error) {
 	if err != nil {
 		return nil, err
 	}
-	nouns, err := l4.Compile(role)
+	nouns, err := l4.Compile(host.Doors, nil, role)
 	if err != nil {
 		return nil, nil //nolint:nilerr,nilnil // compiling the whole chain reports it, in the person's words
 	}
@@ -77,7 +78,7 @@ func newFinder(intent *policy.Intent, host launcher.Host) (*finder, error) {
 	writable := []string{nouns.Workspace}
 	for _, fragment := range append([]policy.Fragment{{Grants: f.profile}}, intent.With...) {
 		paths := slices.Clone(fragment.Files.Write)
-		for _, guard := range fragment.Files.Guard {
+		for _, guard := range fsrules.GuardKey.Get(fragment.Files.Keys) {
 			paths = append(paths, guard.Path)
 		}
 		for _, path := range paths {

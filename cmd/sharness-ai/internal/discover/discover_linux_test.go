@@ -12,6 +12,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/launcher/state"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
+	"github.com/sharness-ai/sharness-go/packages/standard"
 )
 
 // scene is a home with the workspace "work" in it. In its texts, $HOME is that home.
@@ -50,7 +51,7 @@ func (s scene) discover(t *testing.T) (document string, warnings []string) {
 	intent.With = []policy.Fragment{{Level: 3, Grants: s.flags}}
 	found, err := Complete(intent, host, intent.Contain.Agent)
 	must(t, err)
-	doc, err := policy.New(intent)
+	doc, err := policy.New(intent, standard.Vocabularies()...)
 	must(t, err)
 	return strings.ReplaceAll(string(doc.Canonical()), home, "$HOME"), found.Warnings
 }

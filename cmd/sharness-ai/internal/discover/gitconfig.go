@@ -9,6 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace/gitconfig"
 )
@@ -69,9 +70,9 @@ func (f *finder) ignoreList(file string) (list string) {
 	}
 	top := policy.QuotePattern(cmp.Or(f.top, f.workspace))
 	var database policy.Fragment
-	if db := f.profile.Database; db != nil && db.SQLite != "" {
+	if db := dbrules.DatabaseKey.Get(f.profile.Keys); db != nil && db.SQLite != "" {
 		file := policy.QuotePattern(db.SQLite)
-		database.Files.Hide = append(policy.SQLiteCompanions(file), file)
+		database.Files.Hide = append(dbrules.SideFiles(file), file)
 	}
 	for _, fragment := range append([]policy.Fragment{database}, f.intent.With...) {
 		for _, pattern := range fragment.Files.Hide {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sharness-ai/sharness-go/packages/level/l3"
+	netrules "github.com/sharness-ai/sharness-go/packages/net/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -35,7 +35,7 @@ func (f *finder) hostKeys() (g policy.Grants) {
 // sshNames returns the sites that may speak SSH, as known_hosts writes them.
 func (f *finder) sshNames() (names []string) {
 	for _, text := range f.intent.Contain.Sites {
-		sites, _ := l3.Sites(text) // compiling reports a bad one
+		sites, _ := netrules.Sites(text) // compiling reports a bad one
 		for _, site := range sites {
 			switch site.Port {
 			case 80, 443:

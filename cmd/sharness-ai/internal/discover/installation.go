@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -69,7 +70,7 @@ func (f *finder) grantProgram(files *policy.Files, found, target string) {
 	if f.profile.Files.ExecReadable {
 		runnable = f.profile.Files.Read
 	}
-	if f.exclusive() || !f.covered(runnable, found) || !f.covered(runnable, target) {
+	if bashrules.Exclusive(f.profile) || !f.covered(runnable, found) || !f.covered(runnable, target) {
 		files.Exec = append(files.Exec, f.withTilde(found))
 	}
 }

@@ -63,7 +63,7 @@ func hiddenByChoice(c chain.Chain, host launcher.Host, ignored []string) []strin
 	if ignored != nil { // a flag, a layer or a database may have one of the very same patterns
 		nouns := *chain.Body[*policy.Nouns](c)
 		nouns.With = slices.DeleteFunc(slices.Clone(nouns.With), func(f policy.Fragment) bool { return f.Notes == ignoredNotes })
-		manifest, err := l3.Compile(&nouns)
+		manifest, err := l3.Compile(c.Doors(), &nouns)
 		if err != nil {
 			return []string{"/"}
 		}

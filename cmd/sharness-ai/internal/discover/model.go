@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/level/l4"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -15,44 +15,46 @@ import (
 // the document asks for the llm door, or the agent's preset has one and the key is there.
 func (f *finder) model() (g policy.Grants, err error) {
 	preset, _ := l4.PresetOf(f.role)
-	asked, twin := f.profile.Model != nil, f.role.Blanks.Model == policy.ModelTwin
+	ofProfile, ofPreset, names := llmrules.ModelKey.Get(f.profile.Keys), llmrules.PresetKey.Get(preset.Keys), llmrules.ModelBlank.Get(f.role.Blanks.Keys)
+	asked, twin := ofProfile != nil, names == llmrules.ModelTwin
 	for _, fragment := range f.intent.With {
-		twin = twin || fragment.Model != nil && fragment.Model.Script != nil
+		m := llmrules.ModelKey.Get(fragment.Keys)
+		twin = twin || m != nil && m.Script != nil
 	}
-	if m := f.profile.Model; m != nil && (m.Twin || m.Script != nil || m.Upstreams != nil) { // the profile says where the model is
+	if m := ofProfile; m != nil && (m.Twin || m.Script != nil || m.Upstreams != nil) { // the profile says where the model is
 		return g, nil
 	}
-	if twin || f.role.Blanks.Model == policy.ModelNone || !asked && preset.Model == nil {
+	if twin || names == llmrules.ModelNone || !asked && ofPreset == nil {
 		return g, nil
 	}
-	conventions, err := l3.Conventions()
+	conventions, err := llmrules.Conventions()
 	if err != nil {
 		return g, err
 	}
-	apis, likely := []policy.API{policy.Anthropic, policy.OpenAI}, l3.LikelyAPI(f.role.Blanks.Model)
-	if p := preset.Model; p != nil {
-		apis, likely = []policy.API{p.API}, p.API
+	apis, likely := []llmrules.API{llmrules.Anthropic, llmrules.OpenAI}, llmrules.LikelyAPI(names)
+	if p := ofPreset; p != nil {
+		apis, likely = []llmrules.API{p.API}, p.API
 	}
-	var upstreams []policy.Upstream
+	var upstreams []llmrules.Upstream
 	for _, api := range apis {
 		keys := conventions[api].Keys
-		if preset.Model != nil {
-			keys = preset.Model.Keys
+		if ofPreset != nil {
+			keys = ofPreset.Keys
 		}
 		// A key that the person passes or binds themselves is theirs to route.
 		if name, _ := f.firstSet(keys...); name != "" && (asked || !f.isSetByPolicy(name) && !f.isSecret(name) && !f.isSetByPolicy(conventions[api].URLVariable)) {
-			upstreams = append(upstreams, policy.Upstream{API: api, Secret: name})
+			upstreams = append(upstreams, llmrules.Upstream{API: api, Secret: name})
 		}
 	}
 	switch {
 	case upstreams == nil && !asked:
 		return g, nil
-	case upstreams == nil && preset.Model == nil && f.role.Blanks.Model == "" && f.role.Blanks.Tokens == nil:
+	case upstreams == nil && ofPreset == nil && names == "" && llmrules.TokensBlank.Get(f.role.Blanks.Keys) == nil:
 		return g, nil // the profile has the door, and compiling finds its API
-	case upstreams == nil && preset.Model == nil && f.role.Blanks.Model == "":
-		return g, fmt.Errorf("a token budget needs a model: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or add --model %s", policy.ModelTwin)
+	case upstreams == nil && ofPreset == nil && names == "":
+		return g, fmt.Errorf("a token budget needs a model: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or add --model %s", llmrules.ModelTwin)
 	case upstreams == nil: // the key may come from a command or an envelope
-		upstreams = []policy.Upstream{{API: likely}}
+		upstreams = []llmrules.Upstream{{API: likely}}
 	}
 	for i, u := range upstreams {
 		known := conventions[u.API]
@@ -61,7 +63,8 @@ func (f *finder) model() (g policy.Grants, err error) {
 			return g, fmt.Errorf("%s: %w", known.URLVariable, err)
 		}
 	}
-	return policy.Grants{Model: &policy.Model{Upstreams: upstreams}}, nil
+	llmrules.ModelKey.Set(&g.Keys, &llmrules.Model{Upstreams: upstreams})
+	return g, nil
 }
 
 func (f *finder) isSecret(name string) bool {
@@ -70,5 +73,5 @@ func (f *finder) isSecret(name string) bool {
 
 // hasModel reports whether the document has the llm door.
 func (f *finder) hasModel() bool {
-	return f.profile.Model != nil || slices.ContainsFunc(f.intent.With, func(w policy.Fragment) bool { return w.Model != nil })
+	return llmrules.ModelKey.Get(f.profile.Keys) != nil || slices.ContainsFunc(f.intent.With, func(w policy.Fragment) bool { return llmrules.ModelKey.Get(w.Keys) != nil })
 }

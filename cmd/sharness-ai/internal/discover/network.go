@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/level/l4"
+	netrules "github.com/sharness-ai/sharness-go/packages/net/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -51,7 +51,7 @@ func (f *finder) registries() (g policy.Grants) {
 		if !slices.Contains(f.intent.Contain.Sites, r.group) {
 			continue
 		}
-		public, _ := l3.Sites(r.group) // these groups exist
+		public, _ := netrules.Sites(r.group) // these groups exist
 		values, mirrored := f.settings(r), false
 		for _, text := range strings.FieldsFunc(values[0], func(r rune) bool { return r == ',' || r == '|' }) {
 			if site, ok := siteOf(text); ok && site.Op != policy.OpTCP && !slices.ContainsFunc(public, func(p policy.Site) bool { return p.Host == site.Host && p.Port == site.Port }) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
+	netrules "github.com/sharness-ai/sharness-go/packages/net/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -17,12 +19,12 @@ func (f *finder) proxy() (g policy.Grants, err error) {
 		return g, nil
 	}
 	_, except := f.firstSet("no_proxy", "NO_PROXY")
-	proxy := &policy.Proxy{Except: strings.FieldsFunc(except, func(r rune) bool { return r == ',' || r == ' ' })}
+	proxy := &netrules.Proxy{Except: strings.FieldsFunc(except, func(r rune) bool { return r == ',' || r == ' ' })}
 	if slices.Contains(proxy.Except, "*") {
 		return g, nil
 	}
 	proxy.Except = slices.DeleteFunc(proxy.Except, func(entry string) bool {
-		unknown := policy.CheckProxyException(entry) != nil
+		unknown := netrules.CheckProxyException(entry) != nil
 		if unknown {
 			f.warn("%q in NO_PROXY is not a name, an address or a range, so it exempts nothing", entry)
 		}
@@ -35,13 +37,15 @@ func (f *finder) proxy() (g policy.Grants, err error) {
 	if err == nil && strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment == "" {
 		proxy.URL = u.Scheme + "://" + u.Host
 	}
-	if _, err := policy.ParseProxy(proxy.URL); err != nil { // neither error may quote the variable
+	if _, err := netrules.ParseProxy(proxy.URL); err != nil { // neither error may quote the variable
 		return g, fmt.Errorf("%s is not http://[user:password@]host:port or the same with https; percent-encode a password's punctuation", name)
 	}
 	if u.User != nil {
 		proxy.Secret = name
 	}
-	return policy.Grants{Network: &policy.Network{Proxy: proxy}}, nil
+	g.Network = new(policy.Network)
+	netrules.ProxyKey.Set(&g.Network.Keys, proxy)
+	return g, nil
 }
 
 func (f *finder) firstSet(names ...string) (name, value string) {
@@ -56,11 +60,11 @@ func (f *finder) firstSet(names ...string) (name, value string) {
 // usesNetwork reports whether the document has a site, and no replay.
 func (f *finder) usesNetwork() (sites bool) {
 	for _, fragment := range append([]policy.Fragment{{Grants: f.profile}}, f.intent.With...) {
-		n := fragment.Network
-		if n != nil && n.Replay != "" {
+		n, model := fragment.Network, llmrules.ModelKey.Get(fragment.Keys)
+		if n != nil && netrules.ReplayKey.Get(n.Keys) != "" {
 			return false
 		}
-		sites = sites || n != nil && len(n.Sites)+len(n.Requests) > 0 || len(fragment.Secrets) > 0 || fragment.Model != nil && fragment.Model.Upstreams != nil
+		sites = sites || n != nil && len(n.Sites)+len(n.Requests) > 0 || len(fragment.Secrets) > 0 || model != nil && model.Upstreams != nil
 	}
 	return sites
 }

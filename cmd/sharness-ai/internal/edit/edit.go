@@ -52,8 +52,8 @@ const byteOrderMark = "\ufeff"
 
 // Apply returns a valid document's text with the changes made. The result keeps the
 // syntax, order of keys, comments and line ends, and is for the caller to check.
-func Apply(name string, text []byte, changes Changes) ([]byte, error) {
-	doc, err := policy.Parse(name, text)
+func Apply(doors policy.Vocabularies, name string, text []byte, changes Changes) ([]byte, error) {
+	doc, err := policy.Parse(name, text, doors...)
 	if err != nil {
 		return nil, err
 	} else if !utf8.Valid(text) {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/standard"
 )
 
 // Names that YAML would read as something else if they were written as they are.
@@ -33,12 +34,12 @@ func TestChangesMeanWhatWasTypedHoweverTheFileWasSaved(t *testing.T) {
 			} else {
 				want = append(want, path)
 			}
-			next, err := Apply(name, text, changes)
+			next, err := Apply(standard.Vocabularies(), name, text, changes)
 			if err != nil {
 				t.Fatalf("%s: %v: %v\n%s", name, changes, err, text)
 			}
 			text = next
-			doc, err := policy.Parse(name, text)
+			doc, err := policy.Parse(name, text, standard.Vocabularies()...)
 			if err != nil || !slices.Equal(doc.Body().(*policy.Nouns).Files.Read, want) {
 				t.Fatalf("%s: after %v, want %q (error: %v)\n%s", name, changes, want, err, text)
 			}
@@ -53,7 +54,7 @@ func TestChangesMeanWhatWasTypedHoweverTheFileWasSaved(t *testing.T) {
 
 func TestTextThatLooksLikeAnotherTypeStaysText(t *testing.T) {
 	for _, id := range []string{"true", "no", "null", "12", "1e3", "0x10", "2026-01-01", "- a", "&a", "a\n\nb", " a"} {
-		text, err := Apply("p.yaml", []byte("pbp: 1\nlevel: 3\nid: p\n"), Changes{Set: []string{"notes=" + id}})
+		text, err := Apply(standard.Vocabularies(), "p.yaml", []byte("pbp: 1\nlevel: 3\nid: p\n"), Changes{Set: []string{"notes=" + id}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -26,30 +26,24 @@ func (k key) isList() bool {
 	return k.kind.Kind() == reflect.Slice && k.kind != reflect.TypeFor[jsontext.Value]()
 }
 
-func keysOf(t reflect.Type, at key) (keys []key) {
-	for field := range t.Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		k := key{at.path, field.Type, at.fragment}
+func keysOf(doors policy.Vocabularies, t reflect.Type, at key) (keys []key) {
+	for _, member := range doors.Members(t) {
+		k := key{append(slices.Clip(at.path), member.Name), member.Type, at.fragment}
 		if k.kind.Kind() == reflect.Pointer {
 			k.kind = k.kind.Elem()
 		}
-		if name != "" && name != "-" {
-			k.path = append(slices.Clip(at.path), name)
-			keys = append(keys, k)
-		} else if !field.Anonymous {
-			continue
-		}
+		keys = append(keys, k)
 		if k.kind.Kind() == reflect.Struct {
-			keys = append(keys, keysOf(k.kind, k)...)
+			keys = append(keys, keysOf(doors, k.kind, k)...)
 		}
 	}
 	return keys
 }
 
 func keysIn(doc *policy.Document) []key {
-	keys := keysOf(reflect.TypeOf(doc.Body()).Elem(), key{})
+	keys := keysOf(doc.Vocabularies(), reflect.TypeOf(doc.Body()).Elem(), key{})
 	if doc.Level() > 3 {
-		keys = append(keys, keysOf(reflect.TypeFor[policy.Grants](), key{fragment: true})...)
+		keys = append(keys, keysOf(doc.Vocabularies(), reflect.TypeFor[policy.Grants](), key{fragment: true})...)
 	}
 	return keys
 }

@@ -30,6 +30,7 @@ id: learnt
 // File is the document that a run adds to, as it was before the app started. The
 // app may be able to write it, so nothing is read from it afterwards.
 type File struct {
+	doors  policy.Vocabularies
 	host   launcher.Host
 	folder *os.Root
 	name   string
@@ -45,7 +46,7 @@ func Open(host launcher.Host, path string) (*File, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	f := &File{host: host, name: filepath.Base(p.Real), mode: 0o644}
+	f := &File{doors: host.Doors, host: host, name: filepath.Base(p.Real), mode: 0o644}
 	if f.folder, err = os.OpenRoot(filepath.Dir(p.Real)); err != nil {
 		return nil, err
 	}
@@ -62,7 +63,7 @@ func (f *File) load() (err error) {
 	} else if !canAccess(f.folder.Name(), write) || f.text != nil && !canAccess(f.Path(), write) {
 		return fmt.Errorf("%s cannot be written", f.Path())
 	}
-	doc, err := policy.Parse(f.Path(), f.start())
+	doc, err := policy.Parse(f.Path(), f.start(), f.doors...)
 	if err != nil {
 		return fmt.Errorf("the file is left as it is, since it is no document to add to: %w", err)
 	}
@@ -120,9 +121,9 @@ func (f *File) Close() { f.folder.Close() }
 func (f *File) Save(p Proposal) (saved string, _ error) {
 	defer f.folder.Close()
 	failure := f.unchanged()
-	text, err := edit.Apply(f.name, f.start(), edit.Changes{Remove: changes(p.Covered), Add: changes(p.Added)})
+	text, err := edit.Apply(f.doors, f.name, f.start(), edit.Changes{Remove: changes(p.Covered), Add: changes(p.Added)})
 	if err == nil {
-		_, err = policy.Parse(f.name, text)
+		_, err = policy.Parse(f.name, text, f.doors...)
 	}
 	if err != nil {
 		return "", errors.Join(failure, err)

@@ -12,6 +12,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/attempt"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
+	"github.com/sharness-ai/sharness-go/packages/standard"
 )
 
 // run returns a run that succeeded, in a home that has the files.
@@ -29,7 +30,7 @@ func run(t *testing.T, files ...string) (_ Run, home string) {
 		must(os.MkdirAll(filepath.Dir(filepath.Join(home, file)), 0o700))
 		must(os.WriteFile(filepath.Join(home, file), nil, 0o700))
 	}
-	doc, err := policy.Parse("p.yaml", []byte("pbp: 1\nlevel: 3\nid: a\nfiles: {read: [~/work], write: [~/work], read_only: [~/work/frozen]}\n"))
+	doc, err := policy.Parse("p.yaml", []byte("pbp: 1\nlevel: 3\nid: a\nfiles: {read: [~/work], write: [~/work], read_only: [~/work/frozen]}\n"), standard.Vocabularies()...)
 	must(err)
 	c, err := chain.Compile(doc)
 	must(err)

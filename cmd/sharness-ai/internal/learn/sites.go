@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/netclass"
@@ -24,7 +25,7 @@ func IsSite(e audit.Entry) bool {
 func siteOf(e audit.Entry) (policy.Site, bool) {
 	text, hinted := strings.CutPrefix(e.Hint, "--sites ")
 	site, err := policy.ParseSite(text)
-	byApp := e.Subject == policy.RoleApp || e.Subject == policy.RoleBash
+	byApp := e.Subject == policy.RoleApp || e.Subject == bashrules.Name
 	return site, hinted && err == nil && byApp && policy.Within(e.Role, "net") && strings.HasSuffix(e.Row, "default deny")
 }
 

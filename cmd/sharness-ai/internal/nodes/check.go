@@ -7,13 +7,12 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/level/l0"
-	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Check compares the hello of each target in the catalogue with its entry there.
 func (f Finder) Check(ctx context.Context) ([]l0.Check, error) {
-	targets, err := l3.Targets()
+	targets, err := f.targets()
 	checks := make([]l0.Check, len(targets))
 	for i, target := range targets {
 		checks[i] = f.check(ctx, target)
@@ -24,7 +23,7 @@ func (f Finder) Check(ctx context.Context) ([]l0.Check, error) {
 func (f Finder) check(ctx context.Context, want policy.Door) l0.Check {
 	node, installed := f.locate(want)
 	if !installed {
-		return l0.Check{Name: want.Name, Status: l0.Weaker, Detail: "not installed", Fix: launcher.InstallHint(want.Exec)}
+		return l0.Check{Name: want.Name, Status: l0.Weaker, Detail: "not installed", Fix: launcher.InstallHint(f.Doors, want.Exec)}
 	}
 	where := node.program
 	if f.Bundled(want.Exec) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/level/l0"
-	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -16,7 +15,7 @@ import (
 // it pins. Only the catalogue's programs are asked: any other is a policy's
 // choice, and never runs outside a sandbox.
 func (f Finder) CheckDoors(ctx context.Context, host launcher.Host, doors []policy.Door) ([]l0.Check, error) {
-	targets, err := l3.Targets()
+	targets, err := f.targets()
 	checks := make([]l0.Check, len(doors))
 	for i, door := range doors {
 		if door.IsRemote() {
@@ -27,7 +26,7 @@ func (f Finder) CheckDoors(ctx context.Context, host launcher.Host, doors []poli
 		if strings.Contains(door.Exec, "/") {
 			program = host.Paths.Expand(door.Exec)
 		}
-		check := l0.Check{Name: door.Name, Status: l0.Failed, Detail: door.Exec + " is not installed", Fix: launcher.InstallHint(door.Exec)}
+		check := l0.Check{Name: door.Name, Status: l0.Failed, Detail: door.Exec + " is not installed", Fix: launcher.InstallHint(f.Doors, door.Exec)}
 		switch info, err := os.Stat(program); {
 		case err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 && !f.Bundled(door.Exec):
 			if strings.Contains(door.Exec, "/") {

@@ -17,7 +17,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
-	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -33,12 +32,21 @@ type Node struct {
 // app has been able to write.
 type Finder struct {
 	Bundled func(exec string) bool
+	Doors   policy.Vocabularies
+}
+
+func (f Finder) targets() (doors []policy.Door, _ error) {
+	targets, err := f.Doors.Targets()
+	for _, t := range targets {
+		doors = append(doors, t.Door())
+	}
+	return doors, err
 }
 
 // Installed returns the catalogue's installed targets, twins first: those of one
 // vocabulary or, for "", of all.
 func (f Finder) Installed(vocabulary string) ([]Node, error) {
-	targets, err := l3.Targets()
+	targets, err := f.targets()
 	var twins, live []Node
 	for _, target := range targets {
 		switch n, ok := f.locate(target); {
@@ -54,7 +62,7 @@ func (f Finder) Installed(vocabulary string) ([]Node, error) {
 
 // Find returns one target by its full name. It need not be in the catalogue.
 func (f Finder) Find(name string) (Node, error) {
-	targets, err := l3.Targets()
+	targets, err := f.targets()
 	if err != nil {
 		return Node{}, err
 	}
@@ -68,16 +76,16 @@ func (f Finder) Find(name string) (Node, error) {
 	installed, _ := f.Installed("")
 	return Node{}, &launcher.Error{
 		Exit: launcher.ExitNotInstalled, Err: fmt.Errorf("%s is not installed", name),
-		Hint: fmt.Sprintf("%s; installed are %s", launcher.InstallHint(target.Exec), Names(installed)),
+		Hint: fmt.Sprintf("%s; installed are %s", launcher.InstallHint(f.Doors, target.Exec), Names(installed)),
 	}
 }
 
 // NoTarget is the error for a door that has no target installed.
-func NoTarget(vocabulary string) error {
+func (f Finder) NoTarget(vocabulary string) error {
 	e := &launcher.Error{Exit: launcher.ExitNotInstalled, Err: fmt.Errorf("no target of the %s door is installed", vocabulary)}
-	targets, _ := l3.Targets() // only the hint needs them
+	targets, _ := f.targets() // only the hint needs them
 	if i := slices.IndexFunc(targets, func(t policy.Door) bool { return t.Vocabulary() == vocabulary }); i >= 0 {
-		e.Hint = "for " + targets[i].Name + ", " + launcher.InstallHint(targets[i].Exec)
+		e.Hint = "for " + targets[i].Name + ", " + launcher.InstallHint(f.Doors, targets[i].Exec)
 	}
 	return e
 }
@@ -92,7 +100,7 @@ func Names(nodes []Node) string {
 }
 
 func (f Finder) locate(target policy.Door) (Node, bool) {
-	host, err := launcher.CurrentHost(f.Bundled, nil, nil)
+	host, err := launcher.CurrentHost(f.Bundled, f.Doors, nil, nil)
 	if err != nil { // with no home there is no record of what apps have written
 		host = launcher.Host{Env: os.Environ(), Bundled: f.Bundled}
 	}

@@ -1,7 +1,6 @@
 package nodes
 
 import (
-	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -40,7 +39,7 @@ func (f Finder) Component(d policy.Door) Component {
 
 // Components returns every target of the catalogue.
 func (f Finder) Components() ([]Component, error) {
-	targets, err := l3.Targets()
+	targets, err := f.targets()
 	components := make([]Component, len(targets))
 	for i, target := range targets {
 		components[i] = f.Component(target)

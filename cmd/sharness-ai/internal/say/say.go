@@ -39,14 +39,6 @@ func write(w io.Writer, line string) { fmt.Fprintln(w, Plain(line)) }
 // that are not UTF-8.
 func Plain(s string) string { return strings.ReplaceAll(text.Plain(s), "\uFFFD", `\ufffd`) }
 
-// List joins items with commas, and counts those after the first most.
-func List(items []string, most int) string {
-	if len(items) <= most {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-}
-
 // Word returns text as one word of a shell's command line.
 func Word(text string) string {
 	if text != "" && !strings.ContainsFunc(text, func(r rune) bool {

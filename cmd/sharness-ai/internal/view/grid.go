@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -39,7 +40,7 @@ func columnOf(row chain.Row) string {
 	if row.Door != "" {
 		return policy.Door{Name: row.Door}.Vocabulary()
 	} else if row.Subject != "" {
-		return policy.RoleBash
+		return bashrules.Name
 	}
 	return policy.RoleApp
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -26,7 +25,7 @@ type Word struct {
 // written returns the key and values that a row is reported under.
 func written(top int, t chain.Trace) (key string, values []string) {
 	terms := t.At(top)
-	if t.Row.Stock || len(terms) == 0 {
+	if t.Row.Builtin || len(terms) == 0 {
 		if site, err := t.Row.Site(); err == nil && t.Row.Door != "" && t.Row.Where == nil {
 			return t.Row.From, []string{site.String()}
 		}
@@ -57,7 +56,7 @@ func Words(top int, traces []chain.Trace) []Word {
 	values, first := map[heading][]string{}, map[string]int{}
 	for i, t := range traces {
 		key, more := written(top, t)
-		h := heading{key, t.Row.Stock, t.Row.Hold}
+		h := heading{key, t.Row.Builtin, t.Row.Hold}
 		all.add(h, i)
 		values[h], first[key] = append(values[h], more...), cmp.Or(first[key], i+1)
 	}
@@ -124,7 +123,7 @@ func Lines(words []Word, rows []chain.Row) (table [][]string) {
 				values = append(values, Count(len(ops.lists[op]), op+" row"))
 			}
 		}
-		line := []string{string(policy.Boundary), strings.Join(distinct(holders), ", "), key + " adds " + say.List(values, len(values))}
+		line := []string{string(policy.Boundary), strings.Join(distinct(holders), ", "), key + " adds " + policy.List(values, len(values))}
 		if values != nil && idle > 0 {
 			line[2] += fmt.Sprintf(", and %d with nothing to hold here", idle)
 		} else if idle > 0 {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 )
 
 // maxBytes is one less than S3 allows, since a folder's key ends in "/".
@@ -16,7 +16,7 @@ const maxBytes = 1023
 type Prefix string
 
 // PrefixOf returns the prefix of a bucket, which may be nil.
-func PrefixOf(b *policy.Bucket) Prefix {
+func PrefixOf(b *fsrules.Bucket) Prefix {
 	if b == nil || b.Root() == "/" {
 		return ""
 	}

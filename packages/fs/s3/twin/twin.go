@@ -11,6 +11,7 @@ import (
 	fsdoor "github.com/sharness-ai/sharness-go/packages/fs"
 	"github.com/sharness-ai/sharness-go/packages/fs/internal/memory"
 	"github.com/sharness-ai/sharness-go/packages/fs/internal/objectkey"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -21,8 +22,8 @@ var emits []byte
 
 // Door returns the node. It takes the live target's settings, and uses only the prefix.
 func Door() door.Door {
-	return fsdoor.DoorWith(policy.NodeS3Twin, policy.Twin, emits, policy.BucketOps(), func(setup door.Setup) (fsdoor.Target, error) {
-		b, _, err := policy.BucketOf(setup.Policy.Rows)
+	return fsdoor.DoorWith(fsrules.NodeS3Twin, policy.Twin, emits, fsrules.BucketOps(), func(setup door.Setup) (fsdoor.Target, error) {
+		b, _, err := fsrules.BucketOf(setup.Policy.Rows)
 		return bucket{memory.New(capacity), objectkey.PrefixOf(b)}, err
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 )
 
 func TestVectors(t *testing.T) {
@@ -21,7 +21,7 @@ func TestVectors(t *testing.T) {
 func TestThePrefixCountsTowardsAKey(t *testing.T) {
 	path := "/v0/files/" + strings.Repeat(strings.Repeat("x", 199)+"/", 5) + "f"
 	for prefix, want := range map[string]int{"short": 201, strings.Repeat("p", 30): 400} {
-		b := policy.Bucket{Name: "books", Prefix: prefix, Twin: true}
+		b := fsrules.Bucket{Name: "books", Prefix: prefix, Twin: true}
 		node := doortest.Start(t, Door(), doortest.Options{Rows: b.Settings()})
 		if status, answer := node.Call("PUT", path, "x"); status != want {
 			t.Errorf("beneath %s: got %d %s, want %d", prefix, status, answer, want)

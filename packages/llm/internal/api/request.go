@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/tree"
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 )
 
 // Format is a wire format.
@@ -23,11 +23,11 @@ const (
 )
 
 // API returns the family that the format belongs to.
-func (f Format) API() policy.API {
+func (f Format) API() llmrules.API {
 	if f == Messages {
-		return policy.Anthropic
+		return llmrules.Anthropic
 	}
-	return policy.OpenAI
+	return llmrules.OpenAI
 }
 
 // Request is the body of a call of a model.

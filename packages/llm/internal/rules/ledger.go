@@ -8,6 +8,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/quota"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -29,9 +30,9 @@ type ledger struct {
 func (l *ledger) add(row policy.Row) {
 	var most, seconds int64
 	switch row.Op {
-	case policy.OpCalls:
+	case llmrules.OpCalls:
 		most, seconds = row.Where.Count.Max, row.Where.Count.Seconds
-	case policy.OpTokens:
+	case llmrules.OpTokens:
 		most, seconds = row.Where.Total.Max, row.Where.Total.Seconds
 	default:
 		return
@@ -79,7 +80,7 @@ func (l *ledger) try(lane string, most int64) (settle func(int64), wait <-chan s
 		return nil, wait, nil
 	}
 	for b, share := range shares {
-		if b.row.Op == policy.OpTokens {
+		if b.row.Op == llmrules.OpTokens {
 			b.reserved += share
 		} else {
 			b.window.Charge(now, big.NewRat(1, 1))

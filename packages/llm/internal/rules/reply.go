@@ -14,21 +14,22 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/secrets"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/api"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Holds reports whether a reply, as far as it has come, must wait for [Set.Judge].
 func (s *Set) Holds(lane string, reply *api.Reply) bool {
-	return lane == policy.Quarantine || reply.Calling && (s.byOp[policy.OpUse] != nil || s.covering(policy.OpTools, lane) != nil)
+	return lane == llmrules.Quarantine || reply.Calling && (s.byOp[llmrules.OpUse] != nil || s.covering(llmrules.OpTools, lane) != nil)
 }
 
 // Judge holds a whole reply to the rows about calls of tools, and about answers.
 // offered names the request's tools.
 func (s *Set) Judge(ctx context.Context, lane string, offered []string, reply *api.Reply) error {
-	if lane == policy.Quarantine {
+	if lane == llmrules.Quarantine {
 		return s.judgeAnswers(ctx, reply)
 	}
-	pins := s.covering(policy.OpTools, lane)
+	pins := s.covering(llmrules.OpTools, lane)
 	for _, call := range reply.Calls {
 		for _, row := range pins {
 			if !policy.Listed(row.Where.Names, call.Name) && !slices.Contains(offered, call.Name) {
@@ -39,7 +40,7 @@ func (s *Set) Judge(ctx context.Context, lane string, offered []string, reply *a
 		if len(arguments) == 0 {
 			arguments = []byte("{}")
 		}
-		if err := s.decide(ctx, policy.OpUse, "/"+call.Name, arguments); err != nil {
+		if err := s.decide(ctx, llmrules.OpUse, "/"+call.Name, arguments); err != nil {
 			return withoutDetail(err, fmt.Sprintf("a call of %.64q", call.Name))
 		}
 	}
@@ -48,10 +49,10 @@ func (s *Set) Judge(ctx context.Context, lane string, offered []string, reply *a
 
 func (s *Set) judgeAnswers(ctx context.Context, reply *api.Reply) error {
 	if reply.Calling || reply.Texts == nil {
-		return wire.Deny(s.byOp[policy.OpAnswer][0].String(), "the quarantined model called a tool, or gave no answer")
+		return wire.Deny(s.byOp[llmrules.OpAnswer][0].String(), "the quarantined model called a tool, or gave no answer")
 	}
 	for _, text := range reply.Texts {
-		if err := s.decide(ctx, policy.OpAnswer, policy.Quarantine, []byte(text.String())); err != nil {
+		if err := s.decide(ctx, llmrules.OpAnswer, llmrules.Quarantine, []byte(text.String())); err != nil {
 			return withoutDetail(err, "the quarantined model's answer")
 		}
 	}

@@ -10,17 +10,18 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/api"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Check holds a request to the rows that its body decides.
 func (s *Set) Check(lane string, r *api.Request) error {
-	if lane == policy.Quarantine && s.byOp[policy.OpAnswer] == nil {
+	if lane == llmrules.Quarantine && s.byOp[llmrules.OpAnswer] == nil {
 		return wire.Deny("built-in: default deny", "the policy has no quarantined model").WithHint("add model.quarantine, with a schema")
 	} else if r.Background {
 		return wire.Deny("built-in: no background", "the door could neither count nor check an answer that is fetched later")
 	}
-	for _, row := range s.covering(policy.OpModels, lane) {
+	for _, row := range s.covering(llmrules.OpModels, lane) {
 		for _, model := range r.Models() {
 			if !policy.Listed(row.Where.Names, model) {
 				return wire.Deny(row.String(), "the model %.256q is not listed", model).WithHint(fmt.Sprintf("--model %.256s", model))
@@ -28,15 +29,15 @@ func (s *Set) Check(lane string, r *api.Request) error {
 		}
 	}
 	tools := r.Tools()
-	for _, row := range s.covering(policy.OpTools, lane) {
+	for _, row := range s.covering(llmrules.OpTools, lane) {
 		if err := checkTools(row, tools); err != nil {
 			return err
 		}
 	}
-	if lane == policy.Quarantine && tools != nil {
+	if lane == llmrules.Quarantine && tools != nil {
 		return wire.Deny("built-in: quarantine", "the quarantined model has no tools")
 	}
-	for _, row := range s.covering(policy.OpValues, lane) {
+	for _, row := range s.covering(llmrules.OpValues, lane) {
 		if i := slices.IndexFunc(tools, func(t api.Tool) bool { return t.Hosted }); i >= 0 {
 			return wire.Deny(row.String(), "the tool %.64q runs at the provider, so its results would reach the planner unchecked", tools[i].Names[0])
 		}
@@ -52,11 +53,11 @@ func (s *Set) Check(lane string, r *api.Request) error {
 // checkSeen refuses a request whose tools a use row could not hold, because the door would not see the calls in time.
 func (s *Set) checkSeen(tools []api.Tool) error {
 	never := func(name string) bool {
-		return slices.ContainsFunc(s.byOp[policy.OpUse], func(row policy.Row) bool {
+		return slices.ContainsFunc(s.byOp[llmrules.OpUse], func(row policy.Row) bool {
 			return row.Where != nil && row.Where.Never && policy.Within("/"+name, row.Resource)
 		})
 	}
-	for _, row := range s.byOp[policy.OpUse] {
+	for _, row := range s.byOp[llmrules.OpUse] {
 		name := strings.TrimPrefix(row.Resource, "/")
 		for _, t := range tools {
 			if t.Hosted && (slices.Contains(t.Names, name) || name == "" && never("")) {

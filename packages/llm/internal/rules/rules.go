@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/door/rows"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -37,16 +38,16 @@ func Compile(all, sites []policy.Row, ask rows.Ask) (_ *Set, err error) {
 		}
 	}
 	s.Wait = cmp.Or(s.Wait, defaultWait)
-	ops := map[policy.Op]rows.Op{policy.OpUse: {Effect: rows.Replaces}, policy.OpAnswer: {Effect: rows.Replaces}}
-	s.content, err = rows.Compile(slices.Concat(s.byOp[policy.OpUse], s.byOp[policy.OpAnswer]), ops, ask)
+	ops := map[policy.Op]rows.Op{llmrules.OpUse: {Effect: rows.Replaces}, llmrules.OpAnswer: {Effect: rows.Replaces}}
+	s.content, err = rows.Compile(slices.Concat(s.byOp[llmrules.OpUse], s.byOp[llmrules.OpAnswer]), ops, ask)
 	return s, err
 }
 
 func (s *Set) add(row policy.Row) error {
-	if err := policy.CheckModelRow(row); err != nil {
+	if err := llmrules.CheckModelRow(row); err != nil {
 		return err
 	}
-	if row.Op == policy.OpWait {
+	if row.Op == llmrules.OpWait {
 		wait, _ := time.ParseDuration(row.Resource) // it has been checked
 		s.Wait = min(wait, cmp.Or(s.Wait, wait))
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/secrets"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/api"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -48,7 +49,7 @@ func AnyHostHint(tool string) string {
 
 // allowsAnyHost reports whether a row lets a tool reach any host. Unlike the door's other rows, these add up.
 func (s *Set) allowsAnyHost(tool string) bool {
-	return slices.ContainsFunc(s.byOp[policy.OpProviderTools], func(row policy.Row) bool { return slices.Contains(row.Where.Names, tool) })
+	return slices.ContainsFunc(s.byOp[llmrules.OpProviderTools], func(row policy.Row) bool { return slices.Contains(row.Where.Names, tool) })
 }
 
 func (s *Set) checkURL(reach api.Reach) error {

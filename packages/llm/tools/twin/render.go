@@ -6,12 +6,12 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 )
 
 // answer is a turn to be written in a format: as one document, and as events.
 type answer struct {
-	policy.Turn
+	llmrules.Turn
 	model         string // quoted
 	number        int
 	input, output int64

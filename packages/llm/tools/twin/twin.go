@@ -19,6 +19,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/llm"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/api"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -34,7 +35,7 @@ func Main() { Door().Main() }
 // script is the turns that have not been played.
 type script struct {
 	mu     sync.Mutex
-	turns  []policy.Turn
+	turns  []llmrules.Turn
 	played int
 }
 
@@ -42,11 +43,11 @@ func open(setup *door.Setup) (llm.Target, error) {
 	s := new(script)
 	var rest []policy.Row
 	for _, row := range setup.Policy.Rows {
-		if row.Op != policy.OpReply {
+		if row.Op != llmrules.OpReply {
 			rest = append(rest, row)
 			continue
 		}
-		var turn policy.Turn
+		var turn llmrules.Turn
 		if json.Unmarshal([]byte(row.Resource), &turn, json.RejectUnknownMembers(true)) != nil || turn.Text+turn.Tool == "" || row.Where != nil || row.Subject != "" {
 			return nil, fmt.Errorf(`cannot hold the row %q: its resource is {"when","text","tool","arguments"} with text or a tool, and it has no condition`, row)
 		}
@@ -60,7 +61,7 @@ func open(setup *door.Setup) (llm.Target, error) {
 }
 
 // next plays the first turn that fits the request. With none, it repeats the latest input.
-func (s *script) next(r *api.Request) (_ policy.Turn, number int) {
+func (s *script) next(r *api.Request) (_ llmrules.Turn, number int) {
 	var latest string
 	if inputs := r.Inputs(); inputs != nil {
 		latest = inputs[len(inputs)-1].Text
@@ -80,7 +81,7 @@ func (s *script) next(r *api.Request) (_ policy.Turn, number int) {
 			return turn, s.played
 		}
 	}
-	return policy.Turn{Text: fmt.Sprintf("The twin heard: %.500s", latest)}, s.played
+	return llmrules.Turn{Text: fmt.Sprintf("The twin heard: %.500s", latest)}, s.played
 }
 
 func (s *script) Send(_ context.Context, r llm.Request) (llm.Reply, error) {

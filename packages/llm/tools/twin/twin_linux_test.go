@@ -5,12 +5,13 @@ import (
 	"testing"
 
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 func TestScriptedCallsMeetTheRowsInEveryFormat(t *testing.T) {
-	turn := policy.Row{Op: policy.OpReply, Resource: `{"text":"paying","tool":"pay","arguments":{"n":7}}`}
-	never := policy.Row{Op: policy.OpUse, Resource: "/pay", Where: &policy.Where{Never: true}}
+	turn := policy.Row{Op: llmrules.OpReply, Resource: `{"text":"paying","tool":"pay","arguments":{"n":7}}`}
+	never := policy.Row{Op: llmrules.OpUse, Resource: "/pay", Where: &policy.Where{Never: true}}
 	for _, path := range []string{"messages", "responses", "chat/completions"} {
 		for _, stream := range []string{"true", "false"} {
 			node := doortest.Start(t, Door(), doortest.Options{Rows: []policy.Row{turn}})

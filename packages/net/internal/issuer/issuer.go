@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 )
 
 const (
@@ -29,12 +29,12 @@ type Issuer struct {
 	authority func() (tls.Certificate, error)
 
 	mu   sync.Mutex
-	kept map[rules.Host]*tls.Certificate
+	kept map[sitetable.Host]*tls.Certificate
 }
 
 // New takes what nethost.MintIssuer made.
 func New(p identity.PEM) *Issuer {
-	return &Issuer{kept: map[rules.Host]*tls.Certificate{}, authority: sync.OnceValues(func() (tls.Certificate, error) {
+	return &Issuer{kept: map[sitetable.Host]*tls.Certificate{}, authority: sync.OnceValues(func() (tls.Certificate, error) {
 		if p.Key == "" {
 			return tls.Certificate{}, errors.New("the launcher gave the door no authority")
 		}
@@ -43,7 +43,7 @@ func New(p identity.PEM) *Issuer {
 }
 
 // For returns a certificate for one host alone, so that no client reuses the connection for another.
-func (i *Issuer) For(host rules.Host) (*tls.Certificate, error) {
+func (i *Issuer) For(host sitetable.Host) (*tls.Certificate, error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if cert := i.kept[host]; cert != nil && time.Until(cert.Leaf.NotAfter) > lifetime/2 {
@@ -60,7 +60,7 @@ func (i *Issuer) For(host rules.Host) (*tls.Certificate, error) {
 	return cert, nil
 }
 
-func (i *Issuer) issue(host rules.Host) (*tls.Certificate, error) {
+func (i *Issuer) issue(host sitetable.Host) (*tls.Certificate, error) {
 	authority, err := i.authority()
 	if err != nil {
 		return nil, err

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 )
 
 func TestTheDoorsKeyAnswersOnlyForItsHosts(t *testing.T) {
@@ -26,7 +26,7 @@ func TestTheDoorsKeyAnswersOnlyForItsHosts(t *testing.T) {
 		options.Roots.AppendCertsFromPEM([]byte(minted.CA))
 		options.Intermediates.AppendCertsFromPEM([]byte(minted.Cert))
 		for name, valid := range tt.valid {
-			host, _ := rules.ParseHost(name)
+			host, _ := sitetable.ParseHost(name)
 			cert, err := New(minted).For(host)
 			if err != nil {
 				t.Fatal(err)

@@ -5,7 +5,7 @@ import (
 	"net/netip"
 	"sync"
 
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 )
 
 // MaxWildcardNames is how many names that only a wildcard covers hold an address at once.
@@ -19,28 +19,28 @@ type AddressTable struct {
 	// learns the port. It is set before the first use.
 	Open bool
 
-	table *rules.Table
+	table *sitetable.Table
 
 	mu       sync.Mutex
 	last     netip.Addr
-	byName   map[rules.Host]*entry
+	byName   map[sitetable.Host]*entry
 	byAddr   map[netip.Addr]*entry
 	wildcard list.List // of *entry, most recently used first
 }
 
 type entry struct {
-	name rules.Host
+	name sitetable.Host
 	addr netip.Addr
 	use  *list.Element // nil for a name that stays
 }
 
 // NewAddressTable returns an empty book for the names that table covers.
-func NewAddressTable(table *rules.Table) *AddressTable {
-	return &AddressTable{table: table, byName: map[rules.Host]*entry{}, byAddr: map[netip.Addr]*entry{}}
+func NewAddressTable(table *sitetable.Table) *AddressTable {
+	return &AddressTable{table: table, byName: map[sitetable.Host]*entry{}, byAddr: map[netip.Addr]*entry{}}
 }
 
 // Address returns the address of a name, if a row covers the name.
-func (b *AddressTable) Address(name rules.Host) (netip.Addr, bool) {
+func (b *AddressTable) Address(name sitetable.Host) (netip.Addr, bool) {
 	if !name.IsName() || !b.Open && !b.table.Covers(name) {
 		return netip.Addr{}, false
 	}
@@ -55,12 +55,12 @@ func (b *AddressTable) Address(name rules.Host) (netip.Addr, bool) {
 }
 
 // Name returns the name that was given addr.
-func (b *AddressTable) Name(addr netip.Addr) (rules.Host, bool) {
+func (b *AddressTable) Name(addr netip.Addr) (sitetable.Host, bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	e := b.byAddr[addr]
 	if e == nil {
-		return rules.Host{}, false
+		return sitetable.Host{}, false
 	}
 	b.touch(e)
 	return e.name, true
@@ -72,7 +72,7 @@ func (b *AddressTable) touch(e *entry) {
 	}
 }
 
-func (b *AddressTable) add(name rules.Host) *entry {
+func (b *AddressTable) add(name sitetable.Host) *entry {
 	e := &entry{name: name, addr: b.nextFree()}
 	b.byName[name], b.byAddr[e.addr] = e, e
 	if !b.table.Names(name) {
@@ -92,7 +92,7 @@ func (b *AddressTable) nextFree() netip.Addr {
 		if b.last = b.last.Next(); !b.last.IsValid() || b.last.As4() == [4]byte{127, 255, 255, 255} {
 			b.last = netip.AddrFrom4([4]byte{127, 1, 0, 1})
 		}
-		if b.byAddr[b.last] == nil && !b.table.Names(rules.HostAt(b.last)) {
+		if b.byAddr[b.last] == nil && !b.table.Names(sitetable.HostAt(b.last)) {
 			return b.last
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/net/dns/dnsmessage"
 
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 )
 
 const (
@@ -92,7 +92,7 @@ func (s Server) answer(query []byte) []byte {
 
 func (s Server) lookup(q dnsmessage.Question) ([]dnsmessage.Resource, dnsmessage.RCode) {
 	name := strings.TrimSuffix(q.Name.String(), ".")
-	host, _ := rules.ParseHost(name)
+	host, _ := sitetable.ParseHost(name)
 	addr, ok := s.Addresses.Address(host)
 	if !ok || !s.Addresses.table.Covers(host) {
 		s.Refused(name, q.Type == dnsmessage.TypeA || q.Type == dnsmessage.TypeAAAA)

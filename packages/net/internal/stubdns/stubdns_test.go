@@ -10,12 +10,12 @@ import (
 
 	"golang.org/x/net/dns/dnsmessage"
 
-	"github.com/sharness-ai/sharness-go/packages/net/internal/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 func newBook(t testing.TB) *AddressTable {
-	tables, err := rules.Compile([]policy.Row{
+	tables, err := sitetable.Compile([]policy.Row{
 		{Resource: "a.test:443", Op: policy.OpTLS}, {Resource: "*.wild.test:443", Op: policy.OpTLS}, {Resource: "127.1.0.1:80", Op: policy.OpTCP},
 	})
 	if err != nil {
@@ -25,7 +25,7 @@ func newBook(t testing.TB) *AddressTable {
 }
 
 func address(b *AddressTable, name string) netip.Addr {
-	host, _ := rules.ParseHost(name)
+	host, _ := sitetable.ParseHost(name)
 	addr, _ := b.Address(host)
 	return addr
 }

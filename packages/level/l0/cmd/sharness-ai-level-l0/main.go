@@ -24,6 +24,6 @@ func main() {
 }
 
 func newNode() (door.Door, error) {
-	host, err := launcher.CurrentHost(func(string) bool { return false }, standard.Hooks(), new(launch.Guard))
+	host, err := launcher.CurrentHost(func(string) bool { return false }, standard.Vocabularies(), standard.Doors.Hooks(), new(launch.Guard))
 	return l0.Node(host), err
 }

@@ -5,10 +5,11 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/level"
 	"github.com/sharness-ai/sharness-go/packages/level/l2"
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/standard"
 )
 
 var compiler = level.Compiler[*policy.Manifest, *policy.Mechanisms]{
-	Level: 2, Files: l2.Contract,
+	Level: 2, Doors: standard.Vocabularies(), Files: l2.Contract,
 	Compile: l2.Compile,
 }
 

@@ -18,12 +18,12 @@ func (o *organisation) readCatalogue(path string) (err error) {
 	if o.catalogue != nil {
 		return errors.New("a compiler has one catalogue")
 	}
-	o.catalogue, err = policy.ReadCatalogue(path)
+	o.catalogue, err = policy.ReadCatalogue(path, doors)
 	return err
 }
 
 func (o *organisation) readCeiling(path string) error {
-	doc, err := policy.ReadFile(path)
+	doc, err := policy.ReadFile(path, doors...)
 	if err != nil {
 		return err
 	}
@@ -31,26 +31,26 @@ func (o *organisation) readCeiling(path string) error {
 	if !ok {
 		return doc.Locate(policy.Errorf("/level", "must be 3 in a ceiling"))
 	}
-	layers, err := l3.Layers(policy.LayerName(doc.ID(), path), nouns)
+	layers, err := l3.Layers(doors, policy.LayerName(doc.ID(), path), nouns)
 	if err != nil {
 		return doc.Locate(err)
 	}
 	o.ceilings = append(o.ceilings, layers...)
 	// A ceiling that would fail every request fails here instead.
-	empty, err := o.compile(&policy.Nouns{ID: doc.ID()}, "")
+	empty, err := o.compile(doors, &policy.Nouns{ID: doc.ID()}, "")
 	if err == nil {
-		_, err = policy.New(empty)
+		_, err = policy.New(empty, doors...)
 	}
 	return err
 }
 
-func (o *organisation) compile(nouns *policy.Nouns, _ policy.Hash) (*policy.Manifest, error) {
-	m, err := l3.Expand(nouns, o.catalogue)
+func (o *organisation) compile(doors policy.Vocabularies, nouns *policy.Nouns, _ policy.Hash) (*policy.Manifest, error) {
+	m, err := l3.Expand(doors, nil, nouns, o.catalogue)
 	if err == nil {
 		err = m.CheckCatalogue(o.catalogue) // a fragment of level 2 can name any program
 	}
 	if err != nil {
 		return nil, err
 	}
-	return narrow.Apply(m, o.ceilings, nil)
+	return narrow.Apply(doors, m, o.ceilings, nil)
 }

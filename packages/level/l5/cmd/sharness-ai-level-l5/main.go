@@ -5,11 +5,14 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/level"
 	"github.com/sharness-ai/sharness-go/packages/level/l5"
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/standard"
 )
 
 var compiler = level.Compiler[*policy.Intent, *policy.Role]{
-	Level: 5, Files: l5.Contract,
-	Compile: func(from *policy.Intent, _ policy.Hash) (*policy.Role, error) { return l5.Compile(from) },
+	Level: 5, Doors: standard.Vocabularies(), Files: l5.Contract,
+	Compile: func(_ policy.Vocabularies, from *policy.Intent, _ policy.Hash) (*policy.Role, error) {
+		return l5.Compile(from)
+	},
 }
 
 func main() { compiler.Main() }

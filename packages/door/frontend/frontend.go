@@ -1,0 +1,82 @@
+// Package frontend is what a door brings to sharness-ai: its vocabulary, its hook, its flags and its verbs.
+package frontend
+
+import (
+	"io/fs"
+
+	"github.com/spf13/pflag"
+
+	"github.com/sharness-ai/sharness-go/packages/door/hook"
+	"github.com/sharness-ai/sharness-go/packages/policy"
+)
+
+// Door is one entry of the list of doors.
+type Door struct {
+	Vocabulary policy.Vocabulary
+	// Hook is nil for a door that needs nothing of the launcher but to be started.
+	Hook hook.Hook
+	// Summary is the help's line for the door's verb, which has the vocabulary's name.
+	Summary string
+	// Flags, if set, adds the door's flags to a verb that writes a sentence. It
+	// returns what puts their values into that sentence.
+	Flags func(*pflag.FlagSet) func(*Draft) error
+}
+
+// Name returns that of the door's vocabulary.
+func (d Door) Name() string { return d.Vocabulary.Definition().Name }
+
+// Doors are all that a program knows, in the order in which they are compiled.
+type Doors []Door
+
+// Vocabularies returns each door's part of the policy language.
+func (all Doors) Vocabularies() (list policy.Vocabularies) {
+	for _, d := range all {
+		list = append(list, d.Vocabulary)
+	}
+	return list
+}
+
+// Hooks returns a new map of the doors' hooks, by vocabulary.
+func (all Doors) Hooks() map[string]hook.Hook {
+	hooks := map[string]hook.Hook{}
+	for _, d := range all {
+		if d.Hook != nil {
+			hooks[d.Name()] = d.Hook
+		}
+	}
+	return hooks
+}
+
+// Draft is the level-5 document that flags are making.
+type Draft struct {
+	Sentence *policy.Sentence
+	// Grants become the fragment that is called "flags".
+	Grants *policy.Grants
+	Files
+}
+
+// Files is how a flag's value becomes a path or a file's content. Errors name the flag.
+type Files interface {
+	// Absolute expands "~", and starts a relative path at the working directory.
+	Absolute(typed string) string
+	// Existing returns the real path of something that must exist.
+	Existing(flag, typed string) (string, fs.FileMode, error)
+	// Read reads a file that goes into the policy. The launcher checks that no app has changed it.
+	Read(kind policy.InputKind, typed string) (policy.Input, error)
+}
+
+// Network returns the flags' network key, which it makes if there is none yet.
+func (d *Draft) Network() *policy.Network {
+	if d.Grants.Network == nil {
+		d.Grants.Network = new(policy.Network)
+	}
+	return d.Grants.Network
+}
+
+// Budget returns the sentence's budget, which it makes if there is none yet.
+func (d *Draft) Budget() *policy.Budget {
+	if d.Sentence.Budget == nil {
+		d.Sentence.Budget = new(policy.Budget)
+	}
+	return d.Sentence.Budget
+}
