@@ -8,6 +8,7 @@ import (
 
 	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -40,7 +41,7 @@ func passes(env []string, name string) bool {
 	})
 }
 
-func reaches(s policy.Site, url string) bool {
+func reaches(s netsite.Site, url string) bool {
 	address, path, _ := strings.Cut(url, "/")
 	suffix, wild := strings.CutPrefix(fmt.Sprintf("%s:%d", s.Host, s.Port), "*")
 	return (address == suffix || wild && strings.HasSuffix(address, suffix)) && (s.Path == "" || policy.Within("/"+path, s.Path))
@@ -93,7 +94,7 @@ func (all acts) addDoor(d policy.Door) {
 		if row.Op == llmrules.OpAnswer || row.Op == bashrules.OpRun {
 			all[act{d.Vocabulary(), string(row.Op), row.Resource}] = true
 		}
-		site, err := row.Site()
+		site, err := netsite.Of(row)
 		if err != nil || d.Vocabulary() != "net" {
 			continue
 		}
@@ -170,7 +171,7 @@ func namesSite(g policy.Grants, a act) bool {
 		}
 	}
 	return slices.ContainsFunc(sites, func(text string) bool {
-		site, err := policy.ParseSite(text)
+		site, err := netsite.Parse(text)
 		return err == nil && reaches(site, a.object)
 	})
 }

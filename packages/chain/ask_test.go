@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 )
 
 const asking = "pbp: 1\nlevel: 3\nid: a\nnetwork: {ask: true}\n"
@@ -40,9 +40,9 @@ func TestALayerBoundsWhatCanBeApproved(t *testing.T) {
 		c := mustCompile(t, asking+"layers: [{name: org, "+layer+"}]\n")
 		var left []string
 		for _, row := range c.Rows() {
-			if row.Op == policy.OpAsk {
+			if row.Op == netsite.OpAsk {
 				left = append(left, row.Resource)
-			} else if _, err := row.Site(); err == nil {
+			} else if _, err := netsite.Of(row.Row); err == nil {
 				t.Errorf("%s: the layer granted %s", layer, row)
 			}
 		}

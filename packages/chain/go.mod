@@ -4,6 +4,7 @@ go 1.26.0
 
 require (
 	github.com/go-json-experiment/json v1.27.2
+	github.com/sharness-ai/sharness-go/packages/door v0.0.0
 	github.com/sharness-ai/sharness-go/packages/level/l2 v0.0.0
 	github.com/sharness-ai/sharness-go/packages/level/l3 v0.0.0
 	github.com/sharness-ai/sharness-go/packages/level/l4 v0.0.0
@@ -14,7 +15,6 @@ require (
 
 require (
 	github.com/google/jsonschema-go v0.4.4 // indirect
-	github.com/sharness-ai/sharness-go/packages/door v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/net v0.0.0 // indirect
 	github.com/spf13/pflag v1.1.0 // indirect
 	github.com/spiffe/go-spiffe/v2 v2.9.0 // indirect

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/standard"
@@ -154,7 +155,7 @@ func TestABucketInAnotherPartitionGetsItsHost(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		site := must[policy.Site](t)(b.Site())
+		site := must[netsite.Site](t)(b.Site())
 		allows := func(d policy.Door) bool {
 			return slices.ContainsFunc(d.Rows, func(r policy.Row) bool { return r.Resource == site.Row().Resource })
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/remote"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
@@ -92,7 +93,7 @@ func (n *nodePlan) holdRemote(row policy.Row, app policy.Confinement) policy.Hol
 	if row.CountsInMemory() {
 		notes = append(notes, "the count is shared by the door's sessions, and starts anew with its process")
 	}
-	if row.Op == policy.OpAsk || row.Where != nil && row.Where.Approval {
+	if row.Op == netsite.OpAsk || row.Where != nil && row.Where.Approval {
 		notes = append(notes, "approval is given on that machine")
 	}
 	hold.Note = strings.Join(notes, "; ")

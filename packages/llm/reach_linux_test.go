@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -12,7 +13,7 @@ func freed(tools ...string) string {
 }
 
 func site(resource string, where policy.Where) policy.Row {
-	return policy.Row{Resource: resource, Op: policy.OpTLS, Where: &where}
+	return policy.Row{Resource: resource, Op: netsite.OpTLS, Where: &where}
 }
 
 func request(members string) string { return `{"model":"m",` + members + "}" }

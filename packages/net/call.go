@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/secrets"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -68,7 +69,7 @@ func (c *call) decide(readings []sitetable.Request) (no *refusal) {
 	for _, q := range readings {
 		under := c.grant.Under(q.Path)
 		switch {
-		case pathRow != "" && policy.HasDotSegment(q.Path):
+		case pathRow != "" && netsite.HasDotSegment(q.Path):
 			return &refusal{status: http.StatusForbidden, reason: "the path has a dot segment", row: pathRow}
 		case !under.Allowed():
 			no := &refusal{status: http.StatusForbidden, reason: "no row allows this path", row: c.grant.Row()}

@@ -9,9 +9,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // check answers POST /v0/check from the rows alone. It neither resolves nor dials.
@@ -24,7 +24,7 @@ func (g *gate) check(_ context.Context, r *door.Request) (door.Reply, error) {
 	if err := json.Unmarshal(r.JSON, &question); err != nil {
 		return door.Reply{}, wire.Reject(http.StatusBadRequest, "the body is malformed")
 	}
-	site, err := policy.ParseSite(question.Site)
+	site, err := netsite.Parse(question.Site)
 	host, ok := sitetable.ParseHost(site.Host)
 	if err != nil || !ok {
 		return door.Reply{}, wire.Reject(http.StatusBadRequest, "the site must be one host, as host, host:port or a URL without a query or dot segments")

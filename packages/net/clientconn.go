@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/sniff"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
@@ -86,7 +87,7 @@ func (c *clientConn) leave() bool {
 func (c *clientConn) record(no *refusal) {
 	verdict := no.verdict()
 	entry := audit.Entry{
-		Subject: c.subject, Op: cmp.Or(c.protocol, policy.OpTCP), Resource: c.local.String(),
+		Subject: c.subject, Op: cmp.Or(c.protocol, netsite.OpTCP), Resource: c.local.String(),
 		Allowed: verdict.Allowed, Status: verdict.Status, Reason: verdict.Reason, Row: verdict.Row, Hint: verdict.Hint,
 	}
 	if c.grant.Port != 0 {
@@ -99,9 +100,9 @@ func (c *clientConn) record(no *refusal) {
 func (c *clientConn) refuse(no *refusal) {
 	c.record(no)
 	switch more := c.leave(); {
-	case more && c.protocol == policy.OpHTTP:
+	case more && c.protocol == netsite.OpHTTP:
 		c.client.WriteAndClose(no.response())
-	case more && c.protocol == policy.OpTLS && no.status == http.StatusForbidden:
+	case more && c.protocol == netsite.OpTLS && no.status == http.StatusForbidden:
 		c.client.WriteAndClose([]byte(sniff.AccessDenied))
 	default:
 		c.client.Reset()

@@ -26,6 +26,7 @@ import (
 	"sync"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/issuer"
@@ -59,7 +60,7 @@ func New(name string, mode policy.Mode, emits []byte, target Target) door.Door {
 // of the setup's policy, and the door refuses any other that it cannot hold.
 func Opening(name string, mode policy.Mode, emits []byte, open func(*door.Setup) (Target, error)) door.Door {
 	return door.Door{
-		Name: name, Mode: mode, Accepts: accepts, Emits: emits, Vectors: vectors, Settings: []policy.Op{policy.OpAsk},
+		Name: name, Mode: mode, Accepts: accepts, Emits: emits, Vectors: vectors, Settings: []policy.Op{netsite.OpAsk},
 		CheckExtra: startup.CheckExtra[nethost.Config],
 		Open: func(setup door.Setup) (door.Service, error) {
 			target, err := open(&setup)
@@ -94,7 +95,7 @@ func TakeRows(setup *door.Setup, op policy.Op) (taken []policy.Row) {
 }
 
 func newGate(setup door.Setup, target Target) (*gate, error) {
-	record := TakeRows(&setup, policy.OpRecord)
+	record := TakeRows(&setup, netsite.OpRecord)
 	tables, err := sitetable.Compile(setup.Policy.Rows)
 	if err != nil {
 		return nil, err

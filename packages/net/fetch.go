@@ -14,9 +14,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 const (
@@ -103,12 +103,12 @@ func (g *gate) requestFor(ctx context.Context, r *door.Request, f fetchHead, bod
 		return nil, nil, malformed
 	}
 	host, port, ok := sitetable.ParseAuthority(request.URL.Host)
-	c := &call{op: policy.OpTLS, target: originForm(f.URL)}
+	c := &call{op: netsite.OpTLS, target: originForm(f.URL)}
 	switch {
 	case ok && request.URL.Scheme == "https":
 		port = cmp.Or(port, 443)
 	case ok && request.URL.Scheme == "http":
-		port, c.op = cmp.Or(port, 80), policy.OpHTTP
+		port, c.op = cmp.Or(port, 80), netsite.OpHTTP
 	default:
 		return nil, nil, malformed
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/issuer"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/recording"
@@ -19,7 +20,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stubdns"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 const (
@@ -125,13 +125,13 @@ func (g *gate) serveDNS(ctx context.Context, socket door.Socket) error {
 
 func (g *gate) refusedName(subject, name string, forAddress bool) {
 	e := audit.Entry{
-		Subject: subject, Op: policy.OpResolve, Resource: quote(name),
+		Subject: subject, Op: netsite.OpResolve, Resource: quote(name),
 		Status: http.StatusForbidden, Reason: "this is not a host name", Row: defaultDeny,
 	}
 	if host, ok := sitetable.ParseHost(name); ok && host.IsName() {
 		e.Resource, e.Reason = host.String(), "no row allows this host"
 		if forAddress {
-			e.Hint = host.Hint(443, policy.OpTLS)
+			e.Hint = host.Hint(443, netsite.OpTLS)
 		}
 	}
 	g.audit(e)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	netdoor "github.com/sharness-ai/sharness-go/packages/net"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -42,7 +43,7 @@ func TestTheAddressChecksThatAProxyLeaves(t *testing.T) {
 			w := serve(t, echo)
 			w.addresses = map[string][]string{"unknown.test": nil, "inside.test": {public, "10.0.0.1"}}
 			node := netdoor.New("sharness.net.test", policy.Twin, []byte("{}"), gateway{w})
-			s := &session{TB: t, world: w, Node: doortest.Start(t, node, doortest.Options{Rows: []policy.Row{{Resource: tt.row + ":22", Op: policy.OpTCP}}})}
+			s := &session{TB: t, world: w, Node: doortest.Start(t, node, doortest.Options{Rows: []policy.Row{{Resource: tt.row + ":22", Op: netsite.OpTCP}}})}
 			c := s.dial(s.Listen(policy.FaceProxy)).send("CONNECT " + tt.host + ":22 HTTP/1.1\r\n\r\n")
 			if tt.status == 200 {
 				c.send("\x00").expect("HTTP/1.1 200 OK\r\n\r\n\x00")

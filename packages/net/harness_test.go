@@ -20,6 +20,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	netdoor "github.com/sharness-ai/sharness-go/packages/net"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -99,13 +100,13 @@ func open(t testing.TB, w *world, grants ...string) *session {
 	var rows []policy.Row
 	for _, grant := range grants {
 		if host, address, pin := strings.Cut(grant, "="); pin {
-			rows = append(rows, policy.Row{Resource: host, Op: policy.OpResolve, Where: &policy.Where{Address: address}})
+			rows = append(rows, policy.Row{Resource: host, Op: netsite.OpResolve, Where: &policy.Where{Address: address}})
 		} else if grant == "ask" {
-			rows = append(rows, policy.Row{Resource: policy.AskAnywhere, Op: policy.OpAsk})
+			rows = append(rows, policy.Row{Resource: netsite.AskAnywhere, Op: netsite.OpAsk})
 		} else if strings.HasPrefix(grant, "*:") {
-			rows = append(rows, policy.Row{Resource: s.expand(grant), Op: policy.OpTCP})
+			rows = append(rows, policy.Row{Resource: s.expand(grant), Op: netsite.OpTCP})
 		} else {
-			rows = append(rows, must(policy.ParseSite(s.expand(grant))).Row())
+			rows = append(rows, must(netsite.Parse(s.expand(grant))).Row())
 		}
 	}
 	s.Node = doortest.Start(t, netdoor.New("sharness.net.test", policy.Twin, []byte("{}"), w), doortest.Options{Rows: rows, Ask: w.ask})

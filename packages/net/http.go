@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"os"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // carryHTTP checks every request of a connection, up to an upgrade. Through the
@@ -25,7 +25,7 @@ func (c *clientConn) carryHTTP(proxy bool) {
 		}
 		var no *refusal
 		if proxy {
-			if no = c.route(r); no == nil && c.inspects(c.grant, policy.OpHTTP) {
+			if no = c.route(r); no == nil && c.inspects(c.grant, netsite.OpHTTP) {
 				c.client.Unread(r.received)
 				c.inspect(true)
 				return
@@ -35,7 +35,7 @@ func (c *clientConn) carryHTTP(proxy bool) {
 			no = c.checkHost(r)
 		}
 		if no == nil {
-			no = c.admit(policy.OpHTTP)
+			no = c.admit(netsite.OpHTTP)
 		}
 		if no != nil {
 			c.refuse(no)

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
@@ -18,10 +19,10 @@ import (
 
 // inspects reports whether the door must read each request to a site in a protocol.
 func (g *gate) inspects(grant sitetable.Grant, op policy.Op) bool {
-	if grant = grant.Speaking(op); op != policy.OpTLS && op != policy.OpHTTP || !grant.Allowed() {
+	if grant = grant.Speaking(op); op != netsite.OpTLS && op != netsite.OpHTTP || !grant.Allowed() {
 		return false
 	}
-	return g.simulator != nil || g.recorder != nil || grant.Inspected() || op == policy.OpHTTP && g.forwards(grant)
+	return g.simulator != nil || g.recorder != nil || grant.Inspected() || op == netsite.OpHTTP && g.forwards(grant)
 }
 
 // forwards reports whether plain HTTP goes to a proxy as requests, since few
@@ -33,7 +34,7 @@ func (g *gate) forwards(grant sitetable.Grant) bool {
 
 // opensEarly reports whether the site can be given bytes that the door has not read.
 func (c *clientConn) opensEarly() bool {
-	return c.grant.Speaking(policy.OpTCP).Allowed() && c.simulator == nil && !c.grant.Limited()
+	return c.grant.Speaking(netsite.OpTCP).Allowed() && c.simulator == nil && !c.grant.Limited()
 }
 
 // inspect serves the rest of the connection as the site would. For a proxy's
@@ -48,7 +49,7 @@ func (c *clientConn) inspect(proxy bool) {
 	}
 	defer c.read.free()
 	var conn net.Conn = halfCloser{c.client}
-	if c.protocol == policy.OpTLS {
+	if c.protocol == netsite.OpTLS {
 		var no *refusal
 		if conn, no = c.handshake(conn); no != nil {
 			c.record(no)

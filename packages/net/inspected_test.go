@@ -20,6 +20,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	netdoor "github.com/sharness-ai/sharness-go/packages/net"
 	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
@@ -66,8 +67,8 @@ func read(t testing.TB, h2 bool, handler http.HandlerFunc, rowTexts ...string) *
 	}))
 	server.EnableHTTP2, server.Config.ErrorLog = h2, log.New(io.Discard, "", 0)
 	t.Cleanup(server.Close)
-	web := nethost.Web{Issuer: must(nethost.MintIssuer("test", policy.InspectedHosts(rows, netrules.CommandsRole)))}
-	if rows[0].Op == policy.OpHTTP {
+	web := nethost.Web{Issuer: must(nethost.MintIssuer("test", netsite.InspectedHosts(rows, netrules.CommandsRole)))}
+	if rows[0].Op == netsite.OpHTTP {
 		server.Start()
 	} else {
 		server.StartTLS()

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -35,7 +36,7 @@ func newRig(t *testing.T) *rig {
 	r := &rig{T: t}
 	r.ctx, r.stop = context.WithCancel(t.Context())
 	rows := []policy.Row{
-		{Resource: "tls.test:1", Op: policy.OpTLS}, {Resource: "tcp.test:1", Op: policy.OpTCP}, {Resource: "silent.test:1", Op: policy.OpTCP},
+		{Resource: "tls.test:1", Op: netsite.OpTLS}, {Resource: "tcp.test:1", Op: netsite.OpTCP}, {Resource: "silent.test:1", Op: netsite.OpTCP},
 	}
 	var err error
 	if r.gate, err = newGate(door.Setup{Policy: policy.DoorPolicy{Rows: rows}, Audit: r.record}, r); err != nil {

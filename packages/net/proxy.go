@@ -5,13 +5,14 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // proxy serves a connection whose requests say which site is meant.
 func (c *clientConn) proxy() {
-	c.protocol = policy.OpHTTP
+	c.protocol = netsite.OpHTTP
 	c.client.SetHeaderDeadline()
 	_, err := c.client.Peek(0)
 	c.client.ClearDeadline()
@@ -30,7 +31,7 @@ func (c *clientConn) route(r *plainRequest) *refusal {
 	if c.link != nil && grant.Host == c.grant.Host && grant.Port == c.grant.Port {
 		return nil
 	}
-	return c.switchSite(grant, policy.OpHTTP)
+	return c.switchSite(grant, netsite.OpHTTP)
 }
 
 // switchSite leaves the current site for another. The op is for the hint.
@@ -51,7 +52,7 @@ func (c *clientConn) connect(r *plainRequest) {
 	if host, port, ok := sitetable.ParseAuthority(r.URL.Host); ok && port != 0 {
 		no = c.switchSite(c.table.Lookup(host, port), "")
 	}
-	inspected := c.inspects(c.grant, policy.OpTLS) || c.inspects(c.grant, policy.OpHTTP)
+	inspected := c.inspects(c.grant, netsite.OpTLS) || c.inspects(c.grant, netsite.OpHTTP)
 	if no == nil && (!inspected || c.opensEarly()) {
 		no = c.dial()
 	}

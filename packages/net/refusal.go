@@ -14,6 +14,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/netclass"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -55,7 +56,7 @@ func permit(grant sitetable.Grant, op policy.Op) (sitetable.Grant, *refusal) {
 	if !grant.Allowed() {
 		return grant, noRow(grant, op)
 	}
-	spoken := map[policy.Op]string{policy.OpTLS: "TLS", policy.OpHTTP: "plain HTTP", policy.OpTCP: "another protocol"}[op]
+	spoken := map[policy.Op]string{netsite.OpTLS: "TLS", netsite.OpHTTP: "plain HTTP", netsite.OpTCP: "another protocol"}[op]
 	return grant, &refusal{status: http.StatusForbidden, reason: "the row does not allow " + spoken, row: grant.Row(), hint: grant.Host.Hint(grant.Port, op)}
 }
 

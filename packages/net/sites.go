@@ -6,10 +6,10 @@ import (
 	"net/netip"
 	"os"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/sniff"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // site serves a connection whose local address says which site was meant.
@@ -46,18 +46,18 @@ func (c *clientConn) carry() {
 	if no == nil {
 		no = c.detectProtocol()
 	}
-	if no == nil && c.protocol == policy.OpTLS {
+	if no == nil && c.protocol == netsite.OpTLS {
 		no = c.checkHello()
 	}
 	if no == nil && c.inspects(site, c.protocol) {
 		c.inspect(false)
 		return
 	}
-	if no == nil && c.protocol == policy.OpHTTP {
+	if no == nil && c.protocol == netsite.OpHTTP {
 		c.carryHTTP(false)
 		return
 	}
-	if no == nil && c.protocol == policy.OpTCP && c.grant.Limited() {
+	if no == nil && c.protocol == netsite.OpTCP && c.grant.Limited() {
 		no = &refusal{status: http.StatusForbidden, reason: "a row limits this site's requests, so it takes only HTTP", row: c.grant.Row()}
 	}
 	if no == nil {
@@ -77,10 +77,10 @@ func (c *clientConn) admitEarly() *refusal {
 		return nil
 	}
 	// The address may be one that only a stricter row reaches.
-	if no := c.dial(); no != nil || !c.grant.Speaking(policy.OpTCP).Allowed() {
+	if no := c.dial(); no != nil || !c.grant.Speaking(netsite.OpTCP).Allowed() {
 		return no
 	}
-	return c.admit(policy.OpTCP)
+	return c.admit(netsite.OpTCP)
 }
 
 // detectProtocol learns the client's protocol. If the way is open it holds back nothing
@@ -102,7 +102,7 @@ func (c *clientConn) detectProtocol() *refusal {
 			}
 		}
 		if err != nil && c.link != nil {
-			c.protocol = policy.OpTCP
+			c.protocol = netsite.OpTCP
 			return nil
 		} else if err != nil {
 			return c.unreadable("the client's first message", err)

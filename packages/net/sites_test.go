@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	netdoor "github.com/sharness-ai/sharness-go/packages/net"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -94,18 +95,18 @@ func TestRowsThatCannotBeHeld(t *testing.T) {
 		_, err := doortest.Try(t, node, doortest.Options{Rows: []policy.Row{row}})
 		return err
 	}
-	if err := start(policy.Row{Resource: "a.test:443", Op: policy.OpTLS}); err != nil {
+	if err := start(policy.Row{Resource: "a.test:443", Op: netsite.OpTLS}); err != nil {
 		t.Fatal(err)
 	}
 	for _, row := range []policy.Row{
-		{Resource: "a.test:443", Op: policy.OpTLS, Where: &policy.Where{AppendOnly: true}},
-		{Resource: "a.test:443", Op: policy.OpTLS, Where: &policy.Where{Address: "10.0.0.1"}},
-		{Resource: "a.test:443", Op: policy.OpTLS, Where: &policy.Where{Never: true}, Subject: "bash"},
-		{Resource: "a.test", Op: policy.OpTLS},
-		{Resource: "a.test", Op: policy.OpResolve},
-		{Resource: "*.test", Op: policy.OpResolve, Where: &policy.Where{Address: "10.0.0.1"}},
-		{Resource: "a.test", Op: policy.OpResolve, Where: &policy.Where{Address: "0.0.0.0"}},
-		{Resource: "a.test", Op: policy.OpResolve, Where: &policy.Where{Address: "10.0.0.1", Approval: true}},
+		{Resource: "a.test:443", Op: netsite.OpTLS, Where: &policy.Where{AppendOnly: true}},
+		{Resource: "a.test:443", Op: netsite.OpTLS, Where: &policy.Where{Address: "10.0.0.1"}},
+		{Resource: "a.test:443", Op: netsite.OpTLS, Where: &policy.Where{Never: true}, Subject: "bash"},
+		{Resource: "a.test", Op: netsite.OpTLS},
+		{Resource: "a.test", Op: netsite.OpResolve},
+		{Resource: "*.test", Op: netsite.OpResolve, Where: &policy.Where{Address: "10.0.0.1"}},
+		{Resource: "a.test", Op: netsite.OpResolve, Where: &policy.Where{Address: "0.0.0.0"}},
+		{Resource: "a.test", Op: netsite.OpResolve, Where: &policy.Where{Address: "10.0.0.1", Approval: true}},
 	} {
 		if err := start(row); err == nil || !strings.Contains(err.Error(), "cannot hold the row") {
 			t.Errorf("with %v: %v", row, err)
@@ -115,7 +116,7 @@ func TestRowsThatCannotBeHeld(t *testing.T) {
 
 func TestARowIsForItsSubject(t *testing.T) {
 	node := doortest.Start(t, netdoor.New("sharness.net.test", policy.Twin, []byte("{}"), new(world)), doortest.Options{
-		Peers: []string{"llm"}, Rows: []policy.Row{{Subject: "llm", Resource: "a.test:443", Op: policy.OpTLS}},
+		Peers: []string{"llm"}, Rows: []policy.Row{{Subject: "llm", Resource: "a.test:443", Op: netsite.OpTLS}},
 	})
 	for role, want := range map[string]int{"llm": 200, policy.RoleApp: 403} {
 		response := must(node.Client(role).Do(t.Context(), "POST", "/v0/check", strings.NewReader(`{"site":"a.test"}`)))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	netrules "github.com/sharness-ai/sharness-go/packages/net/rules"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -26,7 +27,7 @@ func (g *gate) tunnelOf(subject string, f fetchHead) (grant sitetable.Grant, ok 
 // tunnel answers with the connection itself.
 func (g *gate) tunnel(ctx context.Context, grant sitetable.Grant) (door.Reply, error) {
 	limited := grant.Limited()
-	grant, no := permit(grant, policy.OpTCP)
+	grant, no := permit(grant, netsite.OpTCP)
 	switch {
 	case no != nil:
 		return door.Reply{}, no.verdict()

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	netdoor "github.com/sharness-ai/sharness-go/packages/net"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -14,11 +15,11 @@ func TestOnlyADoorGetsAStream(t *testing.T) {
 	const role = "db/postgres"
 	w := serve(t, echo)
 	node := doortest.Start(t, netdoor.New("sharness.net.test", policy.Twin, []byte("{}"), w), doortest.Options{Peers: []string{role}, Rows: []policy.Row{
-		{Resource: "a.test:5432", Op: policy.OpTCP},
-		{Subject: role, Resource: "a.test:5432", Op: policy.OpTCP},
-		{Subject: role, Resource: "a.test:443", Op: policy.OpTLS},
-		{Subject: role, Resource: "a.test:5433", Op: policy.OpTCP},
-		{Subject: role, Resource: "a.test:5433", Op: policy.OpHTTP, Where: &policy.Where{Count: &policy.Count{Max: 5}}},
+		{Resource: "a.test:5432", Op: netsite.OpTCP},
+		{Subject: role, Resource: "a.test:5432", Op: netsite.OpTCP},
+		{Subject: role, Resource: "a.test:443", Op: netsite.OpTLS},
+		{Subject: role, Resource: "a.test:5433", Op: netsite.OpTCP},
+		{Subject: role, Resource: "a.test:5433", Op: netsite.OpHTTP, Where: &policy.Where{Count: &policy.Count{Max: 5}}},
 	}})
 	door := node.Client(role)
 	conn := must(door.Tunnel(t.Context(), "a.test:5432"))

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netclass"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/scrub"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -47,12 +48,12 @@ func (g *gate) newUpstream(ctx context.Context) *upstream {
 // url returns a URL that net/http sends exactly as the client wrote it.
 func (c *call) url(forwarded bool) *url.URL {
 	u := &url.URL{Scheme: "https", Host: c.grant.Resource()}
-	if c.op == policy.OpHTTP {
+	if c.op == netsite.OpHTTP {
 		u.Scheme = "http"
 	}
 	u.RawPath, u.RawQuery, u.ForceQuery = strings.Cut(c.target, "?")
 	if u.Path, _ = url.PathUnescape(u.RawPath); u.EscapedPath() != u.RawPath {
-		if u.Opaque = u.RawPath; forwarded && c.op == policy.OpHTTP || strings.HasPrefix(u.Opaque, "//") {
+		if u.Opaque = u.RawPath; forwarded && c.op == netsite.OpHTTP || strings.HasPrefix(u.Opaque, "//") {
 			u.Opaque = "//" + u.Host + u.RawPath
 		}
 	}
@@ -78,7 +79,7 @@ func (u *upstream) exchange(c *call, r *http.Request) (*http.Response, error) {
 
 // roundTrip cleans the reply if it could echo a secret.
 func (u *upstream) roundTrip(c *call, r *http.Request, window int) (*http.Response, error) {
-	key := transportKey{c.grant.Reach(), c.op == policy.OpHTTP && u.forwards(c.grant), window}
+	key := transportKey{c.grant.Reach(), c.op == netsite.OpHTTP && u.forwards(c.grant), window}
 	if key.forwarded {
 		if err := u.signForProxy(r, c.grant); err != nil {
 			return nil, err
@@ -122,7 +123,7 @@ func (u *upstream) transport(key transportKey, op policy.Op) *http.Transport {
 		TLSHandshakeTimeout: dialTimeout, IdleConnTimeout: idleTimeout, ExpectContinueTimeout: time.Second,
 		HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: key.window, MaxReadFrameSize: frameSize},
 	}
-	if op == policy.OpTLS {
+	if op == netsite.OpTLS {
 		t.TLSClientConfig = &tls.Config{RootCAs: u.roots()}
 	}
 	if key.forwarded {

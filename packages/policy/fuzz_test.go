@@ -53,21 +53,3 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
-
-func FuzzParseSite(f *testing.F) {
-	for text := range validSites {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		site, err := policy.ParseSite(text)
-		if err != nil {
-			return
-		}
-		if again, err := policy.ParseSite(site.String()); err != nil || again != site {
-			t.Errorf("%+v is written %q, and read as %+v, %v", site, site, again, err)
-		}
-		if again, err := site.Row().Site(); err != nil || again != site {
-			t.Errorf("%+v has the row %v, read as %+v, %v", site, site.Row(), again, err)
-		}
-	})
-}

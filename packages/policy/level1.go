@@ -120,6 +120,10 @@ type Listener struct {
 	Subject string `json:"subject,omitzero"`
 }
 
+// AnyPort is the address of a [Listener] for the connections to the stub
+// resolver's addresses that no other listener takes.
+const AnyPort = "*"
+
 // Face is what a door speaks on a listener.
 type Face string
 

@@ -1,9 +1,7 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -111,19 +109,6 @@ type Edge struct {
 	To   string `json:"to"`
 	// Accepts is the hash of the contract that From emits and To must accept.
 	Accepts Hash `json:"accepts"`
-}
-
-// PortRow returns an [OpConnect] or [OpPublish] row.
-func PortRow(op Op, port int) Row { return Row{Resource: "tcp:" + strconv.Itoa(port), Op: op} }
-
-// Port is the inverse of [PortRow].
-func (r Row) Port() (int, error) {
-	number, ok := strings.CutPrefix(r.Resource, "tcp:")
-	port, err := ParsePort(number)
-	if !ok || err != nil {
-		return 0, fmt.Errorf(`%q is not a port such as "tcp:443"`, Clip(r.Resource))
-	}
-	return int(port), nil
 }
 
 func (d *Manifest) identify() (int, string) { return 2, d.ID }

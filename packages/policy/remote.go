@@ -68,12 +68,6 @@ func isRemote(doors []Door, role string) bool {
 	return slices.ContainsFunc(doors, func(d Door) bool { return d.IsRemote() && d.Role() == role })
 }
 
-// ProxyVariables point programs at [FaceProxy], which is the only face that a remote door has for sites.
-func ProxyVariables() []string {
-	const proxy, direct = "=http://" + ProxyAddress, "=localhost,127.0.0.1,::1"
-	return []string{"HTTP_PROXY" + proxy, "HTTPS_PROXY" + proxy, "NO_PROXY" + direct, "http_proxy" + proxy, "https_proxy" + proxy, "no_proxy" + direct}
-}
-
 // CountsInMemory reports whether a row's condition is a count that one process keeps.
 func (r Row) CountsInMemory() bool {
 	return r.Where != nil && (r.Where.Count != nil || r.Where.Total != nil)

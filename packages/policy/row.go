@@ -43,14 +43,6 @@ const (
 	OpPublish  Op = "publish" // "tcp:3000" is reachable from the host's loopback
 )
 
-// Operations of the net door's rows.
-const (
-	OpTLS     Op = "tls"     // TLS, with the site's name as its SNI
-	OpHTTP    Op = "http"    // plain HTTP, with the site's name as every Host
-	OpTCP     Op = "tcp"     // anything, but TLS and HTTP are checked as above
-	OpResolve Op = "resolve" // pins the resource, a host, to [Where.Address]
-)
-
 // Row is one rule. A resource that is a path covers its subtree.
 type Row struct {
 	// Subject is the role that the row is for. Empty means the app alone.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -18,9 +19,9 @@ func (w *commands) shareSites(b *policy.Builder) string {
 		return policy.RoleApp
 	}
 	for _, row := range net.Rows {
-		everyone := row.Subject != "" || row.Op.IsNetSetting() && row.Op != policy.OpResolve
+		everyone := row.Subject != "" || netsite.IsSetting(row.Op) && row.Op != netsite.OpResolve
 		apps := slices.Contains(b.AppSites.Rows, row)
-		if everyone || apps || row.Op == policy.OpResolve {
+		if everyone || apps || row.Op == netsite.OpResolve {
 			rows = append(rows, row)
 		}
 		if !everyone && (!apps || slices.Contains(b.AppSites.Others, row)) {
@@ -44,7 +45,7 @@ func (w *commands) sandbox(all policy.App, profile string) policy.App {
 	s, readOnly := all, profile == ProfileAnalyse
 	s.Limits.Seconds = w.seconds
 	s.Env = slices.DeleteFunc(slices.Clone(all.Env), func(entry string) bool {
-		return !slices.Contains(w.env, entry) && !strings.HasSuffix(entry, "="+policy.ReplayStandIn)
+		return !slices.Contains(w.env, entry) && !strings.HasSuffix(entry, "="+netsite.ReplayStandIn)
 	})
 	s.Rows = slices.DeleteFunc(slices.Clone(all.Rows), func(r policy.Row) bool {
 		return r.Op == policy.OpPublish || r.Op == policy.OpWatch || readOnly && slices.Contains(changing, r.Op)

@@ -7,6 +7,7 @@ import (
 
 	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door/hook"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -59,7 +60,7 @@ func (d *door) holdAll() policy.Hold {
 }
 
 // wayTo names a row that lets the app, or its commands, reach a server.
-func (d *door) wayTo(server policy.Site) string {
+func (d *door) wayTo(server netsite.Site) string {
 	for _, row := range d.session.Rows() {
 		if !d.session.Level1.Vocabularies().RunsAgentCode(row.Subject) { // it is a door's
 			continue
@@ -70,7 +71,7 @@ func (d *door) wayTo(server policy.Site) string {
 		if row.Op == policy.OpSocket && dbrules.IsLoopback(server.Host) && strings.Contains(strings.ToLower(row.Resource), "pgsql") {
 			return row.String()
 		}
-		site, err := row.Site()
+		site, err := netsite.Of(row.Row)
 		suffix, wild := strings.CutPrefix(site.Host, "*")
 		same := site.Host == server.Host || dbrules.IsLoopback(site.Host) && dbrules.IsLoopback(server.Host) || wild && !dbrules.IsLoopback(server.Host) && strings.HasSuffix(server.Host, suffix)
 		if err == nil && strings.HasPrefix(row.Door, "sharness.net.") && site.Port == server.Port && same {

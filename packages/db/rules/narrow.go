@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -72,8 +73,8 @@ func allowsDatabase(n *narrow.Narrowing, d *policy.Door, limit []policy.Row) boo
 	return !slices.ContainsFunc(policy.WithOp(n.Layer.App.Rows, policy.OpHide), func(r policy.Row) bool { return hides(n.Real.Key(r.Resource), n.Real.Key(d.Root)) })
 }
 
-func mayReach(n *narrow.Narrowing, role string, site policy.Site) bool {
-	return !n.BoundsSites() || len(policy.WithOp(n.AllowedOf(site.Row(), n.Subjects(role)...), policy.OpTCP)) > 0
+func mayReach(n *narrow.Narrowing, role string, site netsite.Site) bool {
+	return !n.BoundsSites() || len(policy.WithOp(n.AllowedOf(site.Row(), n.Subjects(role)...), netsite.OpTCP)) > 0
 }
 
 // hides reports whether a pattern matches a path, or a folder above it. Both are in words.

@@ -10,12 +10,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Postgres is what a server's URL says that others than its door must know.
 type Postgres struct {
-	Site policy.Site
+	Site netsite.Site
 	// Roots is the file of sslrootcert, if it names one.
 	Roots string
 	// Mode is the sslmode in force. Where the URL has none, that is verify-full for another machine.
@@ -64,8 +65,8 @@ func ParsePostgres(text string) (p Postgres, _ error) {
 		p.Mode = cmp.Or(mode, "prefer")
 	}
 	p.Verified = strings.HasPrefix(p.Mode, "verify-") || roots != "" && mode == "require"
-	p.Site, err = policy.ParseSite(net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "5432")))
-	if p.Site.Op = policy.OpTCP; err != nil || strings.Contains(p.Site.Host, "*") {
+	p.Site, err = netsite.Parse(net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "5432")))
+	if p.Site.Op = netsite.OpTCP; err != nil || strings.Contains(p.Site.Host, "*") {
 		return p, errors.New("the URL must name one host, and a port from 1 to 65535")
 	}
 	return p, nil

@@ -19,6 +19,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/remote"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -64,7 +65,7 @@ func newLink(t *testing.T, serves policy.Hash, admitted http.HandlerFunc) *link 
 	l.call = call{hash("a"), policy.RoleApp, []policy.Door{
 		{
 			Name: "sharness.net.direct", Accepts: hash("1"), Emits: hash("2"), Mode: policy.Live,
-			Rows:   []policy.Row{{Resource: "a.test:443", Op: policy.OpTLS}, {Resource: "b.test:443", Op: policy.OpTLS}},
+			Rows:   []policy.Row{{Resource: "a.test:443", Op: netsite.OpTLS}, {Resource: "b.test:443", Op: netsite.OpTLS}},
 			Remote: policy.Remote{URL: "https://" + listener.Addr().String(), SPIFFEID: doorID, Identity: l.agentDir, Trust: l.agentDir + "/ca.crt"},
 		},
 		{Name: "sharness.kms", Rows: []policy.Row{policy.SecretRow("net/direct", policy.OpUnwrap, "A")}},

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -82,12 +83,12 @@ func (b *Bucket) Server() (base string, inPath bool) {
 func (b *Bucket) SigningRegion() string { return cmp.Or(b.Region, "us-east-1") }
 
 // Site returns the one site that the live target calls.
-func (b *Bucket) Site() (policy.Site, error) {
+func (b *Bucket) Site() (netsite.Site, error) {
 	base, inPath := b.Server()
 	if !inPath {
 		base = strings.Replace(base, "://", "://"+b.Name+".", 1)
 	}
-	return policy.ParseBaseURL(base)
+	return netsite.ParseBaseURL(base)
 }
 
 // Settings returns the rows that set the target up. A twin has only the first.
@@ -157,7 +158,7 @@ func checkBucket(c *policy.Checker, at string, b *Bucket) {
 	c.Require(b.Region == "" || len(b.Region) <= 63 && policy.ConsistsOf(b.Region, "-") && b.Region == strings.ToLower(b.Region),
 		at+"/region", `must be a region in lower case, such as "eu-west-1"`)
 	if base, _ := b.Server(); b.Endpoint != "" {
-		_, err := policy.ParseBaseURL(base)
+		_, err := netsite.ParseBaseURL(base)
 		c.Require(err == nil && strings.Count(base, "/") == 2, at+"/endpoint", "must be http:// or https:// and a host, with no path or user name")
 	}
 	for i, name := range []string{b.Secrets.KeyID, b.Secrets.SecretKey, b.Secrets.SessionToken} {

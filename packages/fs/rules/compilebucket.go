@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -72,7 +73,7 @@ func withEndpoint(release policy.Builtins, b Bucket) (Bucket, error) {
 }
 
 // bucketDoor returns the door with its settings, and the row that lets it reach its server.
-func (c *compiler) bucketDoor() (door policy.Door, site policy.Site, err error) {
+func (c *compiler) bucketDoor() (door policy.Door, site netsite.Site, err error) {
 	b, name := &c.bucket, NodeS3
 	if len(c.guards) > 0 || c.target != "" {
 		return door, site, policy.Errorf(b.at, "a session has one fs door, so it has a bucket or else files.guard and files.target")
@@ -106,7 +107,7 @@ func (c *compiler) addBucket() error {
 	if i := slices.IndexFunc(sites, site.Touches); i >= 0 {
 		return policy.Errorf(b.at, "the row %q would let the app reach %s around the fs door; narrow it or take it out", sites[i], site)
 	}
-	if recordings := policy.WithOp(sites, policy.OpRecord, policy.OpReplay); len(recordings) > 0 && !b.Twin {
+	if recordings := policy.WithOp(sites, netsite.OpRecord, netsite.OpReplay); len(recordings) > 0 && !b.Twin {
 		return policy.Errorf(b.at, `cannot go with network.%s, since no signed request is made twice; use "twin": true`, recordings[0].Op)
 	}
 	err = c.Route(policy.Route{Role: door.Role(), Site: site.Row(), Twin: b.Twin})

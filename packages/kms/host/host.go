@@ -14,6 +14,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/hook"
 	"github.com/sharness-ai/sharness-go/packages/door/keys"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	kmsclient "github.com/sharness-ai/sharness-go/packages/kms/client"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -65,7 +66,7 @@ func (d *door) names() (names []string) {
 func (d *door) swapped(name string) bool {
 	return slices.ContainsFunc(d.session.Mechanisms.Processes[1:], func(p policy.Confinement) bool {
 		return slices.ContainsFunc(p.Door.Rows, func(r policy.Row) bool {
-			return r.Where != nil && r.Where.Secret == name && (r.Op == policy.OpTLS || r.Op == policy.OpHTTP)
+			return r.Where != nil && r.Where.Secret == name && (r.Op == netsite.OpTLS || r.Op == netsite.OpHTTP)
 		})
 	})
 }

@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // addSite opens a site to commands if the row says no more than a host and a port.
 func (c *claudeSettings) addSite(s *source, row chain.Row) Verdict {
-	site, err := row.Site()
+	site, err := netsite.Of(row.Row)
 	switch {
 	case err != nil, row.Subject != "" && row.Subject != policy.RoleApp, row.Where != nil && row.Where.Secret != "":
 		if err == nil && row.Where == nil {
@@ -30,14 +31,14 @@ func (c *claudeSettings) addSite(s *source, row chain.Row) Verdict {
 }
 
 // qualifies reports whether a row changes what a connection to a site may do, or where it goes.
-func qualifies(row chain.Row, site policy.Site) bool {
+func qualifies(row chain.Row, site netsite.Site) bool {
 	overlaps := func(host string) bool {
 		return host == site.Host || matches(host, site.Host) || matches(site.Host, host)
 	}
-	if other, err := row.Site(); err == nil {
+	if other, err := netsite.Of(row.Row); err == nil {
 		return row.Where != nil && row.Where.Secret == "" && other.Port == site.Port && overlaps(other.Host)
 	}
-	return row.Op == policy.OpProxy || row.Op == policy.OpReplay || row.Op == policy.OpResolve && overlaps(row.Resource)
+	return row.Op == netsite.OpProxy || row.Op == netsite.OpReplay || row.Op == netsite.OpResolve && overlaps(row.Resource)
 }
 
 func matches(pattern, host string) bool {

@@ -13,6 +13,7 @@ import (
 
 	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/level/l1/internal/kube"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -102,7 +103,7 @@ func unfitForPod(d policy.Door) string {
 		return "the bash door makes sandboxes, which a restricted Pod cannot"
 	case !strings.HasPrefix(d.Exec, "sharness-ai-") || strings.Contains(d.Exec, "/") || d.Args != nil:
 		return "the door is a program that the image does not have"
-	case d.Root == "" && d.Needs != nil, slices.ContainsFunc(d.Rows, func(r policy.Row) bool { return r.Op == policy.OpRecord || r.Op == policy.OpReplay }):
+	case d.Root == "" && d.Needs != nil, slices.ContainsFunc(d.Rows, func(r policy.Row) bool { return r.Op == netsite.OpRecord || r.Op == netsite.OpReplay }):
 		return "the door needs a file of the host"
 	}
 	return ""
@@ -161,9 +162,9 @@ func (c *cluster) outsidePorts(role string) (ports []int) {
 		ports = append(ports, c.app.Network.ConnectTCP...)
 	} else if d.Vocabulary() == "net" && d.Mode == policy.Live {
 		for _, row := range d.Rows {
-			if proxy, err := url.Parse(row.Resource); err == nil && row.Op == policy.OpProxy {
+			if proxy, err := url.Parse(row.Resource); err == nil && row.Op == netsite.OpProxy {
 				add(":" + cmp.Or(proxy.Port(), map[string]string{"http": "80", "https": "443"}[proxy.Scheme]))
-			} else if site, err := row.Site(); err == nil && !policy.Within(row.Subject, bashrules.Name) {
+			} else if site, err := netsite.Of(row); err == nil && !policy.Within(row.Subject, bashrules.Name) {
 				ports = append(ports, int(site.Port))
 			}
 		}
@@ -180,9 +181,9 @@ func (c *cluster) judge(row chain.Row) Verdict {
 		return narrower(c.omitted[role])
 	case policy.Within(row.Subject, bashrules.Name):
 		return narrower(c.omitted[bashrules.Name])
-	case row.Op == policy.OpAsk:
+	case row.Op == netsite.OpAsk:
 		return narrower("the NetworkPolicy opens only the listed sites' ports, and a request is approved in the door's own Pod")
-	case policy.Within(role, "net") && policy.InspectedHosts([]policy.Row{row.Row}, "") != nil:
+	case policy.Within(role, "net") && netsite.InspectedHosts([]policy.Row{row.Row}, "") != nil:
 		return narrower("no authority lets the door read the app's own TLS, so the site is reached only by the door's /v0/fetch")
 	}
 	return Verdict{Fate: Held, PerReplica: row.CountsInMemory() || row.Where != nil && row.Where.Approval}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	kmsrules "github.com/sharness-ai/sharness-go/packages/kms/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -43,7 +44,7 @@ func wider(why string) Verdict    { return Verdict{Fate: Wider, Why: why} }
 // needsSHarness judges the rows that only the launcher and its doors can serve.
 // A form asks it about whatever it has no word for.
 func needsSHarness(row chain.Row) Verdict {
-	_, notSite := row.Site()
+	_, notSite := netsite.Of(row.Row)
 	switch {
 	case row.Where != nil && row.Where.Secret != "", policy.RoleOf(row.Door) == kmsrules.Name:
 		return narrower("nothing swaps a stand-in for a secret, so the app gets neither")

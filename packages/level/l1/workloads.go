@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sharness-ai/sharness-go/packages/door/keys"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/remote"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	kmsrules "github.com/sharness-ai/sharness-go/packages/kms/rules"
@@ -129,12 +130,12 @@ func (c *cluster) setRelayVariables(app *kube.App) {
 		if d.Vocabulary() != "net" || !slices.ContainsFunc(c.edges, func(e policy.Edge) bool { return e.From == policy.RoleApp && e.To == d.Role() }) {
 			continue
 		}
-		for _, variable := range policy.ProxyVariables() {
+		for _, variable := range netsite.ProxyVariables() {
 			name, value, _ := strings.Cut(variable, "=")
 			app.Setenv(name, value)
 		}
 		for _, row := range d.Rows {
-			if row.Where != nil && row.Where.Secret != "" && (row.Op == policy.OpTLS || row.Op == policy.OpHTTP) {
+			if row.Where != nil && row.Where.Secret != "" && (row.Op == netsite.OpTLS || row.Op == netsite.OpHTTP) {
 				app.Setenv(row.Where.Secret, keys.SharedStandIn(c.manifest, row.Where.Secret))
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -33,7 +34,7 @@ func checkFilled(p *policy.Profile, b policy.Blanks) error {
 	}
 	var hosts []string
 	for _, text := range b.Sites {
-		site, err := policy.ParseSite(text)
+		site, err := netsite.Parse(text)
 		if err != nil || strings.Contains(site.Host, "*") {
 			return policy.Errorf("/blanks/sites", "%q stands for several hosts, and the profile %s reaches one", text, p.Name)
 		}

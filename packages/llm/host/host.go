@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/hook"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -64,7 +65,7 @@ func (d *door) Bind() error {
 	sites := d.appSites()
 	around := slices.DeleteFunc(slices.Clone(modelHosts), func(host string) bool {
 		return !slices.ContainsFunc(sites, func(row policy.Row) bool {
-			site, err := row.Site()
+			site, err := netsite.Of(row)
 			suffix, wildcard := strings.CutPrefix(site.Host, "*")
 			return err == nil && site.Port == 443 && (site.Host == host || wildcard && strings.HasSuffix(host, suffix))
 		})

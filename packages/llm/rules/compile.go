@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -69,7 +70,7 @@ func (Vocabulary) Compile(b *policy.Builder) error {
 	if err != nil {
 		return err
 	}
-	err = m.eachUpstream(b, func(row policy.Row, site policy.Site, known Convention) error {
+	err = m.eachUpstream(b, func(row policy.Row, site netsite.Site, known Convention) error {
 		pointAtDoor(b, known, row.Where.Secret)
 		if !m.twin {
 			door.Rows = append(door.Rows, row)
@@ -97,7 +98,7 @@ func (Vocabulary) Bound(b *policy.Builder) error {
 	}
 	b.Layer.AddRows(Name, m.rows...)
 	role := policy.RoleOf(liveTarget)
-	return m.eachUpstream(b, func(row policy.Row, site policy.Site, _ Convention) error {
+	return m.eachUpstream(b, func(row policy.Row, site netsite.Site, _ Convention) error {
 		b.Layer.AddRows(Name, row)
 		b.SecretRows = append(b.SecretRows, policy.SecretRow(role, policy.OpUnwrap, row.Where.Secret))
 		return b.Route(policy.Route{Role: role, Site: site.Row()})
@@ -105,7 +106,7 @@ func (Vocabulary) Bound(b *policy.Builder) error {
 }
 
 // eachUpstream calls do with each upstream's row, completed by the convention of its API.
-func (m *model) eachUpstream(b *policy.Builder, do func(policy.Row, policy.Site, Convention) error) error {
+func (m *model) eachUpstream(b *policy.Builder, do func(policy.Row, netsite.Site, Convention) error) error {
 	conventions, err := conventionsIn(b.Release)
 	if err != nil {
 		return err
@@ -113,7 +114,7 @@ func (m *model) eachUpstream(b *policy.Builder, do func(policy.Row, policy.Site,
 	for _, u := range m.upstreams {
 		known := conventions[u.API]
 		row := policy.Row{Resource: cmp.Or(u.URL, known.URL), Op: policy.Op(u.API), Where: &policy.Where{Secret: cmp.Or(u.Secret, known.Keys[0])}}
-		site, err := policy.ParseBaseURL(row.Resource)
+		site, err := netsite.ParseBaseURL(row.Resource)
 		if err != nil {
 			return policy.Errorf(m.at, "%v", err)
 		}
@@ -125,7 +126,7 @@ func (m *model) eachUpstream(b *policy.Builder, do func(policy.Row, policy.Site,
 }
 
 // claim lets the app's row for just an upstream's site move to the door, and refuses a wider one.
-func (m *model) claim(row policy.Row, site policy.Site) error {
+func (m *model) claim(row policy.Row, site netsite.Site) error {
 	if strings.HasPrefix(row.Resource, "*") || row.Where != nil {
 		return policy.Errorf(m.at, "the row %q would let the app reach %s around the llm door; narrow it, or do without the door (--model %s)", row, site, ModelNone)
 	}

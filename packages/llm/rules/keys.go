@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -126,7 +127,7 @@ func checkModel(c *policy.Checker, at string, m *Model) {
 		at := policy.Index(at+"/upstreams", i)
 		policy.OneOf(c, at+"/api", u.API, Anthropic, OpenAI)
 		if u.URL != "" {
-			_, err := policy.ParseBaseURL(u.URL)
+			_, err := netsite.ParseBaseURL(u.URL)
 			c.Add(at+"/url", err)
 		}
 		if u.Secret != "" {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/llm"
 	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
@@ -46,7 +47,7 @@ func open(setup *door.Setup) (llm.Target, error) {
 			rest = append(rest, row)
 			continue
 		}
-		_, err := policy.ParseBaseURL(row.Resource)
+		_, err := netsite.ParseBaseURL(row.Resource)
 		switch _, twice := c.upstreams[api]; {
 		case twice || row.Subject != "" || row.Where == nil || row.Where.Secret == "" || !reflect.DeepEqual(*row.Where, policy.Where{Secret: row.Where.Secret}):
 			err = errors.New("an API has one upstream, whose one condition is its secret")

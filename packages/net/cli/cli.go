@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	netrules "github.com/sharness-ai/sharness-go/packages/net/rules"
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Door is the entry for the list of doors.
@@ -44,7 +44,7 @@ func addSites(d *frontend.Draft, typed []string) error {
 		if _, err := netrules.Sites(site); err != nil {
 			return fmt.Errorf("--sites: %w", err)
 		}
-		d.Sentence.Sites = append(d.Sentence.Sites, policy.FoldSite(site))
+		d.Sentence.Sites = append(d.Sentence.Sites, netsite.Fold(site))
 	}
 	return nil
 }

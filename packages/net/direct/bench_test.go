@@ -18,6 +18,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -30,7 +31,7 @@ func startDoor(b *testing.B, port string, row policy.Row, web nethost.Web) strin
 		Session: "bench", Role: "net/direct", Extra: must(startup.NewExtra(nethost.Config{Web: web})), Manifest: must(Door().Hello()).Accepts,
 		Policy: policy.DoorPolicy{PBP: policy.Version, ID: "bench", Rows: []policy.Row{
 			row,
-			{Resource: "example.com", Op: policy.OpResolve, Where: &policy.Where{Address: "127.0.0.1"}},
+			{Resource: "example.com", Op: netsite.OpResolve, Where: &policy.Where{Address: "127.0.0.1"}},
 		}},
 	}
 	cfg.Identity = must(identity.Mint(cfg.Session, cfg.Manifest, cfg.Role))[cfg.Role]
@@ -84,9 +85,9 @@ func compare(b *testing.B, secure, read, keepAlive, chunked bool, size int) {
 	}
 	address := server.Listener.Addr().String()
 	_, port, _ := net.SplitHostPort(address)
-	row, web := policy.Row{Resource: "example.com:" + port, Op: policy.OpTCP}, nethost.Web{}
+	row, web := policy.Row{Resource: "example.com:" + port, Op: netsite.OpTCP}, nethost.Web{}
 	if read {
-		row.Op, row.Where = policy.OpTLS, &policy.Where{Methods: []string{http.MethodGet}}
+		row.Op, row.Where = netsite.OpTLS, &policy.Where{Methods: []string{http.MethodGet}}
 		web.Issuer = must(nethost.MintIssuer("bench", []string{"example.com"}))
 		web.Roots = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
 		server.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(web.Issuer.CA))

@@ -18,6 +18,7 @@ import (
 	"testing"
 
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -50,7 +51,7 @@ func TestARealServerThroughTheProxyFace(t *testing.T) {
 	defer server.Close()
 	// The test server's certificate is for example.com, which the pin keeps on loopback.
 	site := strings.Replace(server.URL, "127.0.0.1", "example.com", 1)
-	row, pin := must(policy.ParseSite(site)).Row(), policy.Row{Resource: "example.com", Op: policy.OpResolve, Where: &policy.Where{Address: "127.0.0.1"}}
+	row, pin := must(netsite.Parse(site)).Row(), policy.Row{Resource: "example.com", Op: netsite.OpResolve, Where: &policy.Where{Address: "127.0.0.1"}}
 	get := func(rows ...policy.Row) string {
 		node := doortest.Start(t, Door(), doortest.Options{Rows: rows})
 		transport := &http.Transport{

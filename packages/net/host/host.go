@@ -10,6 +10,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/hook"
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/roots"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
@@ -52,7 +53,7 @@ type door struct {
 	trust  map[string][]byte
 }
 
-func isRecording(r policy.Row) bool { return r.Op == policy.OpRecord || r.Op == policy.OpReplay }
+func isRecording(r policy.Row) bool { return r.Op == netsite.OpRecord || r.Op == netsite.OpReplay }
 
 func (d *door) Bind() error {
 	if slices.ContainsFunc(d.Door.Rows, isRecording) { // only the process can tell whether it can use the file
@@ -63,9 +64,9 @@ func (d *door) Bind() error {
 
 func (d *door) Hold(row policy.Row, hold policy.Hold) policy.Hold {
 	switch remote := d.Door.IsRemote(); {
-	case remote && policy.InspectedHosts([]policy.Row{row}, netrules.CommandsRole) != nil:
+	case remote && netsite.InspectedHosts([]policy.Row{row}, netrules.CommandsRole) != nil:
 		hold.Note += "; the site is reached only by `net call`"
-	case !remote && row.Op == policy.OpProxy:
+	case !remote && row.Op == netsite.OpProxy:
 		hold.Note = "the proxy resolves the sites' names, so the door cannot check which address it dials"
 	}
 	return hold
@@ -73,9 +74,9 @@ func (d *door) Hold(row policy.Row, hold policy.Hold) policy.Hold {
 
 func (*door) Uncovered(row policy.Row) string {
 	switch {
-	case row.Op.IsNetSetting():
+	case netsite.IsSetting(row.Op):
 		return ""
-	case row.Op == policy.OpAsk:
+	case row.Op == netsite.OpAsk:
 		return "what is sent to a site once you have approved it"
 	case row.Where != nil && row.Where.Secret != "":
 		return "what the app does on that site with the secret's rights"
@@ -84,7 +85,7 @@ func (*door) Uncovered(row policy.Row) string {
 }
 
 func (d *door) Prepare() (err error) {
-	hosts := policy.InspectedHosts(d.Door.Rows, netrules.CommandsRole)
+	hosts := netsite.InspectedHosts(d.Door.Rows, netrules.CommandsRole)
 	if hosts == nil || d.Door.IsRemote() {
 		return nil
 	}
@@ -147,7 +148,7 @@ func (d *door) Configure() (_ startup.Extra, files []*os.File, _ error) {
 func (d *door) openRecording(row policy.Row) (*os.File, error) {
 	p, err := d.session.Paths.Resolve(row.Resource)
 	flags := os.O_RDONLY
-	if row.Op == policy.OpRecord {
+	if row.Op == netsite.OpRecord {
 		flags = os.O_WRONLY | os.O_CREATE | os.O_TRUNC
 	}
 	var file *os.File

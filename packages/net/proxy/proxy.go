@@ -17,9 +17,10 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/netclass"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	netdoor "github.com/sharness-ai/sharness-go/packages/net"
-	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	netrules "github.com/sharness-ai/sharness-go/packages/net/rules"
+	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -35,7 +36,7 @@ func Main() { Door().Main() }
 // gateway is a [netdoor.Gateway].
 type gateway struct {
 	// at is the proxy. It is zero if no row names one.
-	at         policy.Site
+	at         netsite.Site
 	secretName string
 	exempt     []exemption
 
@@ -49,7 +50,7 @@ func open(setup *door.Setup) (netdoor.Target, error) {
 		secret: setup.Secret, roots: sync.OnceValue(func() *x509.CertPool { return netdoor.TrustStore(*setup) }),
 		resolver: &net.Resolver{PreferGo: true}, // it needs only /etc
 	}
-	for i, row := range netdoor.TakeRows(setup, policy.OpProxy) {
+	for i, row := range netdoor.TakeRows(setup, netsite.OpProxy) {
 		var err error
 		if g.at, err = netrules.ParseProxy(row.Resource); err != nil {
 			return nil, fmt.Errorf("cannot hold the proxy row: %w", err)
@@ -61,7 +62,7 @@ func open(setup *door.Setup) (netdoor.Target, error) {
 			return nil, fmt.Errorf("cannot hold the row %q: there is one proxy for every role, and its only condition is a secret", row)
 		}
 	}
-	for _, row := range netdoor.TakeRows(setup, policy.OpNoProxy) {
+	for _, row := range netdoor.TakeRows(setup, netsite.OpNoProxy) {
 		if row.Subject != "" || row.Where != nil {
 			return nil, fmt.Errorf("cannot hold the row %q: it takes no subject or condition", row)
 		}

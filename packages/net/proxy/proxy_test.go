@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -45,8 +46,8 @@ func behind(t *testing.T, server *httptest.Server, secret string) *doortest.Node
 		web.Roots = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
 	}
 	return doortest.Start(t, Door(), doortest.Options{Extra: must(startup.NewExtra(nethost.Config{Web: web})), Secrets: map[string]string{"PROXY": secret}, Rows: []policy.Row{
-		{Resource: "mail.test:25", Op: policy.OpTCP}, {Resource: "plain.test:80", Op: policy.OpHTTP},
-		{Resource: server.URL, Op: policy.OpProxy, Where: &policy.Where{Secret: "PROXY"}},
+		{Resource: "mail.test:25", Op: netsite.OpTCP}, {Resource: "plain.test:80", Op: netsite.OpHTTP},
+		{Resource: server.URL, Op: netsite.OpProxy, Where: &policy.Where{Secret: "PROXY"}},
 	}})
 }
 
@@ -98,7 +99,7 @@ func TestWhatTheProxyCarries(t *testing.T) {
 		{".", "a.test", true}, {"corp.test", "127.0.0.5", false},
 	} {
 		address, _ := netip.ParseAddr(tt.host)
-		g := gateway{at: policy.Site{Host: "proxy.test"}, exempt: []exemption{parseExemption(tt.entry)}}
+		g := gateway{at: netsite.Site{Host: "proxy.test"}, exempt: []exemption{parseExemption(tt.entry)}}
 		if g.Carries(tt.host, address, 443) != tt.carried {
 			t.Errorf("with %s exempt, %s: want carried=%t", tt.entry, tt.host, tt.carried)
 		}
@@ -106,13 +107,13 @@ func TestWhatTheProxyCarries(t *testing.T) {
 }
 
 func TestRowsThatCannotBeHeld(t *testing.T) {
-	good := policy.Row{Resource: "http://localhost:3128", Op: policy.OpProxy}
+	good := policy.Row{Resource: "http://localhost:3128", Op: netsite.OpProxy}
 	doortest.Start(t, Door(), doortest.Options{Rows: []policy.Row{good}})
 	for _, rows := range [][]policy.Row{
 		{good, good},
-		{{Resource: "http://ada:hunter2@localhost:3128", Op: policy.OpProxy}},
-		{{Resource: good.Resource, Op: policy.OpProxy, Where: &policy.Where{Approval: true}}},
-		{good, {Subject: "llm", Resource: "a.test", Op: policy.OpNoProxy}},
+		{{Resource: "http://ada:hunter2@localhost:3128", Op: netsite.OpProxy}},
+		{{Resource: good.Resource, Op: netsite.OpProxy, Where: &policy.Where{Approval: true}}},
+		{good, {Subject: "llm", Resource: "a.test", Op: netsite.OpNoProxy}},
 	} {
 		if _, err := doortest.Try(t, Door(), doortest.Options{Rows: rows}); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%v: %v", rows, err)

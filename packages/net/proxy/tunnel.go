@@ -14,7 +14,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 )
 
 const maxHead = 16 << 10
@@ -24,7 +24,7 @@ func (g *gateway) Forwarder(ctx context.Context) (conn net.Conn, err error) {
 		return nil, errors.New("no row names a proxy")
 	}
 	dialer, address := &net.Dialer{Resolver: g.resolver}, g.at.Row().Resource
-	if g.at.Op == policy.OpTLS {
+	if g.at.Op == netsite.OpTLS {
 		conn, err = (&tls.Dialer{NetDialer: dialer, Config: &tls.Config{RootCAs: g.roots()}}).DialContext(ctx, "tcp", address)
 	} else {
 		conn, err = dialer.DialContext(ctx, "tcp", address)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -69,10 +70,10 @@ func (c *compiler) allowSites() {
 	c.Layer.AddRows(Name, c.sites.rows...)
 	c.Layer.AddRows(Name, c.askRows()...)
 	for _, port := range c.ports {
-		c.Layer.AddRows(Name, policy.Site{Host: "*", Port: uint16(port), Op: policy.OpTCP}.Row())
+		c.Layer.AddRows(Name, netsite.Site{Host: "*", Port: uint16(port), Op: netsite.OpTCP}.Row())
 		if !c.door { // the host's network, its loopback included
 			app.Rows = append(app.Rows, policy.PortRow(policy.OpConnect, port))
-			c.Layer.AddRows(Name, policy.Site{Host: "localhost", Port: uint16(port), Op: policy.OpTCP}.Row())
+			c.Layer.AddRows(Name, netsite.Site{Host: "localhost", Port: uint16(port), Op: netsite.OpTCP}.Row())
 		}
 	}
 	c.Layer.AddRows(Name, c.pinRows(slices.Sorted(maps.Keys(c.pins))...)...)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -11,7 +12,7 @@ import (
 func (Vocabulary) CheckLayer(rows []policy.Row) error {
 	for _, row := range rows {
 		_, asks := askRegion(row)
-		if _, err := row.Site(); err != nil && !asks && !row.Op.IsNetSetting() {
+		if _, err := netsite.Of(row); err != nil && !asks && !netsite.IsSetting(row.Op) {
 			return fmt.Errorf("has a row that is no site: %w", err)
 		}
 	}
@@ -20,7 +21,7 @@ func (Vocabulary) CheckLayer(rows []policy.Row) error {
 
 // HasSites implements [narrow.Carrier].
 func (Vocabulary) HasSites(rows []policy.Row, subject string) bool {
-	return slices.ContainsFunc(rows, func(r policy.Row) bool { return r.For() == subject && !r.Op.IsNetSetting() })
+	return slices.ContainsFunc(rows, func(r policy.Row) bool { return r.For() == subject && !netsite.IsSetting(r.Op) })
 }
 
 // Meet implements [narrow.Carrier].

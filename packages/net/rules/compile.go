@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -64,14 +65,14 @@ func (c *compiler) askRows() []policy.Row {
 	if !c.ask {
 		return nil
 	}
-	return []policy.Row{{Resource: policy.AskAnywhere, Op: policy.OpAsk}}
+	return []policy.Row{{Resource: netsite.AskAnywhere, Op: netsite.OpAsk}}
 }
 
 // pinRows returns the row of each of the hosts that has a pin.
 func (c *compiler) pinRows(hosts ...string) (rows []policy.Row) {
 	for _, host := range hosts {
 		if address, ok := c.pins[host]; ok {
-			rows = append(rows, policy.Row{Resource: host, Op: policy.OpResolve, Where: &policy.Where{Address: address}})
+			rows = append(rows, policy.Row{Resource: host, Op: netsite.OpResolve, Where: &policy.Where{Address: address}})
 		}
 	}
 	return rows
@@ -127,7 +128,7 @@ func (c *compiler) addDoor() error {
 		return err
 	}
 	for _, port := range c.ports {
-		c.sites.rows = append(c.sites.rows, policy.Site{Host: "*", Port: uint16(port), Op: policy.OpTCP}.Row())
+		c.sites.rows = append(c.sites.rows, netsite.Site{Host: "*", Port: uint16(port), Op: netsite.OpTCP}.Row())
 	}
 	door.Rows = append(append(door.Rows, policy.Distinct(c.sites.rows)...), c.askRows()...)
 	door.Rows = append(append(door.Rows, c.pinRows(slices.Sorted(maps.Keys(c.pins))...)...), settings...)
@@ -142,7 +143,7 @@ func (c *compiler) addDoor() error {
 // route gives a site to another door, with an edge to this one.
 func (c *compiler) route(r policy.Route) error {
 	net := policy.DoorIn(c.Manifest.Doors, Name)
-	site, err := r.Site.Site()
+	site, err := netsite.Of(r.Site)
 	if err != nil {
 		return err
 	}

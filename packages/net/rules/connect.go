@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -26,7 +27,7 @@ func (Vocabulary) Connect(app *policy.Confinement, door policy.Door, all policy.
 	}
 	if door.IsRemote() { // only its proxy face is carried here
 		listen(policy.FaceProxy, "tcp", policy.ProxyAddress)
-		app.Env = append(app.Env, policy.ProxyVariables()...)
+		app.Env = append(app.Env, netsite.ProxyVariables()...)
 		return nil
 	}
 	ports, addresses, err := sitePorts(door.Rows, all, at)
@@ -53,16 +54,16 @@ func (Vocabulary) Connect(app *policy.Confinement, door policy.Door, all policy.
 // sitePorts returns the ports to listen on, and the sites that are addresses.
 func sitePorts(rows []policy.Row, all policy.Vocabularies, at string) (ports []int, addresses []string, err error) {
 	for i, row := range rows {
-		if row.Op.IsNetSetting() || all.Definition(policy.VocabularyOf(row.Subject)).PrivateSites {
+		if netsite.IsSetting(row.Op) || all.Definition(policy.VocabularyOf(row.Subject)).PrivateSites {
 			continue
 		}
-		if row.Op == policy.OpAsk {
-			if _, err := row.Asked(); err != nil {
+		if row.Op == netsite.OpAsk {
+			if _, err := netsite.Asked(row); err != nil {
 				return nil, nil, policy.Errorf(at+"/rows/"+strconv.Itoa(i), "%v", err)
 			}
 			continue
 		}
-		site, err := row.Site()
+		site, err := netsite.Of(row)
 		if err != nil {
 			return nil, nil, policy.Errorf(at+"/rows/"+strconv.Itoa(i), "%v", err)
 		}
@@ -89,7 +90,7 @@ func sitePorts(rows []policy.Row, all policy.Vocabularies, at string) (ports []i
 // about. The web's ports have listeners of their own, which serve even a process
 // whose calls the sandbox cannot read.
 func askAddresses(rows []policy.Row, taken []int) (addresses []string) {
-	if !slices.ContainsFunc(rows, func(r policy.Row) bool { return r.Op == policy.OpAsk }) {
+	if !slices.ContainsFunc(rows, func(r policy.Row) bool { return r.Op == netsite.OpAsk }) {
 		return nil
 	}
 	for _, port := range []int{80, 443} {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -15,26 +16,26 @@ func (Vocabulary) Describe(d policy.Door, s *policy.Summary) {
 		if ofDoor || row.Conditions().Secret != "" { // that door, or the secret, has a line of its own
 			continue
 		}
-		if site, err := row.Site(); err == nil {
+		if site, err := netsite.Of(row); err == nil {
 			describeSite(site, row, s)
-		} else if site, err := row.Asked(); err == nil && site.Port == 0 {
+		} else if site, err := netsite.Asked(row); err == nil && site.Port == 0 {
 			asked = append(asked, "any other site")
 		} else if err == nil {
 			asked = append(asked, site.String())
-		} else if row.Op == policy.OpRecord || row.Op == policy.OpReplay {
+		} else if row.Op == netsite.OpRecord || row.Op == netsite.OpReplay {
 			s.Also = append(s.Also, row.String())
 		}
 	}
 	if asked != nil {
 		s.Waits = append(s.Waits, "a connection to "+policy.List(asked, policy.MostListed)+" waits for you; keep `sharness-ai approve --watch` open in another terminal")
 	}
-	if hosts := policy.InspectedHosts(d.Rows, CommandsRole); hosts != nil {
+	if hosts := netsite.InspectedHosts(d.Rows, CommandsRole); hosts != nil {
 		s.Remarks = append(s.Remarks, "the net door decrypts requests to "+policy.List(hosts, policy.MostListed))
 	}
 	s.Secrets = append(s.Secrets, secretLines(d.Rows)...)
 }
 
-func describeSite(site policy.Site, row policy.Row, s *policy.Summary) {
+func describeSite(site netsite.Site, row policy.Row, s *policy.Summary) {
 	switch downloads, question := OfRegistry(row); {
 	case downloads:
 		s.Sites = append(s.Sites, site.String()+" (downloads)")
@@ -50,7 +51,7 @@ func secretLines(rows []policy.Row) (lines []string) {
 	var names []string
 	sites := map[string][]string{}
 	for _, row := range rows {
-		if site, err := row.Site(); err == nil && row.Conditions().Secret != "" {
+		if site, err := netsite.Of(row); err == nil && row.Conditions().Secret != "" {
 			names, sites[row.Where.Secret] = append(names, row.Where.Secret), append(sites[row.Where.Secret], site.String())
 		}
 	}

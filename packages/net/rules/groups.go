@@ -6,18 +6,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Sites returns the site that text names, the sites of the group "@name", or
 // the mirror in "@name=URL".
-func Sites(text string) ([]policy.Site, error) { return sitesIn(nil, text) }
+func Sites(text string) ([]netsite.Site, error) { return sitesIn(nil, text) }
 
-func sitesIn(release policy.Builtins, text string) ([]policy.Site, error) {
+func sitesIn(release policy.Builtins, text string) ([]netsite.Site, error) {
 	members := []string{text}
 	if name, isGroup := strings.CutPrefix(strings.ToLower(text), "@"); isGroup && strings.Contains(name, "=") {
 		site, err := mirrorIn(release, text)
-		return []policy.Site{site}, err
+		return []netsite.Site{site}, err
 	} else if isGroup {
 		all, err := policy.ReadBuiltin[map[string][]string](release, data, "groups.json")
 		if err != nil {
@@ -28,10 +29,10 @@ func sitesIn(release policy.Builtins, text string) ([]policy.Site, error) {
 			return nil, fmt.Errorf("there is no group %q; the nearest is @%s, of @%s", text, policy.Nearest(name, names), strings.Join(names, ", @"))
 		}
 	}
-	sites := make([]policy.Site, len(members))
+	sites := make([]netsite.Site, len(members))
 	for i, member := range members {
 		var err error
-		if sites[i], err = policy.ParseSite(member); err != nil {
+		if sites[i], err = netsite.Parse(member); err != nil {
 			return nil, err
 		}
 	}

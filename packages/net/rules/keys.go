@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -23,13 +24,13 @@ type Proxy struct {
 }
 
 // ParseProxy reads a proxy's URL. The error never quotes it, since it may have a password.
-func ParseProxy(text string) (policy.Site, error) {
+func ParseProxy(text string) (netsite.Site, error) {
 	if u, err := url.Parse(text); err == nil && u.User == nil && (u.Scheme == "http" || u.Scheme == "https") {
-		if site, err := policy.ParseSite(text); err == nil && site.Path == "" && !strings.Contains(site.Host, "*") {
+		if site, err := netsite.Parse(text); err == nil && site.Path == "" && !strings.Contains(site.Host, "*") {
 			return site, nil
 		}
 	}
-	return policy.Site{}, errors.New("a proxy is http://host:port or https://host:port, with no user name, password or path")
+	return netsite.Site{}, errors.New("a proxy is http://host:port or https://host:port, with no user name, password or path")
 }
 
 // CheckProxyException refuses what cannot be an entry of [Proxy.Except].
@@ -49,7 +50,7 @@ func checkSite(text string) error {
 			text = mirror
 		}
 	}
-	_, err := policy.ParseSite(text)
+	_, err := netsite.Parse(text)
 	return err
 }
 
@@ -67,7 +68,7 @@ func checkRecording(c *policy.Checker, at, file string) { c.Add(at, policy.Check
 func checkPins(c *policy.Checker, at string, pins map[string]string) {
 	for _, host := range slices.Sorted(maps.Keys(pins)) {
 		at := string(jsontext.Pointer(at).AppendToken(host))
-		_, err := policy.ParseHost(policy.FoldSite(host))
+		_, err := netsite.ParseHost(netsite.Fold(host))
 		c.Require(err == nil && !strings.ContainsAny(host, "*[") && policy.CheckAddress(host) != nil, at, "must be one host name, without a port")
 		c.Add(at, policy.CheckAddress(pins[host]))
 	}

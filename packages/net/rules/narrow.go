@@ -3,6 +3,7 @@ package netrules
 import (
 	"slices"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -25,7 +26,7 @@ func sitesOf(rows []policy.Row, subjects ...string) *sortedRows {
 		}
 		r, ok := regionOf(row)
 		switch {
-		case row.Op == policy.OpResolve:
+		case row.Op == netsite.OpResolve:
 			s.pinned[row.Resource] = true
 		case ok && r.where.Secret != "":
 			s.bindings.add(r)
@@ -33,7 +34,7 @@ func sitesOf(rows []policy.Row, subjects ...string) *sortedRows {
 		case ok:
 			s.grants.add(r)
 			s.approvable = append(s.approvable, approvable{r, true})
-		case row.Op == policy.OpAsk:
+		case row.Op == netsite.OpAsk:
 			if r, ok := askRegion(row); ok {
 				s.approvable = append(s.approvable, approvable{r, false})
 			}
@@ -92,9 +93,9 @@ func narrowSites(n *narrow.Narrowing, d *policy.Door, subject string, limit *sor
 				continue
 			} else if ok {
 				do(i, r)
-			} else if row.Op == policy.OpAsk {
+			} else if row.Op == netsite.OpAsk {
 				left[i] = narrowAsks(n, row, limit)
-			} else if row.Op.IsNetSetting() || !n.Layer.Bound(Name) {
+			} else if netsite.IsSetting(row.Op) || !n.Layer.Bound(Name) {
 				left[i] = []policy.Row{row}
 			}
 		}

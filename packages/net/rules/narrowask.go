@@ -3,6 +3,7 @@ package netrules
 import (
 	"slices"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -17,7 +18,7 @@ type approvable struct {
 // askRegion returns the connections that a row lets the person approve. Its port
 // is 0 for every port.
 func askRegion(row policy.Row) (region, bool) {
-	site, err := row.Asked()
+	site, err := netsite.Asked(row)
 	return region{Site: site, subject: row.Subject}, err == nil
 }
 

@@ -3,6 +3,7 @@ package netrules
 import (
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -34,16 +35,16 @@ func narrowRoutes(n *narrow.Narrowing, d *policy.Door, limit []policy.Row) {
 	}
 	// matters is false of the pin of a host that no row reaches.
 	matters := func(r policy.Row) bool {
-		return r.Op != policy.OpResolve || hosts.Above(region{Site: policy.Site{Host: strings.ToLower(r.Resource)}}.hostKey()) != nil
+		return r.Op != netsite.OpResolve || hosts.Above(region{Site: netsite.Site{Host: strings.ToLower(r.Resource)}}.hostKey()) != nil
 	}
 	allowed, has := keys(limit), keys(d.Rows)
 	for _, row := range d.Rows {
 		switch {
-		case !row.Op.IsNetSetting() || allowed[key(row)] && n.MayUse(row):
+		case !netsite.IsSetting(row.Op) || allowed[key(row)] && n.MayUse(row):
 		case !n.MayUse(row):
 			n.Refuse(d.Role(), row.String(), "it needs a secret that the layer lacks")
-		case row.Op == policy.OpRecord || row.Op == policy.OpReplay:
-			op := map[policy.Op]policy.Op{policy.OpRecord: policy.OpWrite, policy.OpReplay: policy.OpRead}[row.Op]
+		case row.Op == netsite.OpRecord || row.Op == netsite.OpReplay:
+			op := map[policy.Op]policy.Op{netsite.OpRecord: policy.OpWrite, netsite.OpReplay: policy.OpRead}[row.Op]
 			if !n.AllowsPath(row.Resource, op) {
 				n.Refuse(d.Role(), row.String(), "the file is outside what the layer may "+string(op))
 			}
@@ -54,7 +55,7 @@ func narrowRoutes(n *narrow.Narrowing, d *policy.Door, limit []policy.Row) {
 	if !n.Layer.Bound(policy.NounRoutes) || d.Mode == policy.Twin || hosts.Related(nil) == nil {
 		return
 	}
-	for _, row := range policy.WithOp(limit, policy.OpResolve, policy.OpProxy) {
+	for _, row := range policy.WithOp(limit, netsite.OpResolve, netsite.OpProxy) {
 		if !has[key(row)] && matters(row) {
 			n.Refuse(d.Role(), "a way out without "+key(row), "the policy must have it too")
 		}

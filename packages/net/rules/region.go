@@ -8,20 +8,21 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netclass"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
 
 // region is the connections and requests that a net door's row is about.
 type region struct {
-	policy.Site
+	netsite.Site
 	subject string
 	// where has the row's methods, and its constraints: a secret, sizes and counts.
 	where policy.Where
 }
 
 func regionOf(row policy.Row) (region, bool) {
-	site, err := row.Site()
+	site, err := netsite.Of(row)
 	return region{site, row.Subject, row.Conditions()}, err == nil
 }
 
@@ -87,9 +88,9 @@ func (r region) meet(other region) (region, bool) {
 			return r, false
 		}
 	}
-	if r.Op == policy.OpTCP {
+	if r.Op == netsite.OpTCP {
 		r.Op = other.Op
-	} else if other.Op != policy.OpTCP && other.Op != r.Op {
+	} else if other.Op != netsite.OpTCP && other.Op != r.Op {
 		return r, false
 	}
 	if methods := other.where.Methods; r.where.Methods == nil {
@@ -109,9 +110,9 @@ func meetPaths(a, b string) (string, bool) {
 		case i >= len(segments):
 			segments = append(segments, other)
 		case i == 0, segments[i] == other:
-		case segments[i] == "*" && (policy.Site{Path: "/*"}).CoversPath("/"+other):
+		case segments[i] == "*" && (netsite.Site{Path: "/*"}).CoversPath("/"+other):
 			segments[i] = other
-		case segments[i] == "*", !(policy.Site{Path: "/" + other}).CoversPath("/" + segments[i]):
+		case segments[i] == "*", !(netsite.Site{Path: "/" + other}).CoversPath("/" + segments[i]):
 			return "", false
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -36,15 +37,15 @@ func registryOf(release policy.Builtins, text string) (*registry, error) {
 }
 
 // mirrorIn reads "@name=URL". The site has the URL's path.
-func mirrorIn(release policy.Builtins, text string) (policy.Site, error) {
+func mirrorIn(release policy.Builtins, text string) (netsite.Site, error) {
 	group, url, _ := strings.Cut(text, "=")
 	if r, err := registryOf(release, text); err != nil {
-		return policy.Site{}, err
+		return netsite.Site{}, err
 	} else if r == nil {
-		return policy.Site{}, fmt.Errorf("%s is not the group of a registry, so it has no mirror", group)
+		return netsite.Site{}, fmt.Errorf("%s is not the group of a registry, so it has no mirror", group)
 	}
-	site, err := policy.ParseSite(url)
-	if err == nil && site.Op == policy.OpTCP {
+	site, err := netsite.Parse(url)
+	if err == nil && site.Op == netsite.OpTCP {
 		err = fmt.Errorf("write the mirror %s with https:// or http://", site)
 	}
 	return site, err
@@ -82,7 +83,7 @@ func (s *siteRows) add(release policy.Builtins, text string, written policy.Requ
 		}
 		base := site.Path // a mirror's files may lie outside it
 		site.Path = ""
-		s.addDownload(site, written, 0, policy.DownloadMethods()...)
+		s.addDownload(site, written, 0, netsite.DownloadMethods()...)
 		for _, path := range r.Post {
 			site.Path = base + path
 			s.addDownload(site, written, r.MaxPostBytes, "POST")
@@ -94,13 +95,13 @@ func (s *siteRows) add(release policy.Builtins, text string, written policy.Requ
 	return nil
 }
 
-func rowOn(site policy.Site, conditions policy.Requests) policy.Row {
+func rowOn(site netsite.Site, conditions policy.Requests) policy.Row {
 	row := site.Row()
 	row.Where = conditions.Where()
 	return row
 }
 
-func (s *siteRows) addDownload(site policy.Site, written policy.Requests, maxBytes int64, methods ...string) {
+func (s *siteRows) addDownload(site netsite.Site, written policy.Requests, maxBytes int64, methods ...string) {
 	conditions := written
 	conditions.Methods = methods
 	key := rowOn(site, conditions).String()
@@ -122,14 +123,14 @@ func (s *siteRows) openRegistries() {
 	if s.downloads == nil {
 		return
 	}
-	var named []policy.Site
+	var named []netsite.Site
 	for _, row := range s.rows {
-		if site, err := row.Site(); err == nil && site.Path == "" && (row.Where == nil || row.Where.Secret != "") {
+		if site, err := netsite.Of(row); err == nil && site.Path == "" && (row.Where == nil || row.Where.Secret != "") {
 			named = append(named, site)
 		}
 	}
 	for _, row := range s.downloads {
-		if site, _ := row.Site(); slices.ContainsFunc(named, func(n policy.Site) bool { return n.Host == site.Host && n.Covers(site) }) {
+		if site, _ := netsite.Of(row.Row); slices.ContainsFunc(named, func(n netsite.Site) bool { return n.Host == site.Host && n.Covers(site) }) {
 			s.open(row)
 		}
 	}
@@ -137,7 +138,7 @@ func (s *siteRows) openRegistries() {
 
 func (s *siteRows) open(d download) {
 	i := slices.Index(s.rows, d.Row)
-	if site, _ := d.Site(); i >= 0 && site.Path != "" {
+	if site, _ := netsite.Of(d.Row); i >= 0 && site.Path != "" {
 		s.rows = slices.Delete(s.rows, i, i+1)
 	} else if i >= 0 {
 		s.rows[i] = rowOn(site, d.written)
@@ -147,7 +148,7 @@ func (s *siteRows) open(d download) {
 // openFor allows every method on the registries among hosts.
 func (s *siteRows) openFor(hosts []string) {
 	for _, row := range s.downloads {
-		if site, _ := row.Site(); site.Port == 443 && slices.Contains(hosts, site.Host) {
+		if site, _ := netsite.Of(row.Row); site.Port == 443 && slices.Contains(hosts, site.Host) {
 			s.open(row)
 		}
 	}
@@ -156,7 +157,7 @@ func (s *siteRows) openFor(hosts []string) {
 // OfRegistry reports whether a row is such as a registry's group gives, and nothing
 // more: either all downloads from a site, or a question that a client asks by POST.
 func OfRegistry(row policy.Row) (downloads, question bool) {
-	site, err := row.Site()
+	site, err := netsite.Of(row)
 	if err != nil || row.Where == nil || row.Where.MaxBytes == nil || !reflect.DeepEqual(*row.Where, policy.Where{Methods: row.Where.Methods, MaxBytes: row.Where.MaxBytes}) {
 		return false, false
 	}
@@ -164,6 +165,6 @@ func OfRegistry(row policy.Row) (downloads, question bool) {
 	for _, r := range all {
 		question = question || *row.Where.MaxBytes == r.MaxPostBytes && slices.ContainsFunc(r.Post, func(path string) bool { return strings.HasSuffix(site.Path, path) })
 	}
-	downloads = site.Path == "" && *row.Where.MaxBytes == 0 && slices.Equal(row.Where.Methods, policy.DownloadMethods())
+	downloads = site.Path == "" && *row.Where.MaxBytes == 0 && slices.Equal(row.Where.Methods, netsite.DownloadMethods())
 	return downloads, question && slices.Equal(row.Where.Methods, []string{"POST"})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -21,7 +22,7 @@ func (c *compiler) addRequests(at string, requests []policy.Requests) error {
 			return policy.Errorf(at+"/site", "%v", err)
 		}
 		for _, row := range c.sites.rows[before:] {
-			if site, _ := row.Site(); site.Op == policy.OpTCP {
+			if site, _ := netsite.Of(row); site.Op == netsite.OpTCP {
 				return policy.Errorf(at+"/site", "%s may carry any protocol; write it with https:// or http://", site)
 			} else if r.Methods != nil {
 				c.requests = append(c.requests, conditioned{row, at})
@@ -36,9 +37,9 @@ func (c *compiler) addRequests(at string, requests []policy.Requests) error {
 func (c *compiler) checkMethods() error {
 	listsMethods := func(r policy.Row) bool { return r.Where != nil && r.Where.Methods != nil }
 	for _, listed := range c.requests {
-		site, _ := listed.row.Site() // it was made from one
+		site, _ := netsite.Of(listed.row) // it was made from one
 		i := slices.IndexFunc(c.sites.rows, func(r policy.Row) bool {
-			wide, err := r.Site()
+			wide, err := netsite.Of(r)
 			return err == nil && !listsMethods(r) && (r.Where == nil || r.Where.Secret == "") && wide.Covers(site)
 		})
 		if i >= 0 {

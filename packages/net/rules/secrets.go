@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -58,7 +59,7 @@ func (c *compiler) bindKnown(w policy.Secret) error {
 	}
 	bound := k.Sites == nil // the door that holds secrets checks that some row names it
 	for _, host := range k.Sites {
-		if site := (policy.Site{Host: host, Port: 443, Op: policy.OpTLS}); c.reaches(site) {
+		if site := (netsite.Site{Host: host, Port: 443, Op: netsite.OpTLS}); c.reaches(site) {
 			c.bind(w.Name, site, host == k.Git)
 			bound = true
 		}
@@ -70,37 +71,37 @@ func (c *compiler) bindKnown(w policy.Secret) error {
 }
 
 // bindingSites reads the site of NAME@SITE. It means TLS unless it says http://.
-func bindingSites(release policy.Builtins, text string) ([]policy.Site, error) {
+func bindingSites(release policy.Builtins, text string) ([]netsite.Site, error) {
 	sites, err := sitesIn(release, text)
 	if err != nil {
 		return nil, err
 	} else if strings.HasPrefix(text, "@") && !strings.Contains(text, "=") {
-		return slices.DeleteFunc(sites, func(s policy.Site) bool { return s.Op != policy.OpTLS }), nil
+		return slices.DeleteFunc(sites, func(s netsite.Site) bool { return s.Op != netsite.OpTLS }), nil
 	}
 	switch site, isURL := &sites[0], strings.Contains(text, "://"); {
 	case site.Path != "":
 		return nil, errors.New("a secret is bound to a whole site; limit the paths in the sites")
-	case site.Op == policy.OpTCP && isURL:
+	case site.Op == netsite.OpTCP && isURL:
 		return nil, errors.New("a secret is swapped in HTTP requests only")
-	case site.Op == policy.OpHTTP && !isURL:
+	case site.Op == netsite.OpHTTP && !isURL:
 		return nil, fmt.Errorf("port 80 would carry it in the clear; to allow that, write %s", site)
-	case site.Op == policy.OpTCP:
-		site.Op = policy.OpTLS
+	case site.Op == netsite.OpTCP:
+		site.Op = netsite.OpTLS
 	}
 	return sites, nil
 }
 
 // reaches reports whether a row allows any request to the site. Then a binding
 // adds no grant, which would undo that row's path or conditions.
-func (c *compiler) reaches(site policy.Site) bool {
+func (c *compiler) reaches(site netsite.Site) bool {
 	return slices.Contains(c.ports, int(site.Port)) && c.door || slices.ContainsFunc(c.sites.rows, func(r policy.Row) bool {
-		granted, err := r.Site()
+		granted, err := netsite.Of(r)
 		granted.Path = ""
 		return err == nil && (r.Where == nil || r.Where.Secret == "") && (granted.Covers(site) || site.Covers(granted))
 	})
 }
 
-func (c *compiler) bind(name string, site policy.Site, forGit bool) {
+func (c *compiler) bind(name string, site netsite.Site, forGit bool) {
 	row := site.Row()
 	row.Where = &policy.Where{Secret: name}
 	if slices.ContainsFunc(c.sites.rows, func(r policy.Row) bool { return r.String() == row.String() }) {
@@ -116,13 +117,13 @@ const gitConfig = "~/.config/git/config"
 // addGitHelper makes git answer a site's challenge with the secret's variable,
 // which holds the stand-in. A home that keeps the text is none the worse: without
 // the variable the helper says nothing.
-func (c *compiler) addGitHelper(name string, site policy.Site) {
+func (c *compiler) addGitHelper(name string, site netsite.Site) {
 	home := c.Manifest.App.Home
 	if home == nil {
 		return
 	}
 	scheme := "https"
-	if site.Op == policy.OpHTTP {
+	if site.Op == netsite.OpHTTP {
 		scheme = "http"
 	}
 	text := fmt.Sprintf(`[credential "%s://%s"]

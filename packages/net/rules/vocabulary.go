@@ -5,6 +5,7 @@ package netrules
 import (
 	"embed"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
@@ -48,7 +49,7 @@ var (
 var definition = policy.Definition{
 	Name: Name, Data: data, CarriesSites: true, CheckSite: checkSite,
 	Keys:      []policy.Key{AskKey.Key(), ProxyKey.Key(), RecordKey.Key(), ReplayKey.Key(), ResolveKey.Key()},
-	OwnsValue: func(value string) bool { return value == policy.ReplayStandIn },
+	OwnsValue: func(value string) bool { return value == netsite.ReplayStandIn },
 }
 
 // Conditions implements [policy.Vocabulary].

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -21,7 +22,7 @@ func (w *wayOut) add(at string, keys policy.Keys) error {
 		}
 		w.proxy = proxy
 	}
-	for _, row := range []policy.Row{{Resource: RecordKey.Get(keys), Op: policy.OpRecord}, {Resource: ReplayKey.Get(keys), Op: policy.OpReplay}} {
+	for _, row := range []policy.Row{{Resource: RecordKey.Get(keys), Op: netsite.OpRecord}, {Resource: ReplayKey.Get(keys), Op: netsite.OpReplay}} {
 		if row.Resource == "" {
 			continue
 		}
@@ -36,14 +37,14 @@ func (w *wayOut) add(at string, keys policy.Keys) error {
 // forgoSecrets lets a replay run without the secrets of the session that it
 // recorded. The app's variables hold a fixed stand-in, which nothing swaps.
 func (c *compiler) forgoSecrets() {
-	if c.wayOut.recording.Op != policy.OpReplay {
+	if c.wayOut.recording.Op != netsite.OpReplay {
 		return
 	}
 	c.sites.rows = slices.DeleteFunc(c.sites.rows, func(r policy.Row) bool {
 		if r.Where == nil || r.Where.Secret == "" {
 			return false
 		}
-		c.Manifest.App.Env = append(c.Manifest.App.Env, r.Where.Secret+"="+policy.ReplayStandIn)
+		c.Manifest.App.Env = append(c.Manifest.App.Env, r.Where.Secret+"="+netsite.ReplayStandIn)
 		c.Secrets = slices.DeleteFunc(c.Secrets, func(w policy.Secret) bool { return w.Name == r.Where.Secret })
 		return true
 	})
@@ -56,18 +57,18 @@ func (w *wayOut) target() (name string, rows []policy.Row) {
 		rows = append(rows, w.recording)
 	}
 	switch {
-	case w.recording.Op == policy.OpReplay:
+	case w.recording.Op == netsite.OpReplay:
 		return "sharness.net.direct.twin", rows
 	case w.proxy == nil:
 		return "sharness.net.direct", rows
 	}
-	proxy := policy.Row{Resource: w.proxy.URL, Op: policy.OpProxy}
+	proxy := policy.Row{Resource: w.proxy.URL, Op: netsite.OpProxy}
 	if w.proxy.Secret != "" {
 		proxy.Where = &policy.Where{Secret: w.proxy.Secret}
 	}
 	rows = append(rows, proxy)
 	for _, entry := range w.proxy.Except {
-		rows = append(rows, policy.Row{Resource: entry, Op: policy.OpNoProxy})
+		rows = append(rows, policy.Row{Resource: entry, Op: netsite.OpNoProxy})
 	}
 	return "sharness.net.proxy", rows
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -12,7 +13,7 @@ import (
 // Decide answers for a connection, from the table that the door itself would use. It
 // looks no name up, so where the verdict depends on the address, the reason says so.
 func (Vocabulary) Decide(subject string, d policy.Door, app []policy.Row) (policy.Decision, bool) {
-	want, err := policy.ParseSite(subject)
+	want, err := netsite.Parse(subject)
 	if err != nil {
 		return policy.Decision{}, false
 	}
@@ -21,7 +22,7 @@ func (Vocabulary) Decide(subject string, d policy.Door, app []policy.Row) (polic
 		a.Allowed, a.Row = true, &row
 		return a, true
 	}
-	tables, err := sitetable.Compile(slices.DeleteFunc(slices.Clone(d.Rows), func(r policy.Row) bool { return r.Op.IsNetSetting() && r.Op != policy.OpResolve }))
+	tables, err := sitetable.Compile(slices.DeleteFunc(slices.Clone(d.Rows), func(r policy.Row) bool { return netsite.IsSetting(r.Op) && r.Op != netsite.OpResolve }))
 	if err != nil {
 		a.Reason = "the net door " + err.Error()
 		return a, true
@@ -29,7 +30,7 @@ func (Vocabulary) Decide(subject string, d policy.Door, app []policy.Row) (polic
 	table := tables.For(policy.RoleApp)
 	host, _ := sitetable.ParseHost(strings.Replace(want.Host, "*", "_", 1)) // a name that only wildcards cover
 	found := table.Lookup(host, want.Port)
-	if want.Op != policy.OpTCP {
+	if want.Op != netsite.OpTCP {
 		found = found.Speaking(want.Op)
 	}
 	if known := found.Addresses(); known != nil {
@@ -55,14 +56,14 @@ func (Vocabulary) Decide(subject string, d policy.Door, app []policy.Row) (polic
 
 func pathsOf(g sitetable.Grant) (paths []string) {
 	for _, row := range g.Rows() {
-		site, _ := row.Site() // the table has read it
+		site, _ := netsite.Of(row) // the table has read it
 		paths = append(paths, site.Path)
 	}
 	return policy.Distinct(paths)
 }
 
 // conditionsOn says what the site's rows, and the way out, add to a yes.
-func conditionsOn(g sitetable.Grant, want policy.Site, rows []policy.Row) (notes []string) {
+func conditionsOn(g sitetable.Grant, want netsite.Site, rows []policy.Row) (notes []string) {
 	if !g.Exact() && !g.Pinned() {
 		notes = append(notes, "if its address is public")
 	}
@@ -70,9 +71,9 @@ func conditionsOn(g sitetable.Grant, want policy.Site, rows []policy.Row) (notes
 		notes = append(notes, "within the limits of "+row.String())
 	}
 	for _, row := range rows {
-		if row.Op == policy.OpReplay {
+		if row.Op == netsite.OpReplay {
 			notes = append(notes, "answered from the recording")
-		} else if row.Op == policy.OpProxy && !g.Host.IsLocalhost() {
+		} else if row.Op == netsite.OpProxy && !g.Host.IsLocalhost() {
 			notes = append(notes, "by way of "+row.Resource+" unless it is exempt, and the proxy picks the address")
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -62,7 +63,7 @@ func layerRefusals(w io.Writer, c chain.Chain, refused []audit.Entry) []audit.En
 	told := 0
 	return slices.DeleteFunc(slices.Clone(refused), func(e audit.Entry) bool {
 		text, isSite := strings.CutPrefix(e.Hint, "--sites ")
-		site, err := policy.ParseSite(text)
+		site, err := netsite.Parse(text)
 		if !isSite || err != nil {
 			return false
 		}
@@ -83,7 +84,7 @@ func layerRefusals(w io.Writer, c chain.Chain, refused []audit.Entry) []audit.En
 func (r whyReport) blameLayers(c chain.Chain, real narrow.Real) {
 	for i, a := range r.Answers {
 		row := policy.Row{Resource: r.Subject, Op: a.Op}
-		if site, err := policy.ParseSite(r.Subject); err == nil {
+		if site, err := netsite.Parse(r.Subject); err == nil {
 			row = site.Row()
 		}
 		if names := c.Forbidders(row, real); names != nil && !a.Allowed {

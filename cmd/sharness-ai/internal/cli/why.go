@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -86,7 +87,7 @@ func ask(report *launcher.Report, host launcher.Host, subject string, byFlags bo
 	}
 	d, a, ok := report.Why(subject)
 	if !ok { // most things that are no path are meant as a site
-		_, err := policy.ParseSite(subject)
+		_, err := netsite.Parse(subject)
 		return r, usageError{cmp.Or(err, fmt.Errorf("no door knows %q", subject))}
 	}
 	return whyReport{d.Subject, []whyAnswer{{a, change(a, d.Subject, d.Flag, d.Key, byFlags)}}}, nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/level/l4"
 	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -59,7 +60,7 @@ func (f *finder) model() (g policy.Grants, err error) {
 	for i, u := range upstreams {
 		known := conventions[u.API]
 		upstreams[i].URL = strings.TrimRight(cmp.Or(strings.TrimSpace(f.host.Getenv(known.URLVariable)), known.URL), "/")
-		if _, err := policy.ParseBaseURL(upstreams[i].URL); err != nil {
+		if _, err := netsite.ParseBaseURL(upstreams[i].URL); err != nil {
 			return g, fmt.Errorf("%s: %w", known.URLVariable, err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/level/l4"
 	netrules "github.com/sharness-ai/sharness-go/packages/net/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -54,7 +55,7 @@ func (f *finder) registries() (g policy.Grants) {
 		public, _ := netrules.Sites(r.group) // these groups exist
 		values, mirrored := f.settings(r), false
 		for _, text := range strings.FieldsFunc(values[0], func(r rune) bool { return r == ',' || r == '|' }) {
-			if site, ok := siteOf(text); ok && site.Op != policy.OpTCP && !slices.ContainsFunc(public, func(p policy.Site) bool { return p.Host == site.Host && p.Port == site.Port }) {
+			if site, ok := siteOf(text); ok && site.Op != netsite.OpTCP && !slices.ContainsFunc(public, func(p netsite.Site) bool { return p.Host == site.Host && p.Port == site.Port }) {
 				addSite(&g, r.group+"="+mirrorURL(r.group, site, text))
 				mirrored = true
 			}
@@ -112,25 +113,25 @@ func (f *finder) ask(r registry) string {
 	return string(answer)
 }
 
-func siteOf(text string) (policy.Site, bool) {
+func siteOf(text string) (netsite.Site, bool) {
 	u, err := url.Parse(strings.TrimSpace(text))
 	if err != nil || u.Host == "" {
-		return policy.Site{}, false
+		return netsite.Site{}, false
 	}
-	site, err := policy.ParseSite(u.Scheme + "://" + u.Host)
+	site, err := netsite.Parse(u.Scheme + "://" + u.Host)
 	return site, err == nil
 }
 
 // mirrorURL returns a mirror's URL without credentials. Its path is kept for npm
 // alone, whose audits go beneath it.
-func mirrorURL(group string, site policy.Site, text string) string {
+func mirrorURL(group string, site netsite.Site, text string) string {
 	bare := "https://" + site.Row().Resource
-	if site.Op == policy.OpHTTP {
+	if site.Op == netsite.OpHTTP {
 		bare = "http://" + site.Row().Resource
 	}
 	u, _ := url.Parse(strings.TrimSpace(text)) // siteOf has parsed it
 	whole := bare + strings.TrimSuffix(u.EscapedPath(), "/")
-	if _, err := policy.ParseSite(whole); err != nil || group != "@npm" {
+	if _, err := netsite.Parse(whole); err != nil || group != "@npm" {
 		return bare
 	}
 	return whole

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -123,7 +124,7 @@ func (k key) clean(value string) string {
 		value = strings.TrimSuffix(value, "/")
 	}
 	if name == "sites" {
-		return policy.FoldSite(strings.TrimSpace(value))
+		return netsite.Fold(strings.TrimSpace(value))
 	}
 	return value
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/netclass"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/attempt"
 )
@@ -22,9 +23,9 @@ func IsSite(e audit.Entry) bool {
 	return ok
 }
 
-func siteOf(e audit.Entry) (policy.Site, bool) {
+func siteOf(e audit.Entry) (netsite.Site, bool) {
 	text, hinted := strings.CutPrefix(e.Hint, "--sites ")
-	site, err := policy.ParseSite(text)
+	site, err := netsite.Parse(text)
 	byApp := e.Subject == policy.RoleApp || e.Subject == bashrules.Name
 	return site, hinted && err == nil && byApp && policy.Within(e.Role, "net") && strings.HasSuffix(e.Row, "default deny")
 }
@@ -34,10 +35,10 @@ const maxRefusals = 100
 
 func (p *proposer) addSites() {
 	rows := p.Launch.Chain.Rows()
-	var looked []policy.Site
+	var looked []netsite.Site
 	connected := map[string]bool{}
 	for _, e := range p.Result.Refused {
-		if site, ok := siteOf(e); ok && e.Op == policy.OpResolve {
+		if site, ok := siteOf(e); ok && e.Op == netsite.OpResolve {
 			looked = append(looked, site)
 		} else if ok {
 			connected[site.Host] = true
@@ -59,19 +60,19 @@ func (p *proposer) addSites() {
 
 // siteOfAddress returns the site of a connection that the kernel refused before any door
 // saw it. One to the loopback counts if the host has a server there.
-func siteOfAddress(a attempt.Attempt) (_ policy.Site, ok bool) {
+func siteOfAddress(a attempt.Attempt) (_ netsite.Site, ok bool) {
 	to, err := netip.ParseAddrPort(a.Path)
 	if a.Kind != attempt.Connect || err != nil || to.Port() == 53 || to.Addr().IsUnspecified() {
-		return policy.Site{}, false
+		return netsite.Site{}, false
 	}
 	text := to.String()
 	if to.Addr().IsLoopback() {
 		text = fmt.Sprint("localhost:", to.Port())
 		if to.Addr() != netip.IPv6Loopback() && to.Addr().String() != "127.0.0.1" || !hostListens(to.Port()) {
-			return policy.Site{}, false
+			return netsite.Site{}, false
 		}
 	}
-	site, err := policy.ParseSite(text)
+	site, err := netsite.Parse(text)
 	return site, err == nil
 }
 
@@ -85,18 +86,18 @@ func hostListens(port uint16) bool {
 	return false
 }
 
-func reaches(row policy.Row, want policy.Site) bool {
+func reaches(row policy.Row, want netsite.Site) bool {
 	if port, err := row.Port(); err == nil {
 		return port == int(want.Port)
 	}
-	site, err := row.Site()
+	site, err := netsite.Of(row)
 	local := want.Host == "localhost" && (site.Host == "127.0.0.1" || site.Host == "::1")
 	return err == nil && site.Port == want.Port && (site.Host == want.Host || local)
 }
 
-func (p *proposer) addSite(site policy.Site, rows []chain.Row) {
+func (p *proposer) addSite(site netsite.Site, rows []chain.Row) {
 	e := Entry{policy.OpConnect, site.String()}
-	pinned := slices.ContainsFunc(rows, func(r chain.Row) bool { return r.Op == policy.OpResolve && r.Resource == site.Host })
+	pinned := slices.ContainsFunc(rows, func(r chain.Row) bool { return r.Op == netsite.OpResolve && r.Resource == site.Host })
 	addr, notAddress := netip.ParseAddr(site.Host)
 	switch layers := p.forbiddingLayers(site.Row()); {
 	case layers != "":

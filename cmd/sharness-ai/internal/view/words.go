@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -26,7 +27,7 @@ type Word struct {
 func written(top int, t chain.Trace) (key string, values []string) {
 	terms := t.At(top)
 	if t.Row.Builtin || len(terms) == 0 {
-		if site, err := t.Row.Site(); err == nil && t.Row.Door != "" && t.Row.Where == nil {
+		if site, err := netsite.Of(t.Row.Row); err == nil && t.Row.Door != "" && t.Row.Where == nil {
 			return t.Row.From, []string{site.String()}
 		}
 		return t.Row.From, []string{t.Row.String()}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netclass"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/secrets"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/api"
@@ -57,10 +58,10 @@ func (s *Set) checkURL(reach api.Reach) error {
 	rest, _, _ = strings.Cut(rest, "#")
 	rest, _, _ = strings.Cut(rest, "?")
 	authority, path, _ := strings.Cut(rest, "/")
-	want, err := policy.ParseSite(scheme + "://" + authority)
+	want, err := netsite.Parse(scheme + "://" + authority)
 	// URL parsers differ over a backslash, and drop tabs and line breaks.
-	unclear := strings.ContainsFunc(reach.URL, func(c rune) bool { return c < ' ' || c == '\\' }) || policy.HasDotSegment(path)
-	if err != nil || unclear || want.Op == policy.OpTCP || strings.Contains(want.Host, "*") {
+	unclear := strings.ContainsFunc(reach.URL, func(c rune) bool { return c < ' ' || c == '\\' }) || netsite.HasDotSegment(path)
+	if err != nil || unclear || want.Op == netsite.OpTCP || strings.Contains(want.Host, "*") {
 		return wire.Deny(sitesRow, "the provider would fetch something that is no plain http:// or https:// URL")
 	} else if kind := secrets.Find([]byte(reach.URL)); kind != "" {
 		return wire.Deny(sitesRow, "the provider would fetch a URL that has a secret in it (%s)", kind).WithHint("send the content itself")
@@ -73,13 +74,13 @@ func (s *Set) checkURL(reach api.Reach) error {
 
 func (s *Set) checkDomain(reach api.Reach) error {
 	host, _, _ := strings.Cut(reach.Domain, "/")
-	want, err := policy.ParseSite("https://" + host)
+	want, err := netsite.Parse("https://" + host)
 	if err != nil || strings.Contains(host, "*") {
 		return wire.Deny(sitesRow, "the tool %.64q allows %.64q, which is no domain", reach.Tool, reach.Domain)
 	}
 	beneath := want
 	beneath.Host = "*." + want.Host
-	for _, site := range []policy.Site{want, beneath} {
+	for _, site := range []netsite.Site{want, beneath} {
 		if row, ok := s.reaches(site, "", reach.Read); !ok {
 			return wire.Deny(row, "the provider's tool %.64q would connect to %s and its subdomains, which the app's sites do not allow it", reach.Tool, want).
 				WithHint(fmt.Sprintf("--sites %s,%s", want, beneath))
@@ -90,10 +91,10 @@ func (s *Set) checkDomain(reach api.Reach) error {
 
 // reaches reports whether the provider may request a path of a site, or with "" any
 // path. No door sees those requests, so a row that would count or measure them refuses.
-func (s *Set) reaches(want policy.Site, path string, read bool) (refusedBy string, ok bool) {
+func (s *Set) reaches(want netsite.Site, path string, read bool) (refusedBy string, ok bool) {
 	for _, row := range s.sites {
-		site, err := row.Site()
-		if err != nil || site.Port != want.Port || site.Op != want.Op && site.Op != policy.OpTCP {
+		site, err := netsite.Of(row)
+		if err != nil || site.Port != want.Port || site.Op != want.Op && site.Op != netsite.OpTCP {
 			continue
 		}
 		w := *cmp.Or(row.Where, new(policy.Where))

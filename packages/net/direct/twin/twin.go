@@ -11,6 +11,7 @@ import (
 	"net/netip"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	netdoor "github.com/sharness-ai/sharness-go/packages/net"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/recording"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -26,7 +27,7 @@ func Door() door.Door { return netdoor.Opening("sharness.net.direct.twin", polic
 func Main() { Door().Main() }
 
 func open(setup *door.Setup) (netdoor.Target, error) {
-	rows := netdoor.TakeRows(setup, policy.OpReplay)
+	rows := netdoor.TakeRows(setup, netsite.OpReplay)
 	if rows == nil {
 		return replay{new(recording.Player)}, nil
 	} else if len(rows) > 1 || rows[0].Where != nil {

@@ -4,6 +4,7 @@ import (
 	"os"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -14,7 +15,7 @@ func Open(setup door.Setup, row policy.Row) (*os.File, error) {
 	switch fd := nethost.WebOf(setup.Extra).Recording; {
 	case fd != 0:
 		return os.NewFile(uintptr(fd), row.Resource), nil
-	case row.Op == policy.OpRecord:
+	case row.Op == netsite.OpRecord:
 		return os.OpenFile(row.Resource, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	}
 	return os.Open(row.Resource)

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -16,9 +17,9 @@ func Protocol(start []byte) policy.Op {
 	if len(start) > 0 && start[0] == handshakeRecord {
 		switch {
 		case len(start) > 1 && start[1] != majorVersion, len(start) > 5 && start[5] != clientHello:
-			return policy.OpTCP
+			return netsite.OpTCP
 		case len(start) > 5:
-			return policy.OpTLS
+			return netsite.OpTLS
 		}
 		return ""
 	}
@@ -26,13 +27,13 @@ func Protocol(start []byte) policy.Op {
 	method, rest, _ := bytes.Cut(line, []byte(" "))
 	switch {
 	case len(start) > 0 && !IsToken(method):
-		return policy.OpTCP
+		return netsite.OpTCP
 	case !whole:
 		return ""
 	case bytes.Contains(rest, []byte(" HTTP/1.")):
-		return policy.OpHTTP
+		return netsite.OpHTTP
 	}
-	return policy.OpTCP
+	return netsite.OpTCP
 }
 
 // IsToken reports whether b can be an HTTP method or field name.

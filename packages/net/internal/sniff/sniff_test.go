@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/net/internal/stream"
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 func hello(name string) []byte {
@@ -42,7 +42,7 @@ func sending(data []byte) *stream.Conn {
 
 func TestServerName(t *testing.T) {
 	for _, data := range [][]byte{hello("a.test"), inRecordsOfOneByte(hello("a.test"))} {
-		if name, err := ServerName(sending(data)); name != "a.test" || err != nil || Protocol(data) != policy.OpTLS {
+		if name, err := ServerName(sending(data)); name != "a.test" || err != nil || Protocol(data) != netsite.OpTLS {
 			t.Errorf("got %q, %v", name, err)
 		}
 		if name, err := ServerName(sending(data[:len(data)-1])); err == nil {

@@ -10,13 +10,14 @@ import (
 
 	"golang.org/x/net/dns/dnsmessage"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 func newBook(t testing.TB) *AddressTable {
 	tables, err := sitetable.Compile([]policy.Row{
-		{Resource: "a.test:443", Op: policy.OpTLS}, {Resource: "*.wild.test:443", Op: policy.OpTLS}, {Resource: "127.1.0.1:80", Op: policy.OpTCP},
+		{Resource: "a.test:443", Op: netsite.OpTLS}, {Resource: "*.wild.test:443", Op: netsite.OpTLS}, {Resource: "127.1.0.1:80", Op: netsite.OpTCP},
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -2,11 +2,12 @@ package sitetable
 
 import (
 	"github.com/sharness-ai/sharness-go/packages/door/netclass"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 func (t *Table) addAsk(row policy.Row) error {
-	site, err := row.Asked()
+	site, err := netsite.Asked(row)
 	if err != nil {
 		return err
 	}
@@ -25,7 +26,7 @@ func (t *Table) Approved(g Grant) Grant {
 	if g.Allowed() || t.asks == nil {
 		return g
 	}
-	usual, err := policy.ParseSite(g.Resource())
+	usual, err := netsite.Parse(g.Resource())
 	if err != nil {
 		return g
 	}
@@ -33,10 +34,10 @@ func (t *Table) Approved(g Grant) Grant {
 	for host := range g.Host.patterns {
 		for _, port := range []uint16{g.Port, 0} {
 			for _, r := range t.asks[pattern{host, port}] {
-				if r.site.Op == policy.OpTCP {
+				if r.site.Op == netsite.OpTCP {
 					r.site.Op = usual.Op
 				}
-				if r.site.Op == usual.Op || usual.Op == policy.OpTCP {
+				if r.site.Op == usual.Op || usual.Op == netsite.OpTCP {
 					approved.rules = append(approved.rules, r)
 				}
 			}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -24,7 +25,7 @@ func ParseHost(text string) (Host, bool) {
 	if strings.ContainsAny(text, "*[") {
 		return Host{}, false
 	}
-	site, err := policy.Row{Resource: net.JoinHostPort(text, "1"), Op: policy.OpTCP}.Site()
+	site, err := netsite.Of(policy.Row{Resource: net.JoinHostPort(text, "1"), Op: netsite.OpTCP})
 	if err != nil {
 		return Host{}, false
 	}
@@ -83,7 +84,7 @@ func (h Host) Resource(port uint16) string { return net.JoinHostPort(h.text, str
 
 // Hint returns the flag that grants op on h. With no op it is the port's usual one.
 func (h Host) Hint(port uint16, op policy.Op) string {
-	site, err := policy.ParseSite(h.Resource(port))
+	site, err := netsite.Parse(h.Resource(port))
 	if err != nil {
 		return ""
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netclass"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -15,7 +16,7 @@ type Request struct {
 	Path string
 }
 
-func (r rule) speaks(op policy.Op) bool { return r.site.Op == op || r.site.Op == policy.OpTCP }
+func (r rule) speaks(op policy.Op) bool { return r.site.Op == op || r.site.Op == netsite.OpTCP }
 
 func (r rule) covers(q Request) bool {
 	return r.site.CoversPath(q.Path) && (r.methods == nil || slices.Contains(r.methods, q.Method))
@@ -60,7 +61,7 @@ func (g Grant) Under(path string) Grant {
 
 // OnlyDownloads reports whether the rows are such as a registry's group gives.
 func (g Grant) OnlyDownloads() bool {
-	return !slices.ContainsFunc(g.rules, func(r rule) bool { return r.site.Path != "" || !slices.Equal(r.methods, policy.DownloadMethods()) })
+	return !slices.ContainsFunc(g.rules, func(r rule) bool { return r.site.Path != "" || !slices.Equal(r.methods, netsite.DownloadMethods()) })
 }
 
 // For keeps the rows that allow a request.
@@ -100,8 +101,8 @@ func (g Grant) Limits(readings []Request) (all Limits) {
 
 // PathHint returns the flag that grants a path, if it can be written as one.
 func (g Grant) PathHint(op policy.Op, path string) string {
-	site := policy.Site{Host: g.Host.text, Port: g.Port, Op: op, Path: strings.TrimSuffix(path, "/")}
-	if parsed, err := policy.ParseSite(site.String()); err != nil || parsed != site || strings.ContainsAny(path, "*,") {
+	site := netsite.Site{Host: g.Host.text, Port: g.Port, Op: op, Path: strings.TrimSuffix(path, "/")}
+	if parsed, err := netsite.Parse(site.String()); err != nil || parsed != site || strings.ContainsAny(path, "*,") {
 		return ""
 	}
 	return "--sites " + site.String()

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netclass"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -60,7 +61,7 @@ func FuzzHint(f *testing.F) {
 		}
 		port = max(port, 1)
 		text := strings.TrimPrefix(host.Hint(port, ""), "--sites ")
-		site, err := policy.ParseSite(text)
+		site, err := netsite.Parse(text)
 		if err != nil || strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789.-_:/[]") != "" {
 			t.Fatalf("the hint is %q: %v", text, err)
 		}
@@ -76,7 +77,7 @@ func BenchmarkLookup(b *testing.B) {
 		b.Run(fmt.Sprint(n, "rows"), func(b *testing.B) {
 			rows := make([]policy.Row, n)
 			for i := range rows {
-				rows[i] = policy.Row{Resource: fmt.Sprintf("*.site%d.test:443", i), Op: policy.OpTLS}
+				rows[i] = policy.Row{Resource: fmt.Sprintf("*.site%d.test:443", i), Op: netsite.OpTLS}
 			}
 			tables, err := Compile(rows)
 			host, _ := ParseHost("a.b.site7.test")

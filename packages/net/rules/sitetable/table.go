@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netclass"
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -32,7 +33,7 @@ type pattern struct {
 }
 
 type rule struct {
-	site    policy.Site
+	site    netsite.Site
 	methods []string // nil allows all
 	reach   netclass.Class
 	// row is the text of source, which every verdict quotes.
@@ -50,10 +51,10 @@ func (all Tables) For(role string) *Table { return cmp.Or(all[role], new(Table))
 
 // Conditions lists those that a row with this op may have.
 func Conditions(op policy.Op) []string {
-	if !op.IsNetSetting() && op != policy.OpAsk {
+	if !netsite.IsSetting(op) && op != netsite.OpAsk {
 		return []string{"methods", "secret", "max_bytes", "count", "total"}
 	}
-	return map[policy.Op][]string{policy.OpResolve: {"address"}, policy.OpProxy: {"secret"}}[op]
+	return map[policy.Op][]string{netsite.OpResolve: {"address"}, netsite.OpProxy: {"secret"}}[op]
 }
 
 // Compile refuses any row that the door cannot hold.
@@ -66,9 +67,9 @@ func Compile(rows []policy.Row) (Tables, error) {
 		}
 		add := all[role].addSite
 		switch row.Op {
-		case policy.OpResolve:
+		case netsite.OpResolve:
 			add = all[role].addPin
-		case policy.OpAsk:
+		case netsite.OpAsk:
 			add = all[role].addAsk
 		}
 		if err := cmp.Or(row.Where.Only(Conditions(row.Op)...), add(row)); err != nil {
@@ -81,9 +82,9 @@ func Compile(rows []policy.Row) (Tables, error) {
 func (t *Table) addSite(row policy.Row) error {
 	name, source := row.String(), row
 	if row.Op == policy.OpAny {
-		row.Op = policy.OpTCP
+		row.Op = netsite.OpTCP
 	}
-	site, err := row.Site()
+	site, err := netsite.Of(row)
 	if err != nil {
 		return err
 	}
@@ -107,16 +108,16 @@ func (t *Table) addSite(row policy.Row) error {
 	return nil
 }
 
-func newRule(name string, site policy.Site, where *policy.Where) (r rule, err error) {
+func newRule(name string, site netsite.Site, where *policy.Where) (r rule, err error) {
 	w := *cmp.Or(where, new(policy.Where))
 	r = rule{site: site, methods: w.Methods, reach: netclass.Public, row: name, secret: w.Secret}
 	if r.limits, err = newLimit(name, w); err != nil {
 		return r, err
 	}
 	switch {
-	case site.Op == policy.OpTCP && r.secret != "": // only an http row sends a secret in the clear
-		r.site.Op = policy.OpTLS
-	case site.Op == policy.OpTCP && (r.conditional() || r.limits != nil):
+	case site.Op == netsite.OpTCP && r.secret != "": // only an http row sends a secret in the clear
+		r.site.Op = netsite.OpTLS
+	case site.Op == netsite.OpTCP && (r.conditional() || r.limits != nil):
 		return r, errors.New("a path or a condition needs the op tls or http")
 	}
 	return r, nil

@@ -1,9 +1,10 @@
-package policy_test
+package netsite_test
 
 import (
 	"strings"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -29,15 +30,15 @@ var validSites = map[string]string{
 	"[::ffff:192.0.2.1]:22":    "tcp 192.0.2.1:22",
 }
 
-func TestParseSite(t *testing.T) {
+func TestParse(t *testing.T) {
 	for text, want := range validSites {
-		if site, err := policy.ParseSite(text); err != nil || site.Row().String() != want {
-			t.Errorf("ParseSite(%q) = %v, %v; want %s", text, site.Row(), err, want)
+		if site, err := netsite.Parse(text); err != nil || site.Row().String() != want {
+			t.Errorf("Parse(%q) = %v, %v; want %s", text, site.Row(), err, want)
 		}
 	}
 }
 
-func TestParseSiteRefusals(t *testing.T) {
+func TestParseRefusals(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                               "not a host name",
 		"a..b":                           "not a host name",
@@ -67,22 +68,40 @@ func TestParseSiteRefusals(t *testing.T) {
 		"0x7f000001":                     "neither a host name nor an address",
 		"010.0.0.1":                      "neither a host name nor an address",
 	} {
-		if site, err := policy.ParseSite(text); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("ParseSite(%q) = %v, %v; want an error with %q", text, site, err, want)
+		if site, err := netsite.Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("Parse(%q) = %v, %v; want an error with %q", text, site, err, want)
 		}
 	}
 }
 
 func TestRowSite(t *testing.T) {
-	site, err := policy.Row{Resource: "*:443", Op: policy.OpTCP}.Site()
-	if want := (policy.Site{Host: "*", Port: 443, Op: policy.OpTCP}); err != nil || site != want {
+	site, err := netsite.Of(policy.Row{Resource: "*:443", Op: netsite.OpTCP})
+	if want := (netsite.Site{Host: "*", Port: 443, Op: netsite.OpTCP}); err != nil || site != want {
 		t.Errorf("got %+v, %v", site, err)
 	}
 	for _, row := range []policy.Row{
-		{Resource: "*:443", Op: policy.OpAny}, {Resource: "example.com", Op: policy.OpTLS}, {Resource: "a b:443", Op: policy.OpTLS},
+		{Resource: "*:443", Op: policy.OpAny}, {Resource: "example.com", Op: netsite.OpTLS}, {Resource: "a b:443", Op: netsite.OpTLS},
 	} {
-		if site, err := row.Site(); err == nil {
+		if site, err := netsite.Of(row); err == nil {
 			t.Errorf("%v was read as %+v", row, site)
 		}
 	}
+}
+
+func FuzzParseSite(f *testing.F) {
+	for text := range validSites {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		site, err := netsite.Parse(text)
+		if err != nil {
+			return
+		}
+		if again, err := netsite.Parse(site.String()); err != nil || again != site {
+			t.Errorf("%+v is written %q, and read as %+v, %v", site, site, again, err)
+		}
+		if again, err := netsite.Of(site.Row()); err != nil || again != site {
+			t.Errorf("%+v has the row %v, read as %+v, %v", site, site.Row(), again, err)
+		}
+	})
 }

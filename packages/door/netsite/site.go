@@ -1,4 +1,6 @@
-package policy
+// Package netsite reads sites, and the rows that are about them. Every door that has
+// a server to reach speaks of it in these terms.
+package netsite
 
 import (
 	"errors"
@@ -7,6 +9,8 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Site is a host and port that may be reached, and what must be spoken there.
@@ -16,18 +20,18 @@ type Site struct {
 	Host string
 	Port uint16
 	// Op is [OpTLS], [OpHTTP] or [OpTCP].
-	Op Op
+	Op policy.Op
 	// Path, if set, limits the site to the HTTP requests beneath it. It is
 	// percent-encoded and has no final slash. A segment "*" stands for any one.
 	Path string
 }
 
-// ParseSite reads "host", "host:port", "*.suffix" or a URL. Only a path's letter case counts.
+// Parse reads "host", "host:port", "*.suffix" or a URL. Only a path's letter case counts.
 // A bare host means TLS on port 443, and "http://" plain HTTP on port 80.
-func ParseSite(text string) (Site, error) {
-	site, err := parseSite(FoldSite(text))
+func Parse(text string) (Site, error) {
+	site, err := parseSite(Fold(text))
 	if err != nil {
-		return Site{}, fmt.Errorf("the site %q %w", Clip(text), err)
+		return Site{}, fmt.Errorf("the site %q %w", policy.Clip(text), err)
 	}
 	return site, nil
 }
@@ -60,7 +64,7 @@ func parseSite(text string) (site Site, err error) {
 	}
 	host, port, hasPort := splitPort(rest)
 	if hasPort {
-		if site.Port, err = ParsePort(port); err != nil {
+		if site.Port, err = policy.ParsePort(port); err != nil {
 			return site, err
 		}
 		if !isURL {
@@ -81,7 +85,7 @@ func lowerASCII(s string) string {
 	}, s)
 }
 
-func opForPort(port uint16) Op {
+func opForPort(port uint16) policy.Op {
 	switch port {
 	case 443:
 		return OpTLS
@@ -97,15 +101,6 @@ func splitPort(s string) (host, port string, ok bool) {
 		return s, "", false
 	}
 	return s[:colon], s[colon+1:], true
-}
-
-// ParsePort reads a number from 1 to 65535.
-func ParsePort(s string) (uint16, error) {
-	port, err := strconv.ParseUint(s, 10, 16)
-	if err != nil || port == 0 {
-		return 0, errors.New("needs a port from 1 to 65535")
-	}
-	return uint16(port), nil
 }
 
 // ParseHost reads a lower-case host, as a [Site] has it.
@@ -134,7 +129,7 @@ func ParseHost(host string) (string, error) {
 	}
 	labels := strings.Split(name, ".")
 	for _, label := range labels {
-		if len(label) > 63 || !ConsistsOf(label, "-_") {
+		if len(label) > 63 || !policy.ConsistsOf(label, "-_") {
 			return "", errors.New("is not a host name")
 		}
 	}
@@ -145,7 +140,7 @@ func ParseHost(host string) (string, error) {
 	return host, nil
 }
 
-// String returns the shortest text that [ParseSite] reads as s.
+// String returns the shortest text that [Parse] reads as s.
 func (s Site) String() string {
 	authority, _ := cutPath(s.Row().Resource)
 	host, _, _ := splitPort(authority)
@@ -167,22 +162,22 @@ func (s Site) String() string {
 }
 
 // Row returns the net door's row for s: the resource is "host:port" and any path.
-func (s Site) Row() Row {
+func (s Site) Row() policy.Row {
 	host := s.Host
 	if strings.Contains(host, ":") {
 		host = "[" + host + "]"
 	}
-	return Row{Resource: host + ":" + strconv.Itoa(int(s.Port)) + s.Path, Op: s.Op}
+	return policy.Row{Resource: host + ":" + strconv.Itoa(int(s.Port)) + s.Path, Op: s.Op}
 }
 
-// Site reads a net door's row. It is the inverse of [Site.Row].
-func (r Row) Site() (Site, error) {
+// Of reads a site's row. It is the inverse of [Site.Row].
+func Of(r policy.Row) (Site, error) {
 	if r.Op != OpTLS && r.Op != OpHTTP && r.Op != OpTCP {
-		return Site{}, fmt.Errorf("the op of a site is tls, http or tcp, not %q", Clip(string(r.Op)))
+		return Site{}, fmt.Errorf("the op of a site is tls, http or tcp, not %q", policy.Clip(string(r.Op)))
 	}
 	authority, path := cutPath(r.Resource)
 	host, port, _ := splitPort(lowerASCII(authority))
-	number, err := ParsePort(port)
+	number, err := policy.ParsePort(port)
 	if err == nil && host != "*" {
 		host, err = ParseHost(host)
 	}
@@ -190,31 +185,16 @@ func (r Row) Site() (Site, error) {
 		err = checkSitePath(path)
 	}
 	if err != nil {
-		return Site{}, fmt.Errorf("the site %q %w", Clip(r.Resource), err)
+		return Site{}, fmt.Errorf("the site %q %w", policy.Clip(r.Resource), err)
 	}
 	return Site{Host: host, Port: number, Op: r.Op, Path: path}, nil
-}
-
-func checkPort(port int) error {
-	if port < 1 || port > 65535 {
-		return fmt.Errorf("%d is not a port from 1 to 65535", port)
-	}
-	return nil
-}
-
-// CheckAddress accepts an IP address without a zone.
-func CheckAddress(text string) error {
-	if addr, err := netip.ParseAddr(text); err != nil || addr.Zone() != "" {
-		return fmt.Errorf("%q is not an IP address", Clip(text))
-	}
-	return nil
 }
 
 // ParseBaseURL returns the site of an API's base URL. The error never quotes the
 // URL, which may have a password.
 func ParseBaseURL(text string) (Site, error) {
 	if u, err := url.Parse(text); err == nil && u.User == nil && !strings.ContainsAny(text, "?#* ") && (u.Scheme == "http" || u.Scheme == "https") {
-		if site, err := ParseSite(u.Scheme + "://" + u.Host); err == nil {
+		if site, err := Parse(u.Scheme + "://" + u.Host); err == nil {
 			return site, nil
 		}
 	}
@@ -230,8 +210,8 @@ func (s Site) Covers(other Site) bool {
 }
 
 // Touches reports whether one of the app's rows lets it send anything to the server of s.
-func (s Site) Touches(row Row) bool {
-	granted, err := row.Site()
+func (s Site) Touches(row policy.Row) bool {
+	granted, err := Of(row)
 	granted.Op, granted.Path = s.Op, ""
 	return err == nil && row.Subject == "" && granted.Covers(s)
 }

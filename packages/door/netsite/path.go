@@ -1,4 +1,4 @@
-package policy
+package netsite
 
 import (
 	"errors"
@@ -80,8 +80,8 @@ func unfold(path string) string {
 	return string(out)
 }
 
-// FoldSite lower-cases a written site, apart from its path.
-func FoldSite(text string) string {
+// Fold lower-cases a written site, apart from its path.
+func Fold(text string) string {
 	scheme, rest, isURL := strings.Cut(text, "://")
 	if !isURL {
 		return lowerASCII(text)
