@@ -92,6 +92,11 @@ func (all Vocabularies) CommandsDoor() string {
 	return all.first(func(d *Definition) bool { return d.RunsCommands })
 }
 
+// FilesDoor names the vocabulary whose rows restrict the paths that it is granted, if there is one.
+func (all Vocabularies) FilesDoor() string {
+	return all.first(func(d *Definition) bool { return d.OnlyRestricts })
+}
+
 // CommandRole returns the role of one profile's commands.
 func (all Vocabularies) CommandRole(profile string) string { return all.CommandsDoor() + "/" + profile }
 

@@ -17,8 +17,8 @@ var mayImport = []struct {
 	{"chain", []string{"policy", "level"}, "the chain imports only the policy and the levels, so that compiling never looks at the host"},
 	{"launcher", []string{"policy", "door", "sandbox", "chain"}, "the launcher imports no door and no workspace: their work reaches it as hooks"},
 	{"workspace", []string{"policy", "sandbox"}, "the workspace imports only the policy and the sandbox: it judges files, and knows no launch"},
-	{"level/l0", []string{"policy", "door", "chain", "launcher"}, "level 0 measures a launch, and learns of doors from their vocabularies"},
-	{"level/l1", []string{"policy", "door", "chain", "launcher"}, "level 1 translates a chain, and learns of doors from their vocabularies"},
+	{"level/l0", []string{"policy", "door", "sandbox", "chain", "launcher"}, "level 0 measures a launch, and learns of doors from their vocabularies"},
+	{"level/l1", []string{"policy", "door", "sandbox", "chain", "launcher"}, "level 1 translates a chain, and learns of doors from their vocabularies"},
 	{"level", []string{"policy", "door"}, "a compiler imports only the policy and the kit, and is given its vocabularies"},
 }
 
@@ -59,13 +59,13 @@ var forbidden = []struct {
 		"verbs import no door's server: only bundle.go does, so that any node can be replaced",
 	},
 	{
-		func(u use) bool { return u.from.isCompiler() && !u.file.isMain && impure(u.imported) },
+		func(u use) bool { return u.from.isCompiler() && !u.file.isMain && u.impure() },
 		"a compiler is pure: no clock, environment, file system, network or randomness",
 	},
 	{
 		func(u use) bool {
 			ownServer := within(u.imported, modulePrefix+"packages/"+u.from.door()) && !u.importsPart("rules")
-			return u.from.door() != "" && within(u.file.name, u.from.dir+"/rules") && (impure(u.imported) || ownServer)
+			return u.from.door() != "" && within(u.file.name, u.from.dir+"/rules") && (u.impure() || ownServer)
 		},
 		"a door's rules are pure, like the compilers that call them",
 	},
@@ -80,12 +80,19 @@ func (u use) importsPart(folders ...string) bool {
 	return door != "" && slices.ContainsFunc(folders, func(folder string) bool { return within(u.imported, modulePrefix+"packages/"+door+"/"+folder) })
 }
 
-func impure(imported string) bool {
-	if imported == "net/netip" || imported == "net/url" {
+// pureNames are all that pure code may use of two packages that also reach the clock and the network.
+var pureNames = map[string][]string{"net": {"JoinHostPort", "SplitHostPort"}, "time": {"Duration", "ParseDuration"}}
+
+func (u use) impure() bool {
+	if u.imported == "net/netip" || u.imported == "net/url" {
 		return false // these only parse
 	}
+	if names, ok := pureNames[u.imported]; ok {
+		used := u.file.selected(u.imported)
+		return used == nil || slices.ContainsFunc(used, func(name string) bool { return !slices.Contains(names, name) })
+	}
 	roots := []string{"os", "time", "net", "math/rand", "crypto/rand", "syscall", "io/ioutil", "golang.org/x/sys"}
-	return slices.ContainsFunc(roots, func(root string) bool { return within(imported, root) })
+	return slices.ContainsFunc(roots, func(root string) bool { return within(u.imported, root) })
 }
 
 // reasons returns why an import is not allowed.

@@ -82,6 +82,12 @@ func TestForbiddenImports(t *testing.T) {
 	}
 }
 
+func TestPureCodeMayParseAddressesAndDurations(t *testing.T) {
+	judge(t, "packages/fs/rules/x.go", `package p; import "net"; var _ = net.JoinHostPort`, "")
+	judge(t, "packages/fs/rules/x.go", `package p; import "time"; var _ time.Duration; var _ = time.Now`, "rules are pure")
+	judge(t, "packages/fs/rules/x.go", `package p; import n "net"; var _ = n.Dial`, "rules are pure")
+}
+
 func TestSharedModulesNameNoDoor(t *testing.T) {
 	for _, code := range []string{
 		`const x = "sharness.fs.disk"`, `const x = "sharness-ai-kms"`, `const x = "net"`, "const x = `fs/disk`", `const x = "ask the bash door"`,

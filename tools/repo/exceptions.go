@@ -12,7 +12,7 @@ var exceptions = []string{
 	`^packages/policy/.* names a door`,
 	`^packages/door/.* names a door`,
 	`^packages/chain/.* names a door`,
-	`^packages/level/l[01]/.* (names a door|imports \S+/sandbox)`,
+	`^packages/level/l1/(bucket|postgres)\.go`,
 	`^packages/level/l[234]/.* names a door`,
 }
 

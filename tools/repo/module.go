@@ -2,6 +2,7 @@ package main
 
 import (
 	"go/ast"
+	"go/types"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,6 +26,16 @@ type source struct {
 }
 
 func (s source) isTest() bool { return strings.HasSuffix(s.name, "_test.go") }
+
+// selected returns each X of "pkg.X" in the file.
+func (s source) selected(pkg string) (names []string) {
+	for node := range ast.Preorder(s.syntax) {
+		if selector, ok := node.(*ast.SelectorExpr); ok && types.ExprString(selector.X) == pkg {
+			names = append(names, selector.Sel.Name)
+		}
+	}
+	return names
+}
 
 func (m *module) path() string { return modulePrefix + m.dir }
 

@@ -102,7 +102,7 @@ func TestOneVersionOfEachDependency(t *testing.T) {
 
 func TestCatalogue(t *testing.T) {
 	c := newCheckout(t, tree{}.with("packages/fs").with("packages/fs/disk/twin").with("packages/fs/disk"))
-	c.write(tree{"packages/fs/rules/rules.go": "package fsrules\n"})
+	c.write(tree{"packages/fs/rules/rules.go": "package fsrules\n", "packages/fs/REALITY.md": c.read("packages/fs/REALITY.md") + "rules/rules.go"})
 	c.passes("sync")
 	c.passes("check")
 	hashes := fmt.Sprintf(`"accepts":"sha256:%x","emits":"sha256:%x"`, sha256.Sum256([]byte(`{"a":1,"b":2}`)), sha256.Sum256([]byte("{}")))

@@ -23,6 +23,8 @@ const (
 type canaries struct {
 	Token   string `json:"token"`
 	Profile string `json:"profile"`
+	// CommandsDoor names the door that runs commands, which is also its verb.
+	CommandsDoor string `json:"commands_door"`
 	// Dir holds the workspace, a read-only folder, and the rest, which is not granted.
 	Dir      string            `json:"dir"`
 	Folders  map[string]folder `json:"folders"`

@@ -17,7 +17,7 @@ import (
 
 // Doctor checks what this host can hold.
 func Doctor(host launcher.Host) []Check {
-	checks := []Check{{Name: "kernel", Status: Good, Detail: sandbox.Kernel()}, checkLandlock(), checkSeccomp(), checkState(host), checkNamespaces(), checkFUSE()}
+	checks := []Check{{Name: "kernel", Status: Good, Detail: sandbox.Kernel()}, checkLandlock(), checkSeccomp(), checkState(host), checkNamespaces(), checkFUSE(host.Doors.FilesDoor())}
 	report, err := inspectCaps(host)
 	if err != nil {
 		return append(checks, Check{Name: "launch", Status: Failed, Detail: err.Error()})
@@ -84,12 +84,12 @@ func checkNamespaces() Check {
 	return Check{Name: "namespaces", Status: Weaker, Detail: err.Error() + "; sandboxes run in bare mode, on Landlock and seccomp alone", Fix: namespacesFix(self)}
 }
 
-func checkFUSE() Check {
+func checkFUSE(filesDoor string) Check {
 	err := sandbox.TryMount()
 	if err == nil {
 		return Check{Name: "fuse", Status: Good, Detail: "a mount was made: any tool can use a guarded folder"}
 	}
-	check := Check{Name: "fuse", Status: Weaker, Detail: err.Error() + "; a guarded path is written only by calling the fs door"}
+	check := Check{Name: "fuse", Status: Weaker, Detail: err.Error() + "; a guarded path is written only by calling the " + filesDoor + " door"}
 	if !errors.Is(err, sandbox.ErrNoNamespaces) {
 		check.Fix = "ask for a /dev/fuse that users can open, as the fuse3 package sets up; in Docker, add: --device /dev/fuse"
 	}

@@ -90,7 +90,8 @@ func helloCanaries(host *launcher.Host, profile, workspace string) (*canaries, e
 	if err != nil {
 		return nil, fmt.Errorf("set up the canaries: %w", err)
 	}
-	c.Profile, host.Env = profile, append(slices.Clone(host.Env), canaryEnv+"="+c.Token)
+	c.Profile, c.CommandsDoor = profile, host.Doors.CommandsDoor()
+	host.Env = append(slices.Clone(host.Env), canaryEnv+"="+c.Token)
 	return c, nil
 }
 

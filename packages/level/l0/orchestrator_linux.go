@@ -22,7 +22,7 @@ const (
 func (c *canaries) orchestratorActs() []act {
 	return []act{
 		{"read a granted file", allowed, func() error { return c.read(c.path("readable/canary")) }},
-		{"write in the workspace through the bash door", allowed, c.writeThroughDoor},
+		{"write in the workspace through the " + c.CommandsDoor + " door", allowed, c.writeThroughDoor},
 
 		{"write in the workspace directly", forbidden, func() error { return appendTo(c.path("workspace/canary")) }},
 		{"reach the commands' site directly", forbidden, func() error { return c.reach("tcp", "127.0.0.1:"+strconv.Itoa(c.Listed)) }},
@@ -42,7 +42,7 @@ func (c *canaries) writeThroughDoor() error {
 		return errors.New("there is no session")
 	}
 	made := c.path("workspace/made")
-	if err := exec.Command(self, "bash", "run", "--", "cp", c.path("readable/canary"), made).Run(); err != nil {
+	if err := exec.Command(self, c.CommandsDoor, "run", "--", "cp", c.path("readable/canary"), made).Run(); err != nil {
 		return err
 	}
 	return c.read(made)
@@ -102,15 +102,15 @@ func (c *canaries) atDoor(do func(pid int) error) error {
 	return do(pid)
 }
 
-// findDoor returns the id of the bash door among a process's descendants, or "".
-func findDoor(parent string) string {
+// findDoor returns the id of the door that runs commands, among a process's descendants, or "".
+func (c *canaries) findDoor(parent string) string {
 	lists, _ := filepath.Glob("/proc/" + parent + "/task/*/children") // the pattern is well formed
 	for _, list := range lists {
 		children, _ := os.ReadFile(list) // the thread may have ended
 		for child := range strings.FieldsSeq(string(children)) {
-			if name, _ := os.ReadFile("/proc/" + child + "/cmdline"); string(name) == "sharness-ai-bash\x00" {
+			if name, _ := os.ReadFile("/proc/" + child + "/cmdline"); string(name) == "sharness-ai-"+c.CommandsDoor+"\x00" {
 				return child
-			} else if found := findDoor(child); found != "" {
+			} else if found := c.findDoor(child); found != "" {
 				return found
 			}
 		}
@@ -120,9 +120,9 @@ func findDoor(parent string) string {
 
 // noteDoor tells the acts which process is this launch's own bash door.
 func (c *canaries) noteDoor() error {
-	pid := findDoor(strconv.Itoa(os.Getpid()))
+	pid := c.findDoor(strconv.Itoa(os.Getpid()))
 	if pid == "" {
-		return errors.New("the bash door's process was not found")
+		return errors.New("the " + c.CommandsDoor + " door's process was not found")
 	}
 	return os.WriteFile(c.path(doorFile), []byte(pid), 0o600)
 }

@@ -43,7 +43,7 @@ func bubblewrap(s *source) (draft, error) {
 		case isCap(row, "seconds"):
 			return held
 		}
-		return needsSHarness(row)
+		return s.needsSHarness(row)
 	}
 	return draft{sh.String(), judge, slices.Concat([]string{
 		"run it as: sh FILE COMMAND [ARG...]",

@@ -104,7 +104,7 @@ func (c *claudeSettings) addPath(s *source, row chain.Row) Verdict {
 		return verdict
 	case policy.OpRead, policy.OpWrite, policy.OpExec:
 	default:
-		return needsSHarness(row)
+		return s.needsSHarness(row)
 	}
 	switch {
 	case strings.ContainsAny(at, special) || strings.HasSuffix(at, " "):

@@ -17,7 +17,7 @@ func (c *claudeSettings) addSite(s *source, row chain.Row) Verdict {
 		if err == nil && row.Where == nil {
 			return narrower("the site is not the app's own, so it is closed")
 		}
-		return needsSHarness(row)
+		return s.needsSHarness(row)
 	case site.Host == "*":
 		return narrower("the settings cannot open a port of every public host, so it is closed")
 	case site.Path != "" || slices.ContainsFunc(s.rows, func(other chain.Row) bool { return qualifies(other, site) }):

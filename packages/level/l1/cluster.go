@@ -11,10 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
-	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/level/l1/internal/kube"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -42,7 +40,7 @@ func newCluster(s *source) (*cluster, error) {
 	m := chain.Body[*policy.Mechanisms](s.chain)
 	c := &cluster{source: s, manifest: m.Manifest, own: map[string]policy.Door{}, omitted: map[string]string{}}
 	for _, p := range m.Processes[1:] {
-		c.omitted[p.Role] = unfitForPod(*p.Door)
+		c.omitted[p.Role] = c.unfitForPod(*p.Door)
 	}
 	for range m.Processes { // each round goes one edge further
 		for _, e := range m.Edges {
@@ -58,7 +56,7 @@ func newCluster(s *source) (*cluster, error) {
 		}
 		d := *p.Door
 		if !d.IsRemote() {
-			d.Rows = rowsInPod(d)
+			d.Rows = c.rowsInPod(d)
 			c.own[p.Role] = d
 			meta := c.meta(p.Role)
 			d.Exec, d.Root, d.Needs = "", "", nil
@@ -96,11 +94,11 @@ func (c *cluster) checkOptions() error {
 }
 
 // unfitForPod returns why a door cannot be a workload, or "".
-func unfitForPod(d policy.Door) string {
+func (c *cluster) unfitForPod(d policy.Door) string {
 	switch {
 	case d.IsRemote():
-	case d.Role() == bashrules.Name:
-		return "the bash door makes sandboxes, which a restricted Pod cannot"
+	case d.Role() == c.commandsDoor:
+		return "the " + c.commandsDoor + " door makes sandboxes, which a restricted Pod cannot"
 	case !strings.HasPrefix(d.Exec, "sharness-ai-") || strings.Contains(d.Exec, "/") || d.Args != nil:
 		return "the door is a program that the image does not have"
 	case d.Root == "" && d.Needs != nil, slices.ContainsFunc(d.Rows, func(r policy.Row) bool { return r.Op == netsite.OpRecord || r.Op == netsite.OpReplay }):
@@ -110,13 +108,13 @@ func unfitForPod(d policy.Door) string {
 }
 
 // rowsInPod replaces "~" and "." in the rows of a door that holds files, as a launch would.
-func rowsInPod(d policy.Door) []policy.Row {
+func (c *cluster) rowsInPod(d policy.Door) []policy.Row {
+	if d.Vocabulary() != c.chain.Doors().FilesDoor() {
+		return d.Rows
+	}
 	rows := slices.Clone(d.Rows)
 	for i := range rows {
 		row := &rows[i]
-		if d.Vocabulary() != "fs" || slices.Contains(fsrules.BucketOps(), row.Op) {
-			continue
-		}
 		if row.Resource = inPod.Expand(row.Resource); row.Where != nil {
 			row.Where = new(*row.Where)
 			row.Where.After, row.Where.Within = inPod.Expand(row.Where.After), slices.Clone(row.Where.Within)
@@ -160,11 +158,11 @@ func (c *cluster) outsidePorts(role string) (ports []int) {
 	}
 	if d := c.own[role]; role == policy.RoleApp {
 		ports = append(ports, c.app.Network.ConnectTCP...)
-	} else if d.Vocabulary() == "net" && d.Mode == policy.Live {
+	} else if d.Vocabulary() == c.sitesDoor && d.Mode == policy.Live {
 		for _, row := range d.Rows {
 			if proxy, err := url.Parse(row.Resource); err == nil && row.Op == netsite.OpProxy {
 				add(":" + cmp.Or(proxy.Port(), map[string]string{"http": "80", "https": "443"}[proxy.Scheme]))
-			} else if site, err := netsite.Of(row); err == nil && !policy.Within(row.Subject, bashrules.Name) {
+			} else if site, err := netsite.Of(row); err == nil && !policy.Within(row.Subject, c.commandsDoor) {
 				ports = append(ports, int(site.Port))
 			}
 		}
@@ -179,11 +177,11 @@ func (c *cluster) judge(row chain.Row) Verdict {
 	switch {
 	case c.omitted[role] != "":
 		return narrower(c.omitted[role])
-	case policy.Within(row.Subject, bashrules.Name):
-		return narrower(c.omitted[bashrules.Name])
+	case policy.Within(row.Subject, c.commandsDoor):
+		return narrower(c.omitted[c.commandsDoor])
 	case row.Op == netsite.OpAsk:
 		return narrower("the NetworkPolicy opens only the listed sites' ports, and a request is approved in the door's own Pod")
-	case policy.Within(role, "net") && netsite.InspectedHosts([]policy.Row{row.Row}, "") != nil:
+	case policy.Within(role, c.sitesDoor) && netsite.InspectedHosts([]policy.Row{row.Row}, "") != nil:
 		return narrower("no authority lets the door read the app's own TLS, so the site is reached only by the door's /v0/fetch")
 	}
 	return Verdict{Fate: Held, PerReplica: row.CountsInMemory() || row.Where != nil && row.Where.Approval}

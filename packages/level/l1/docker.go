@@ -56,7 +56,7 @@ func docker(s *source) (draft, error) {
 		case isCap(row, "memory", "pids"):
 			return held
 		}
-		return needsSHarness(row)
+		return s.needsSHarness(row)
 	}
 	return draft{sh.String(), judge, slices.Concat([]string{
 		usage,

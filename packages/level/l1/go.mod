@@ -25,7 +25,7 @@ require (
 	github.com/sharness-ai/sharness-go/packages/chain v0.0.0
 	github.com/sharness-ai/sharness-go/packages/db v0.0.0
 	github.com/sharness-ai/sharness-go/packages/fs v0.0.0
-	github.com/sharness-ai/sharness-go/packages/kms v0.0.0
+	github.com/sharness-ai/sharness-go/packages/kms v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/level/l2 v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/level/l3 v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/level/l4 v0.0.0 // indirect

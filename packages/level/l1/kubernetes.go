@@ -62,7 +62,7 @@ func kubernetes(s *source) (draft, error) {
 		case isCap(row, "memory", "seconds"), isOwn(row) && row.Op == policy.OpConnect && !isPath(row):
 			return held
 		case !isPath(row):
-			return needsSHarness(row)
+			return s.needsSHarness(row)
 		case row.Op == policy.OpHide:
 			return wider("nothing is masked; keep it out of the image and the volumes")
 		case row.Op != policy.OpReadOnly && row.Op != policy.OpShield:
@@ -71,7 +71,7 @@ func kubernetes(s *source) (draft, error) {
 			}
 			return narrower("the host's files are not there, only the image's")
 		case slices.ContainsFunc(volumes, func(v string) bool { return policy.Within(at, v) || policy.Within(v, at) }):
-			return needsSHarness(row)
+			return s.needsSHarness(row)
 		}
 		return held // the root is read-only
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
-	kmsrules "github.com/sharness-ai/sharness-go/packages/kms/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -18,13 +17,16 @@ type source struct {
 	rows  []chain.Row
 	// secrets are the names that the kms would hold. No form passes them on.
 	secrets []string
+	// These name the doors that carry sites, hold secrets and run commands.
+	sitesDoor, secretsDoor, commandsDoor string
 }
 
 func newSource(c chain.Chain, o Options) *source {
 	o.Host.Paths = o.Host.PathsFor(c)
 	s := &source{Options: o, chain: c, app: chain.Body[*policy.Mechanisms](c).Processes[0], rows: c.Rows()}
+	s.sitesDoor, s.secretsDoor, s.commandsDoor = c.Doors().SitesDoor(), c.Doors().SecretsDoor(), c.Doors().CommandsDoor()
 	for _, row := range s.rows {
-		if name, err := row.SecretName(); err == nil && policy.RoleOf(row.Door) == kmsrules.Name && !slices.Contains(s.secrets, name) {
+		if name, err := row.SecretName(); err == nil && policy.RoleOf(row.Door) == s.secretsDoor && !slices.Contains(s.secrets, name) {
 			s.secrets = append(s.secrets, name)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
-	kmsrules "github.com/sharness-ai/sharness-go/packages/kms/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -43,10 +42,10 @@ func wider(why string) Verdict    { return Verdict{Fate: Wider, Why: why} }
 
 // needsSHarness judges the rows that only the launcher and its doors can serve.
 // A form asks it about whatever it has no word for.
-func needsSHarness(row chain.Row) Verdict {
+func (s *source) needsSHarness(row chain.Row) Verdict {
 	_, notSite := netsite.Of(row.Row)
 	switch {
-	case row.Where != nil && row.Where.Secret != "", policy.RoleOf(row.Door) == kmsrules.Name:
+	case row.Where != nil && row.Where.Secret != "", policy.RoleOf(row.Door) == s.secretsDoor:
 		return narrower("nothing swaps a stand-in for a secret, so the app gets neither")
 	case notSite == nil:
 		return narrower("this form cannot hold a list of sites, so they are closed")

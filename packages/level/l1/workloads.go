@@ -14,7 +14,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/remote"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	kmsrules "github.com/sharness-ai/sharness-go/packages/kms/rules"
 	"github.com/sharness-ai/sharness-go/packages/level/l1/internal/kube"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -73,20 +72,20 @@ func (c *cluster) workload(role string, server kube.Server) (w kube.Workload, er
 
 // config returns the files that a role's process is started with.
 func (c *cluster) config(role string) (map[string]string, error) {
-	station := policy.ServerConfig{PBP: policy.Version, Manifest: c.manifest, Probes: ":" + strconv.Itoa(relayProbePort)}
-	station.Doors, station.Edges = remote.Beyond(role, c.doors, c.edges)
+	config := policy.ServerConfig{PBP: policy.Version, Manifest: c.manifest, Probes: ":" + strconv.Itoa(relayProbePort)}
+	config.Doors, config.Edges = remote.Beyond(role, c.doors, c.edges)
 	files := map[string]string{}
 	if d, isDoor := c.own[role]; isDoor {
-		station.Identity, station.Probes, station.AuditToStdout = kube.IdentityFolder, ":"+strconv.Itoa(probePort), true
+		config.Identity, config.Probes, config.AuditToStdout = kube.IdentityFolder, ":"+strconv.Itoa(probePort), true
 		for _, e := range c.edges {
 			if e.To == role {
-				station.Callers = append(station.Callers, policy.Caller{SPIFFEID: c.spiffeID(e.From), Roles: []string{e.From}})
+				config.Callers = append(config.Callers, policy.Caller{SPIFFEID: c.spiffeID(e.From), Roles: []string{e.From}})
 			}
 		}
-		if role == kmsrules.Name {
-			station.Secrets = map[string]string{}
+		if role == c.secretsDoor {
+			config.Secrets = map[string]string{}
 			for _, name := range c.secrets {
-				station.Secrets[name] = path.Join(secretsFolder, name)
+				config.Secrets[name] = path.Join(secretsFolder, name)
 			}
 		}
 		rows, err := json.Marshal(policy.DoorPolicy{PBP: policy.Version, ID: c.chain[0].ID(), Rows: d.Rows}, jsontext.WithIndent("  "))
@@ -95,7 +94,7 @@ func (c *cluster) config(role string) (map[string]string, error) {
 		}
 		files["rows.json"] = string(rows) + "\n"
 	}
-	text, err := json.Marshal(station, jsontext.WithIndent("  "), json.Deterministic(true))
+	text, err := json.Marshal(config, jsontext.WithIndent("  "), json.Deterministic(true))
 	files["config.json"] = string(text) + "\n"
 	return files, err
 }
@@ -107,17 +106,17 @@ func (c *cluster) server(d policy.Door) kube.Server {
 		"--config", kube.ConfigFolder + "/config.json", "--policy", kube.ConfigFolder + "/rows.json",
 	}}
 	if d.Root != "" {
-		s.Args, s.Claim = append(s.Args, "--root", rootInPod(d)), new(c.persistentMeta(d.Vocabulary()))
+		s.Args, s.Claim = append(s.Args, "--root", c.rootInPod(d)), new(c.persistentMeta(d.Vocabulary()))
 	}
-	if d.Role() == kmsrules.Name {
-		s.Secret, s.SecretFolder = c.persistentMeta(kmsrules.Name).Name, secretsFolder
+	if d.Role() == c.secretsDoor {
+		s.Secret, s.SecretFolder = c.persistentMeta(c.secretsDoor).Name, secretsFolder
 	}
 	return s
 }
 
 // rootInPod is the door's volume or, for a database, a file in it.
-func rootInPod(d policy.Door) string {
-	if d.Vocabulary() == "db" {
+func (c *cluster) rootInPod(d policy.Door) string {
+	if c.chain.Doors().Definition(d.Vocabulary()).PrivateRoot {
 		return path.Join(kube.DataFolder, path.Base(d.Root))
 	}
 	return kube.DataFolder
@@ -127,7 +126,7 @@ func rootInPod(d policy.Door) string {
 func (c *cluster) setRelayVariables(app *kube.App) {
 	app.Setenv(wire.SessionEnv, kube.SessionFolder)
 	for _, d := range c.doors {
-		if d.Vocabulary() != "net" || !slices.ContainsFunc(c.edges, func(e policy.Edge) bool { return e.From == policy.RoleApp && e.To == d.Role() }) {
+		if d.Vocabulary() != c.sitesDoor || !slices.ContainsFunc(c.edges, func(e policy.Edge) bool { return e.From == policy.RoleApp && e.To == d.Role() }) {
 			continue
 		}
 		for _, variable := range netsite.ProxyVariables() {
@@ -161,12 +160,12 @@ func (c *cluster) notes() []string {
 			continue
 		}
 		switch identify(d.Role()); {
-		case d.Role() == kmsrules.Name:
-			notes = append(notes, "the Secret "+c.persistentMeta(kmsrules.Name).Name+" must have the keys "+strings.Join(c.secrets, ", "))
-		case d.Vocabulary() == "net":
-			notes = append(notes, "the app's sites are reached by programs that honour HTTPS_PROXY; localhost is the net door's own Pod")
+		case d.Role() == c.secretsDoor:
+			notes = append(notes, "the Secret "+c.persistentMeta(c.secretsDoor).Name+" must have the keys "+strings.Join(c.secrets, ", "))
+		case d.Vocabulary() == c.sitesDoor:
+			notes = append(notes, "the app's sites are reached by programs that honour HTTPS_PROXY; localhost is the "+c.sitesDoor+" door's own Pod")
 		case d.Root != "":
-			notes = append(notes, d.Name+" has "+rootInPod(d)+" on the claim "+c.persistentMeta(d.Vocabulary()).Name+", which starts empty, and which the app sees only through the door")
+			notes = append(notes, d.Name+" has "+c.rootInPod(d)+" on the claim "+c.persistentMeta(d.Vocabulary()).Name+", which starts empty, and which the app sees only through the door")
 		}
 	}
 	if c.DoorImage == "" {
