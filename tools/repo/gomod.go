@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,114 +15,101 @@ import (
 	"golang.org/x/mod/semver"
 )
 
-// siblingVersion is what modules of this checkout require of each other.
-const siblingVersion = "v0.0.0"
+// wantModule returns m's go.mod and go.sum. It tidies a copy that requires everything,
+// so the go command decides what stays, and every module has one version of each dependency.
+func (r *repo) wantModule(m *module) (mod, sum []byte, _ error) {
+	scratch, err := os.MkdirTemp("", "sharness-repo-")
+	if err != nil {
+		return nil, nil, err
+	}
+	defer os.RemoveAll(scratch)
+	modFile, sumFile := filepath.Join(scratch, "go.mod"), filepath.Join(scratch, "go.sum")
+	mod, err = r.requiringAll(m)
+	sum, _ = r.read(m.dir + "/go.sum") // a module may have none
+	if err := errors.Join(err, os.WriteFile(modFile, mod, 0o600), os.WriteFile(sumFile, sum, 0o600)); err != nil {
+		return nil, nil, err
+	}
+	if _, err := r.goMod(m, "tidy", modFile); err != nil {
+		return nil, nil, err
+	}
+	graph, err := r.goMod(m, "graph", modFile)
+	if err != nil {
+		return nil, nil, err
+	}
+	mod, modErr := os.ReadFile(modFile)
+	sum, sumErr := os.ReadFile(sumFile)
+	f, err := modfile.Parse(modFile, mod, nil)
+	if err := errors.Join(modErr, sumErr, err); err != nil {
+		return nil, nil, err
+	}
+	// Only the main module's replace lines count, so it needs one for each sibling in its graph.
+	err = r.setReplaces(m, f, func(sibling *module) bool { return strings.Contains(graph, " "+sibling.path()+"@") })
+	return modfile.Format(f.Syntax), sum, err
+}
 
-// versions returns the highest version that any module requires of each outside dependency.
-func (r *repo) versions() map[string]string {
-	highest := map[string]string{}
-	for _, m := range r.modules {
-		for _, req := range m.gomod.Require {
-			if !strings.HasPrefix(req.Mod.Path, modulePrefix) && semver.Compare(req.Mod.Version, highest[req.Mod.Path]) > 0 {
-				highest[req.Mod.Path] = req.Mod.Version
+// requiringAll returns m's go.mod with every sibling, and all that any module requires at its highest version.
+func (r *repo) requiringAll(m *module) ([]byte, error) {
+	versions := map[string]string{}
+	for _, other := range r.modules {
+		f, err := r.readGoMod(other)
+		if err != nil {
+			return nil, err
+		}
+		versions[other.path()] = "v0.0.0"
+		for _, req := range f.Require {
+			if !strings.HasPrefix(req.Mod.Path, modulePrefix) && semver.Compare(req.Mod.Version, versions[req.Mod.Path]) > 0 {
+				versions[req.Mod.Path] = req.Mod.Version
 			}
 		}
 	}
-	return highest
-}
-
-// wantGoMod returns m's go.mod with its path, its siblings and the shared
-// versions set. What remains is the job of `go mod tidy`.
-func (r *repo) wantGoMod(m *module) ([]byte, error) {
-	f, err := modfile.Parse(m.dir+"/go.mod", modfile.Format(m.gomod.Syntax), nil)
+	delete(versions, m.path())
+	f, err := r.readGoMod(m)
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(f.AddModuleStmt(m.path()), r.setRequires(m, f), r.setReplaces(m, f))
-	f.Cleanup()
+	for _, old := range slices.Clone(f.Require) {
+		if versions[old.Mod.Path] == "" { // a sibling that is gone
+			err = errors.Join(err, f.DropRequire(old.Mod.Path))
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(versions)) {
+		err = errors.Join(err, f.AddRequire(path, versions[path]))
+	}
+	err = errors.Join(err, f.AddModuleStmt(m.path()), r.setReplaces(m, f, func(sibling *module) bool { return sibling != m }))
 	return modfile.Format(f.Syntax), err
 }
 
-func (r *repo) setRequires(m *module, f *modfile.File) (err error) {
-	versions, reachable := r.versions(), r.reachable(m)
-	for _, req := range slices.Clone(f.Require) {
-		switch path := req.Mod.Path; {
-		case versions[path] != "":
-			err = errors.Join(err, f.AddRequire(path, versions[path]))
-		case slices.Contains(reachable, r.provider(path)):
-			err = errors.Join(err, f.AddRequire(path, siblingVersion))
-		default:
-			err = errors.Join(err, f.DropRequire(path))
-		}
-	}
-	for _, sibling := range r.siblings(m) {
-		err = errors.Join(err, f.AddRequire(sibling.path(), siblingVersion))
-	}
-	// A new import takes the version that the other modules have, not the latest.
-	for _, s := range m.sources {
-		for _, imported := range s.imports {
-			if path := longestPrefix(imported, versions); path != "" {
-				err = errors.Join(err, f.AddRequire(path, versions[path]))
-			}
-		}
-	}
-	return err
-}
-
-func longestPrefix(importPath string, versions map[string]string) (longest string) {
-	for path := range versions {
-		if within(importPath, path) && len(path) > len(longest) {
-			longest = path
-		}
-	}
-	return longest
-}
-
-// setReplaces covers indirect siblings too, since only the main module's
-// replace lines count.
-func (r *repo) setReplaces(m *module, f *modfile.File) error {
+func (r *repo) setReplaces(m *module, f *modfile.File, wanted func(*module) bool) (err error) {
 	for _, old := range slices.Clone(f.Replace) {
 		if strings.HasPrefix(old.Old.Path, modulePrefix) {
-			if err := f.DropReplace(old.Old.Path, old.Old.Version); err != nil {
-				return err
-			}
+			err = errors.Join(err, f.DropReplace(old.Old.Path, old.Old.Version))
 		}
 	}
 	f.Cleanup()
-	reachable := r.reachable(m)
 	block := &modfile.LineBlock{Token: []string{"replace"}}
 	for _, sibling := range r.modules {
-		if !slices.Contains(reachable, sibling) {
+		if !wanted(sibling) {
 			continue
 		}
-		relative, err := filepath.Rel(r.abs(m.dir), r.abs(sibling.dir))
-		if err != nil {
-			return err
-		}
-		if relative = filepath.ToSlash(relative); !modfile.IsDirectoryPath(relative) {
+		relative, _ := filepath.Rel(m.dir, sibling.dir) // both are relative to the root
+		if !modfile.IsDirectoryPath(relative) {
 			relative = "./" + relative
 		}
-		block.Line = append(block.Line, &modfile.Line{Token: []string{sibling.path(), "=>", relative}, InBlock: true})
+		block.Line = append(block.Line, &modfile.Line{Token: []string{sibling.path(), "=>", filepath.ToSlash(relative)}, InBlock: true})
 	}
 	f.Syntax.Stmt = append(f.Syntax.Stmt, block)
-	return nil
+	f.Cleanup()
+	return err
 }
 
-// tidy runs `go mod tidy` on the module alone, as someone who installs it sees it.
-func (r *repo) tidy(m *module, flags ...string) error {
-	cmd := exec.Command("go", append([]string{"mod", "tidy"}, flags...)...)
-	cmd.Dir = r.abs(m.dir)
-	cmd.Env = append(cmd.Environ(), "GOWORK=off")
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: go mod tidy: %w\n%s", m.dir, err, bytes.TrimSpace(output))
+// goMod runs a verb of `go mod` on the module alone, as someone who installs it sees it.
+func (r *repo) goMod(m *module, verb, modFile string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.Command("go", "mod", verb, "-modfile", modFile)
+	cmd.Dir, cmd.Env, cmd.Stderr = r.abs(m.dir), append(os.Environ(), "GOWORK=off"), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: go mod %s: %w\n%s", m.dir, verb, err, bytes.TrimSpace(stderr.Bytes()))
 	}
-	return nil
-}
-
-// write leaves a file alone if it already holds text.
-func (r *repo) write(name string, text []byte) error {
-	if old, err := r.read(name); err == nil && bytes.Equal(old, text) {
-		return nil
-	}
-	return os.WriteFile(r.abs(name), text, 0o644)
+	return string(out), nil
 }

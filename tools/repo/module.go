@@ -6,14 +6,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/mod/modfile"
 )
 
 // module is a folder with a go.mod. Its place in the tree says what it is.
 type module struct {
 	dir     string
-	gomod   *modfile.File
 	sources []source
 }
 
@@ -86,38 +83,4 @@ func (r *repo) runsVectors(m *module) bool {
 		text, _ := r.read(s.name) // it was read a moment ago
 		return s.isTest() && vectorTest.Match(text)
 	})
-}
-
-// siblings returns the other modules whose packages m imports.
-func (r *repo) siblings(m *module) []*module {
-	var found []*module
-	for _, s := range m.sources {
-		for _, imported := range s.imports {
-			if p := r.provider(imported); p != nil && p != m && !slices.Contains(found, p) {
-				found = append(found, p)
-			}
-		}
-	}
-	return found
-}
-
-// reachable returns the modules that from leads to, each after those it imports.
-// A module in from is among them only if one of the others leads back to it.
-func (r *repo) reachable(from ...*module) []*module {
-	var order []*module
-	seen := map[*module]bool{}
-	var visit func(m *module)
-	visit = func(m *module) {
-		for _, next := range r.siblings(m) {
-			if !seen[next] {
-				seen[next] = true
-				visit(next)
-				order = append(order, next)
-			}
-		}
-	}
-	for _, m := range from {
-		visit(m)
-	}
-	return order
 }

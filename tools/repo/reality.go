@@ -18,8 +18,9 @@ var (
 func (r *repo) checkReality(m *module) (problems []string) {
 	name := m.dir + "/REALITY.md"
 	text, err := r.read(name)
-	if err != nil {
-		return nil // checkFiles reports it
+	gomod, modErr := r.readGoMod(m)
+	if err != nil || modErr != nil {
+		return nil // other checks report it
 	}
 	report := func(problem string) { problems = append(problems, name+": "+problem) }
 	words := word.FindAllString(string(text), -1)
@@ -30,7 +31,7 @@ func (r *repo) checkReality(m *module) (problems []string) {
 			report("does not name the file " + file)
 		}
 	}
-	for _, req := range m.gomod.Require {
+	for _, req := range gomod.Require {
 		short := strings.TrimPrefix(req.Mod.Path, modulePrefix)
 		if !req.Indirect && !slices.ContainsFunc(words, func(w string) bool { return within(w, req.Mod.Path) || w == short }) {
 			report("does not name the dependency " + short)

@@ -55,11 +55,6 @@ func load(dir string) (*repo, error) {
 		return nil, err
 	}
 	slices.SortFunc(r.modules, func(a, b *module) int { return strings.Compare(a.dir, b.dir) })
-	for _, m := range r.modules {
-		if err := r.readGoMod(m); err != nil {
-			return nil, err
-		}
-	}
 	for _, name := range goFiles {
 		if m := r.owner(name); m != nil {
 			m.sources = append(m.sources, r.readSource(name))
@@ -90,13 +85,12 @@ func (r *repo) abs(name string) string { return filepath.Join(r.root, filepath.F
 
 func (r *repo) read(name string) ([]byte, error) { return fs.ReadFile(os.DirFS(r.root), name) }
 
-func (r *repo) readGoMod(m *module) error {
-	name := m.dir + "/go.mod"
-	text, err := r.read(name)
-	if err == nil {
-		m.gomod, err = modfile.Parse(name, text, nil)
+func (r *repo) readGoMod(m *module) (*modfile.File, error) {
+	text, err := r.read(m.dir + "/go.mod")
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return modfile.Parse(m.dir+"/go.mod", text, nil)
 }
 
 // readSource takes what imports it can from a file. Syntax errors are the
@@ -126,6 +120,14 @@ func (r *repo) owner(name string) *module {
 	return nil
 }
 
+// module returns the module in a folder, or nil.
+func (r *repo) module(dir string) *module {
+	if m := r.owner(dir); m != nil && m.dir == dir {
+		return m
+	}
+	return nil
+}
+
 // provider returns the module of this checkout that holds a package, or nil.
 func (r *repo) provider(importPath string) *module {
 	if name, ok := strings.CutPrefix(importPath, modulePrefix); ok {
@@ -141,9 +143,8 @@ func (r *repo) choose(dirs []string) ([]*module, error) {
 	}
 	var chosen []*module
 	for _, dir := range dirs {
-		dir = path.Clean(filepath.ToSlash(dir))
-		m := r.owner(dir)
-		if m == nil || m.dir != dir {
+		m := r.module(path.Clean(filepath.ToSlash(dir)))
+		if m == nil {
 			return nil, fmt.Errorf("%q has no go.mod; name a folder that `repo list` prints", dir)
 		}
 		chosen = append(chosen, m)

@@ -1,85 +1,57 @@
 package main
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
 	"maps"
-	"slices"
-
-	"golang.org/x/mod/modfile"
+	"os"
+	"regexp"
 )
 
-// sync writes go.work, the chosen modules' go.mod and go.sum, and each door's targets.json.
-func (r *repo) sync(chosen []*module) error {
-	work, err := r.wantGoWork()
-	if err != nil {
-		return err
+// stale returns what each generated file should hold, for those that hold something
+// else: go.work, the chosen modules' go.mod and go.sum, and each door's targets.json.
+func (r *repo) stale(chosen []*module) (files map[string][]byte, err error) {
+	files = map[string][]byte{}
+	if files["go.work"], err = r.wantGoWork(); err != nil {
+		return nil, err
 	}
-	if err := r.write("go.work", work); err != nil {
-		return err
-	}
-	// Tidying one module can raise a version that an earlier one shares.
-	for settled := false; !settled; {
-		before := r.versions()
-		for _, m := range r.importedFirst(chosen) {
-			if err := r.syncModule(m); err != nil {
-				return err
-			}
+	for _, m := range chosen {
+		if files[m.dir+"/go.mod"], files[m.dir+"/go.sum"], err = r.wantModule(m); err != nil {
+			return nil, err
 		}
-		settled = maps.Equal(before, r.versions())
 	}
 	for _, door := range r.vocabularies() {
-		targets, err := r.wantTargets(door)
-		if err != nil {
-			return err
-		}
-		if err := r.write(targetsPath(door), targets); err != nil {
-			return err
+		if files[targetsPath(door)], err = r.wantTargets(door); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	maps.DeleteFunc(files, func(name string, want []byte) bool {
+		got, _ := r.read(name) // a missing file is as good as an empty one
+		return bytes.Equal(got, want)
+	})
+	return files, nil
 }
 
-func (r *repo) importedFirst(chosen []*module) []*module {
-	var order []*module
-	for _, m := range append(r.reachable(chosen...), chosen...) {
-		if slices.Contains(chosen, m) && !slices.Contains(order, m) {
-			order = append(order, m)
+// sync writes the stale files until there are none, since one go.mod can change what another needs.
+func (r *repo) sync(chosen []*module) error {
+	for {
+		files, err := r.stale(chosen)
+		for name, text := range files {
+			err = errors.Join(err, os.WriteFile(r.abs(name), text, 0o644))
+		}
+		if err != nil || len(files) == 0 {
+			return err
 		}
 	}
-	return order
-}
-
-func (r *repo) syncModule(m *module) error {
-	text, err := r.wantGoMod(m)
-	if err != nil {
-		return err
-	}
-	if err := r.write(m.dir+"/go.mod", text); err != nil {
-		return err
-	}
-	if err := r.tidy(m); err != nil {
-		return err
-	}
-	return r.readGoMod(m)
 }
 
 // wantGoWork returns go.work with its go line, a use line per module and nothing else.
 func (r *repo) wantGoWork() ([]byte, error) {
-	text, err := r.read("go.work")
-	if err != nil {
-		return nil, err
-	}
-	old, err := modfile.ParseWork("go.work", text, nil)
-	if err != nil {
-		return nil, err
-	}
-	work := &modfile.WorkFile{Syntax: new(modfile.FileSyntax)}
-	if old.Go != nil {
-		if err := work.AddGoStmt(old.Go.Version); err != nil {
-			return nil, err
-		}
-	}
+	old, err := r.read("go.work")
+	text := fmt.Appendf(nil, "%s\n\nuse (\n", regexp.MustCompile(`(?m)^go .*`).Find(old))
 	for _, m := range r.modules {
-		work.AddNewUse("./"+m.dir, "")
+		text = fmt.Appendf(text, "\t./%s\n", m.dir)
 	}
-	return modfile.Format(work.Syntax), nil
+	return append(text, ")\n"...), err
 }

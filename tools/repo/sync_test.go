@@ -88,7 +88,7 @@ func TestOneVersionOfEachDependency(t *testing.T) {
 	files["packages/door/go.mod"] += "require example.com/lib v1.10.0\n"
 	c := newCheckout(t, files)
 	publish(c, "v1.9.0", "v1.10.0", "v1.11.0")
-	c.fails("requires example.com/lib@v1.9.0, but another module has v1.10.0", "check")
+	c.fails("packages/policy/go.mod: is out of date", "check")
 	c.passes("sync")
 	c.passes("check")
 	for _, name := range []string{"policy", "door", "sandbox"} {
@@ -97,7 +97,7 @@ func TestOneVersionOfEachDependency(t *testing.T) {
 		}
 	}
 	c.write(tree{"packages/door/go.sum": ""})
-	c.fails("packages/door/go.mod: is not tidy", "check")
+	c.fails("packages/door/go.sum: is out of date", "check")
 }
 
 func TestCatalogue(t *testing.T) {
