@@ -21,7 +21,7 @@ func (r *repo) check(chosen []*module) []string {
 	for _, m := range chosen {
 		problems = slices.Concat(problems, excuse(r.checkImports(m)), excuse(r.checkDoorNames(m)))
 		if !within(m.dir, "tools") {
-			problems = slices.Concat(problems, r.checkFiles(m), r.checkReality(m))
+			problems = slices.Concat(problems, r.checkFiles(m), r.checkReality(m), r.checkBudget(m))
 		}
 	}
 	return problems

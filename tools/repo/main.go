@@ -1,7 +1,7 @@
 // Repo writes and checks the repository's module bookkeeping.
 //
 //	go run ./tools/repo sync [FOLDER...]   write go.work, go.mod, go.sum and targets.json
-//	go run ./tools/repo check [FOLDER...]  report drift, missing files, broken links and forbidden imports
+//	go run ./tools/repo check [FOLDER...]  report drift, missing files, broken links and breaches of the architecture
 //	go run ./tools/repo list [-json]       print the folder of every module
 //	go run ./tools/repo vectors [-json]    print those whose tests run vectors
 //
