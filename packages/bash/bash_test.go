@@ -12,6 +12,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -26,7 +27,7 @@ func TestARowThatCannotBeHeldStopsTheNode(t *testing.T) {
 		{Resource: "git push", Op: bashrules.OpArgs},
 		{Resource: "git 'push'", Op: bashrules.OpArgs, Where: &policy.Where{Never: true}},
 	} {
-		if _, err := compile(door.Setup{Policy: policy.DoorPolicy{Rows: []policy.Row{row}}}); err == nil {
+		if _, err := compile(door.Setup{Policy: wire.DoorPolicy{Rows: []policy.Row{row}}}); err == nil {
 			t.Errorf("%s was taken", row)
 		}
 	}

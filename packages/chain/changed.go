@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/level/l4"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -35,7 +36,7 @@ func differences(kept, today policy.Builtins) []string {
 
 // currentBuiltins returns all that this release's compilers have built in.
 func currentBuiltins(doors policy.Vocabularies) (policy.Builtins, error) {
-	files, err := doors.Builtins()
+	files, err := l3.Builtins(doors)
 	if err == nil {
 		maps.Copy(files, l4.Builtins())
 	}

@@ -68,8 +68,19 @@ func checkNew(doors policy.Vocabularies, nouns *policy.Nouns) (warnings []string
 		return nil, nil
 	}
 	for _, v := range doors {
-		if err := nouns.CheckNew(v); err != nil {
-			warnings, first = append(warnings, v.Definition().SavedWarning), cmp.Or(first, err)
+		var c policy.Checker
+		d := v.Definition()
+		if d.CheckNew == nil {
+			continue
+		}
+		for at, f := range nouns.Parts() {
+			d.CheckNew(&c, at, f.Grants)
+			for i, layer := range f.Layers {
+				d.CheckNew(&c, policy.Index(at+"/layers", i), layer.Grants)
+			}
+		}
+		if c.Err() != nil {
+			warnings, first = append(warnings, d.SavedWarning), cmp.Or(first, c.Err())
 		}
 	}
 	return warnings, first

@@ -48,9 +48,9 @@ func (c Chain) widerSomewhere(other Chain) (wider []policy.Taken, _ error) {
 	if err := errors.Join(err, otherErr); err != nil {
 		return nil, err
 	}
-	paths := narrow.Paths(c.Doors(), narrow.Whole("", m))
+	paths := LayerPaths(c.Doors(), narrow.Whole("", m))
 	for _, l := range layers {
-		paths = append(paths, narrow.Paths(c.Doors(), l)...)
+		paths = append(paths, LayerPaths(c.Doors(), l)...)
 	}
 	slices.Sort(paths)
 	if paths = slices.Compact(paths); len(paths) > maxPlacings {

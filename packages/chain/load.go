@@ -20,7 +20,7 @@ func (o Options) Load(in policy.Input, doors policy.Vocabularies) (Chain, error)
 
 func (o Options) load(in policy.Input, doors policy.Vocabularies, earlier func() ([]release, error)) (Chain, error) {
 	path := in.Path
-	docs, saved, err := in.Chain(doors)
+	docs, saved, err := Read(in, doors)
 	if err != nil {
 		return nil, err
 	} else if !saved {
@@ -92,11 +92,11 @@ func (c Chain) matches(saved Chain) error {
 // level 3 bounds the nouns that it has. One of level 5, 4 or 2, or a saved chain,
 // bounds everything.
 func LayersOf(in policy.Input, doors policy.Vocabularies, real narrow.Real) ([]policy.Layer, error) {
-	docs, saved, err := in.Chain(doors)
+	docs, saved, err := Read(in, doors)
 	if err != nil {
 		return nil, err
 	}
-	top, name := docs[0], policy.LayerName(docs[0].ID(), in.Path)
+	top, name := docs[0], l3.LayerName(docs[0].ID(), in.Path)
 	if nouns, ok := top.Body().(*policy.Nouns); ok && !saved {
 		layers, err := l3.Layers(doors, name, nouns)
 		_, outdated := checkNew(doors, nouns)

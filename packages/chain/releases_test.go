@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/standard"
@@ -86,7 +87,7 @@ func TestTheChainsOfEveryReleaseOpen(t *testing.T) {
 			t.Errorf("release %s has no stored chain", r.name)
 		}
 		for _, file := range files {
-			saved, _, err := policy.ReadChain(file, doors...)
+			saved, _, err := ReadFile(file, doors...)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -103,7 +104,7 @@ func TestTheChainsOfEveryReleaseOpen(t *testing.T) {
 }
 
 func TestAChainOutlivesTheDataThatItWasCompiledWith(t *testing.T) {
-	targets := must[[]policy.Target](t)(doors.Targets())
+	targets := must[[]policy.Target](t)(vocabulary.Targets(doors))
 	net := targets[slices.IndexFunc(targets, func(d policy.Target) bool { return d.Name == "sharness.net.direct" })]
 	oldContract := "sha256:" + strings.Repeat("0", 64)
 	for file, change := range map[string][2]string{

@@ -19,7 +19,7 @@ import (
 const recentEntries = 256
 
 // addCommonRoutes adds what every node serves.
-func (s *server) addCommonRoutes(accepts jsontext.Value, rows policy.DoorPolicy) {
+func (s *server) addCommonRoutes(accepts jsontext.Value, rows wire.DoorPolicy) {
 	for op, handler := range map[policy.Op]Handler{
 		"hello":   func(context.Context, *Request) (Reply, error) { return JSON(http.StatusOK, s.hello) },
 		"policy":  func(context.Context, *Request) (Reply, error) { return JSON(http.StatusOK, rows) },

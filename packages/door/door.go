@@ -62,7 +62,7 @@ type Setup struct {
 	// and its next policy. A door that serves Root's files must keep callers from them.
 	Private []string
 	// Policy has only rows whose op is in the contract, or is a setting.
-	Policy policy.DoorPolicy
+	Policy wire.DoorPolicy
 	// Audit records a plain face's verdict; the kit records those of routes. If
 	// the line cannot be written the node stops.
 	Audit func(audit.Entry)

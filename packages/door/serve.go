@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sharness-ai/sharness-go/packages/door/unixsock"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -96,12 +97,12 @@ func (c command) serveAlone(ctx context.Context, f serveFlags) (err error) {
 	return s.wait()
 }
 
-func readPolicy(path string) (policy.DoorPolicy, policy.Hash, error) {
+func readPolicy(path string) (wire.DoorPolicy, policy.Hash, error) {
 	if path != "" {
-		return policy.ReadDoorPolicy(path)
+		return wire.ReadDoorPolicy(path)
 	}
 	hash, err := policy.HashJSON([]byte(`{"pbp":1,"id":"no-rows","rows":[]}`))
-	return policy.DoorPolicy{PBP: policy.Version, ID: "no-rows"}, hash, err
+	return wire.DoorPolicy{PBP: policy.Version, ID: "no-rows"}, hash, err
 }
 
 // Listen opens "HOST:PORT" on loopback, or "unix:PATH", as the serve command does.

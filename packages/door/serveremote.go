@@ -21,12 +21,12 @@ import (
 
 // remoteServer is what a node has that serves other machines.
 type remoteServer struct {
-	policy.ServerConfig
+	remote.ServerConfig
 	guard remote.Guard
 }
 
 func (d Door) readServerConfig(path string, rows []policy.Row) (*remoteServer, error) {
-	config, err := policy.ReadServerConfig(path)
+	config, err := remote.ReadServerConfig(path)
 	switch {
 	case err != nil:
 		return nil, err
@@ -44,7 +44,7 @@ func (d Door) readServerConfig(path string, rows []policy.Row) (*remoteServer, e
 		return nil, err
 	}
 	if d.Unbound {
-		if config.Manifest != policy.AnyManifest {
+		if config.Manifest != remote.AnyManifest {
 			return nil, fmt.Errorf(`%s: a compiler's manifest is "any"`, path)
 		}
 		return s, nil

@@ -27,7 +27,7 @@ type session struct {
 	approvals     *approval.Queue
 }
 
-func (d Door) openSession(f serveFlags, rows policy.DoorPolicy, hash policy.Hash, rs *remoteServer, notify func(approval.Question)) (_ *session, err error) {
+func (d Door) openSession(f serveFlags, rows wire.DoorPolicy, hash policy.Hash, rs *remoteServer, notify func(approval.Question)) (_ *session, err error) {
 	name := audit.NewSession()
 	s := &session{vocabulary: d.vocabulary(), fresh: f.session == ""}
 	state, _ := audit.StateDir() // without one, the session goes to a temporary folder

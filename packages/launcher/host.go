@@ -12,10 +12,10 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/hook"
 	"github.com/sharness-ai/sharness-go/packages/door/program"
 	"github.com/sharness-ai/sharness-go/packages/door/release"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/launcher/inputs"
 	"github.com/sharness-ai/sharness-go/packages/launcher/state"
 	"github.com/sharness-ai/sharness-go/packages/policy"
-	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
 )
@@ -77,7 +77,7 @@ func (h Host) PathsFor(c chain.Chain) hostpath.Resolver {
 	if m := chain.Body[*policy.Manifest](c); m != nil && m.App.Workspace != "" {
 		workspace, _ := paths.Resolve(m.App.Workspace) // the launch refuses a bad one
 		if dir, _ := paths.Resolve("."); dir.Real != workspace.Real {
-			paths.Workspace, paths.InWorkspace = workspace.Real, narrow.RelativeMasks(m)
+			paths.Workspace, paths.InWorkspace = workspace.Real, chain.RelativeMasks(m)
 		}
 	}
 	return paths
@@ -113,7 +113,7 @@ func (h Host) Installed(exec string) string {
 
 // InstallHint says how to get a node's program: for one of this project's, with the command.
 func InstallHint(doors policy.Vocabularies, exec string) string {
-	targets, _ := doors.Targets() // compiling reports a fault in them
+	targets, _ := vocabulary.Targets(doors) // compiling reports a fault in them
 	if slices.ContainsFunc(targets, func(t policy.Target) bool { return t.Exec == exec }) {
 		return "run " + release.InstallCommand(exec) + ", and have the program beside sharness-ai or on PATH"
 	}

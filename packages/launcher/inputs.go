@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/launcher/inputs"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -38,7 +39,7 @@ func (l Launch) checkInputs() error {
 // release's profile a saved chain has.
 func (l Launch) vouchers(in policy.Input) (hashes []policy.Hash) {
 	docs := l.Chain[:1]
-	if in.Kind == policy.InputLayer || in.Kind == policy.InputPolicy && in.IsChain() {
+	if in.Kind == policy.InputLayer || in.Kind == policy.InputPolicy && chain.IsSaved(in) {
 		docs = l.Chain[max(0, len(l.Chain)-2):]
 	}
 	for _, doc := range docs {

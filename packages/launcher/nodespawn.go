@@ -9,6 +9,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/hook"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 )
@@ -19,7 +20,7 @@ func (n *node) spawn() (err error) {
 	s, role := n.session, n.Door.Role()
 	config := startup.Config{
 		Session: s.name, Role: role, Manifest: s.mechanisms.Manifest, Identity: s.identities[role], Root: n.Door.Root,
-		Policy: policy.DoorPolicy{PBP: policy.Version, ID: s.mechanisms.ID, Rows: n.Door.Rows},
+		Policy: wire.DoorPolicy{PBP: policy.Version, ID: s.mechanisms.ID, Rows: n.Door.Rows},
 	}
 	for _, e := range s.mechanisms.Edges {
 		if e.To == role {

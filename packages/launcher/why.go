@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
 )
@@ -31,10 +32,10 @@ type sight struct {
 }
 
 // Why asks each door about something other than a path. It returns false if none knows its kind.
-func (r *Report) Why(subject string) (_ policy.Decision, _ Answer, ok bool) {
+func (r *Report) Why(subject string) (_ vocabulary.Decision, _ Answer, ok bool) {
 	rows := r.Rows()
 	for _, v := range r.chain.Doors() {
-		decider, ok := v.(policy.Decider)
+		decider, ok := v.(vocabulary.Decider)
 		if !ok {
 			continue
 		}
@@ -48,7 +49,7 @@ func (r *Report) Why(subject string) (_ policy.Decision, _ Answer, ok bool) {
 			return d, a, true
 		}
 	}
-	return policy.Decision{}, Answer{}, false
+	return vocabulary.Decision{}, Answer{}, false
 }
 
 // WhyPath answers for reading, writing and running a path of the host, reached

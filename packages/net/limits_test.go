@@ -16,6 +16,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -39,7 +40,7 @@ func newRig(t *testing.T) *rig {
 		{Resource: "tls.test:1", Op: netsite.OpTLS}, {Resource: "tcp.test:1", Op: netsite.OpTCP}, {Resource: "silent.test:1", Op: netsite.OpTCP},
 	}
 	var err error
-	if r.gate, err = newGate(door.Setup{Policy: policy.DoorPolicy{Rows: rows}, Audit: r.record}, r); err != nil {
+	if r.gate, err = newGate(door.Setup{Policy: wire.DoorPolicy{Rows: rows}, Audit: r.record}, r); err != nil {
 		t.Fatal(err)
 	}
 	return r

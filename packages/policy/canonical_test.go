@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -68,8 +69,7 @@ func readEveryWay(t *testing.T, name, text string) map[string]error {
 	path, errs := tempFile(t, name, text), map[string]error{}
 	_, errs["Parse"] = policy.Parse(name, []byte(text), doors...)
 	_, errs["ReadFile"] = policy.ReadFile(path)
-	_, _, errs["ReadChain"] = policy.ReadChain(path)
-	_, _, errs["ReadDoorPolicy"] = policy.ReadDoorPolicy(path)
+	_, _, errs["ReadDoorPolicy"] = wire.ReadDoorPolicy(path)
 	return errs
 }
 

@@ -3,6 +3,8 @@ package policy
 import (
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Target is an entry of a catalogue: a node that level 3 can name.
@@ -38,25 +40,8 @@ func (d *Manifest) CheckCatalogue(catalogue []Target) error {
 	return nil
 }
 
-type catalogueFile struct {
-	PBP     int      `json:"pbp"`
-	Targets []Target `json:"targets"`
-}
-
-// ReadCatalogue reads {"pbp":1,"targets":[...]} from a JSON or YAML file.
-func ReadCatalogue(path string, doors Vocabularies) ([]Target, error) {
-	var file catalogueFile
-	_, err := readChecked(path, &file, doors)
-	return file.Targets, err
-}
-
-func (f *catalogueFile) check(c *Checker) {
-	c.Require(f.PBP == Version, "/pbp", "must be 1")
-	c.Require(f.Targets != nil, "/targets", "is required")
-	c.catalogue("/targets", f.Targets)
-}
-
-func (c *Checker) catalogue(at string, targets []Target) {
+// Catalogue checks a list of targets.
+func (c *Checker) Catalogue(at string, targets []Target) {
 	if c.Require(len(targets) <= 256, at, "has more than 256 targets"); c.err != nil {
 		return
 	}
@@ -68,3 +53,11 @@ func (c *Checker) catalogue(at string, targets []Target) {
 		c.Require(!slices.ContainsFunc(targets[:i], func(other Target) bool { return other.Name == t.Name }), at+"/name", "is there twice")
 	}
 }
+
+// Builtins is the data that one release's compilers had built in: its profiles,
+// presets, site groups and catalogue, each by the name of its file. Nil stands
+// for this release's.
+type Builtins map[string]jsontext.Value
+
+// CatalogueFile is the entry of [Builtins] that lists every door's targets.
+const CatalogueFile = "catalogue.json"

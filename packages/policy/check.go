@@ -79,7 +79,8 @@ func (c *Checker) head(pbp, level, want int) {
 	c.Require(level == want, "/level", "must be "+strconv.Itoa(want))
 }
 
-func (c *Checker) id(id string) {
+// ID checks the key "id".
+func (c *Checker) ID(id string) {
 	n := utf8.RuneCountInString(id)
 	c.Require(n >= 1 && n <= 200, "/id", "must be 1 to 200 characters")
 	c.Require(!strings.ContainsRune(id, 0), "/id", "must not contain a NUL character")

@@ -10,9 +10,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// decode fills a struct from JSON text that has passed scan, refusing unknown
+// Decode fills a struct from JSON text that has passed scan, refusing unknown
 // keys and nulls.
-func decode[T any](text []byte, into T) error {
+func Decode[T any](text []byte, into T) error {
 	if err := refuseNulls(text); err != nil {
 		return err
 	}

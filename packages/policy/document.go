@@ -21,7 +21,7 @@ type Body interface {
 type Document struct {
 	body      Body
 	canonical []byte
-	source    source
+	source    Text
 	doors     Vocabularies
 }
 
@@ -39,19 +39,16 @@ func ReadFile(path string, doors ...Vocabulary) (*Document, error) {
 // Parse reads a JSON or YAML document. The name appears in errors, which are of
 // type [*Error], and its extension chooses the syntax.
 func Parse(name string, data []byte, doors ...Vocabulary) (*Document, error) {
-	if len(data) > MaxBytes {
-		return nil, source{file: name}.locate(errTooLarge())
-	}
-	s, err := newSource(name, data)
+	s, err := Input{Path: name, Data: data}.Text(MaxBytes)
 	if err != nil {
 		return nil, err
 	}
 	doc, err := s.document(doors)
-	return doc, s.locate(err)
+	return doc, s.Locate(err)
 }
 
-func (s source) document(doors Vocabularies) (*Document, error) {
-	canonical, err := Canonical(s.text)
+func (s Text) document(doors Vocabularies) (*Document, error) {
+	canonical, err := Canonical(s.JSON)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +56,7 @@ func (s source) document(doors Vocabularies) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := decode(canonical, body); err != nil {
+	if err := Decode(canonical, body); err != nil {
 		return nil, err
 	}
 	if err := validate(body, doors); err != nil {
@@ -149,4 +146,16 @@ func (d *Document) Canonical() []byte { return bytes.Clone(d.canonical) }
 func (d *Document) Hash() Hash { return sum(d.canonical) }
 
 // Locate adds the document's file and line to an error made by [Errorf].
-func (d *Document) Locate(err error) error { return d.source.locate(err) }
+func (d *Document) Locate(err error) error { return d.source.Locate(err) }
+
+// Link is one level of a saved chain.
+type Link struct {
+	Level    int            `json:"level"`
+	Hash     Hash           `json:"hash"`
+	Document jsontext.Value `json:"document"`
+}
+
+// Link returns the document as a saved chain holds it.
+func (d *Document) Link() Link {
+	return Link{Level: d.Level(), Hash: d.Hash(), Document: d.Canonical()}
+}

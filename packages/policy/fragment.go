@@ -75,9 +75,9 @@ func (f *Fragment) checkKeys(c *Checker, at string) {
 		c.ceilings(at+"/layers", f.Layers)
 	case 2:
 		c.appRows(at+"/rows", f.Rows)
-		c.doorList(at+"/doors", f.Doors)
+		c.Doors(at+"/doors", f.Doors)
 	case 1:
-		c.Require(f.Role == "" || isRole(f.Role), at+"/role", `must be a role such as "app" or "fs/disk"`)
+		c.Require(f.Role == "" || IsRole(f.Role), at+"/role", `must be a role such as "app" or "fs/disk"`)
 		for i, m := range f.Mounts {
 			OneOf(c, Index(at+"/mounts", i)+"/kind", m.Kind, MountBind, MountScratch, MountText, MountHide, MountReadOnly, MountShield)
 		}

@@ -32,9 +32,10 @@ func ReadInput(kind InputKind, path string) (Input, error) {
 // Digest is the hash of the bytes as they are, unlike a document's own hash.
 func (in Input) Digest() Hash { return sum(in.Data) }
 
-func (in Input) source() (source, error) {
-	if len(in.Data) > MaxBytes {
-		return source{}, source{file: in.Path}.locate(errTooLarge())
+// Text takes the bytes as JSON or YAML, unless there are more than limit.
+func (in Input) Text(limit int) (Text, error) {
+	if len(in.Data) > limit {
+		return Text{}, Text{file: in.Path}.Locate(errTooLarge())
 	}
-	return newSource(in.Path, in.Data)
+	return newText(in.Path, in.Data)
 }

@@ -2,10 +2,8 @@ package policy
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // Ceiling is a layer in the words of level 3. It grants nothing: each key that
@@ -59,17 +57,6 @@ type Layer struct {
 	With []Fragment `json:"with,omitzero"`
 	// Took is what the layer did to the manifest that records it.
 	Took []Taken `json:"took,omitzero"`
-}
-
-// LayerName is what messages call the layer in a file. It has no folder, so that
-// where the file is kept changes no hash.
-func LayerName(id, path string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, id+" ("+filepath.Base(path)+")")
 }
 
 // Bound reports whether the layer bounds a noun.
@@ -156,7 +143,7 @@ func (c *Checker) layerName(at, name string) {
 func (c *Checker) rowsByDoor(at string, rows map[string][]Row) {
 	for _, vocabulary := range slices.Sorted(maps.Keys(rows)) {
 		c.Name(at, vocabulary)
-		c.rows(at+"/"+vocabulary, rows[vocabulary])
+		c.Rows(at+"/"+vocabulary, rows[vocabulary])
 	}
 }
 
@@ -171,7 +158,7 @@ func (d *Manifest) checkLayers(c *Checker) {
 		l.App.Limits.check(c, at+"/app/limits")
 		c.Limit(at+"/command_seconds", &l.CommandSeconds)
 		c.rowsByDoor(at+"/rows", l.Rows)
-		c.doorList(at+"/doors", l.Doors)
+		c.Doors(at+"/doors", l.Doors)
 	}
 	for _, written := range slices.Sorted(maps.Keys(d.Places)) {
 		c.Add("/places", CheckPath(written))
@@ -183,5 +170,5 @@ func (d *Manifest) checkLayers(c *Checker) {
 		c.Require(pin.URL != "" && !HasControl(pin.URL), at+"/url", "is required, without control characters")
 		c.hash(at+"/authority", pin.Authority)
 	}
-	c.catalogue("/catalogue", d.Catalogue)
+	c.Catalogue("/catalogue", d.Catalogue)
 }

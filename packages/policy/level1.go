@@ -156,7 +156,7 @@ func (d *Mechanisms) identify() (int, string) { return 1, d.ID }
 
 func (d *Mechanisms) check(c *Checker) {
 	c.head(d.PBP, d.Level, 1)
-	c.id(d.ID)
+	c.ID(d.ID)
 	c.hash("/manifest", d.Manifest)
 	c.Require(len(d.Processes) > 0, "/processes", "must start with the app")
 	var doors []Door
@@ -177,7 +177,7 @@ func (d *Mechanisms) check(c *Checker) {
 			c.Require(edge, Index(at+"/network/listeners", j), "has no edge to its door")
 		}
 	}
-	c.doorList("/processes", doors)
+	c.Doors("/processes", doors)
 	c.edges(d.Edges, doors)
 	if len(c.doors) > 0 {
 		d.checkCommands(c)

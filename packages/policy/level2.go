@@ -115,7 +115,7 @@ func (d *Manifest) identify() (int, string) { return 2, d.ID }
 
 func (d *Manifest) check(c *Checker) {
 	c.head(d.PBP, d.Level, 2)
-	c.id(d.ID)
+	c.ID(d.ID)
 	if d.App.Workspace != "" {
 		c.Add("/app/workspace", CheckPath(d.App.Workspace))
 	}
@@ -123,10 +123,10 @@ func (d *Manifest) check(c *Checker) {
 	Each(c, "/app/env", d.App.Env, CheckEnv)
 	d.App.Home.check(c, "/app/home")
 	d.App.Limits.check(c, "/app/limits")
-	c.doorList("/doors", d.Doors)
+	c.Doors("/doors", d.Doors)
 	c.fragments(d.With, 2)
 	merged := d.Merged()
-	c.doorList("/with", merged.Doors)
+	c.Doors("/with", merged.Doors)
 	c.edges(merged.Edges, merged.Doors)
 	if len(c.doors) > 0 {
 		merged.checkCommands(c)
@@ -158,7 +158,8 @@ func (c *Checker) appRows(at string, rows []Row) {
 // maxDoors bounds the processes and certificates of one session.
 const maxDoors = 32
 
-func (c *Checker) doorList(at string, doors []Door) {
+// Doors checks the doors of one session.
+func (c *Checker) Doors(at string, doors []Door) {
 	c.Require(len(doors) <= maxDoors, at, "has more than 32 doors")
 	seen := map[string]bool{RoleApp: true, RoleLauncher: true}
 	for i, d := range doors {
@@ -176,7 +177,7 @@ func (d *Door) check(c *Checker, at string) {
 	c.hash(at+"/accepts", d.Accepts)
 	c.hash(at+"/emits", d.Emits)
 	OneOf(c, at+"/mode", d.Mode, Live, Twin)
-	c.rows(at+"/rows", d.Rows)
+	c.Rows(at+"/rows", d.Rows)
 	if d.Root != "" {
 		c.Add(at+"/root", CheckPath(d.Root))
 	}

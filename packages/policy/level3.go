@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -76,22 +75,13 @@ func (d *Nouns) check(c *Checker) {
 	} else {
 		c.head(d.PBP, d.Level, 3)
 	}
-	c.id(d.ID)
+	c.ID(d.ID)
 	if d.Workspace != "" {
 		c.Add("/workspace", CheckPath(d.Workspace))
 	}
 	d.Grants.check(c, "")
 	c.fragments(d.With, 3)
 	c.ceilings("/layers", d.Layers)
-}
-
-// CheckLabel refuses a "layer" that names a file: the key is a label, and applies nothing. It is
-// no part of the document's own check, since a saved chain keeps the rows that it has.
-func (d *Nouns) CheckLabel() error {
-	if ext := strings.ToLower(path.Ext(d.Layer)); ext == ".yaml" || ext == ".yml" || ext == ".json" || strings.IndexAny(d.Layer, "/.~") == 0 {
-		return Errorf("/layer", `is only a label, and would not apply %q; give that file to --layer, or put its keys under "layers"`, Clip(d.Layer))
-	}
-	return nil
 }
 
 // Parts yields the document's own grants and layers, and then each fragment, with its pointer.
@@ -102,22 +92,6 @@ func (d *Nouns) Parts() iter.Seq2[string, Fragment] {
 			more = yield(Index("/with", i), d.With[i])
 		}
 	}
-}
-
-// CheckNew applies a vocabulary's check of that name, if it has one, to all of the document's grants.
-func (d *Nouns) CheckNew(v Vocabulary) error {
-	var c Checker
-	check := v.Definition().CheckNew
-	if check == nil {
-		return nil
-	}
-	for at, f := range d.Parts() {
-		check(&c, at, f.Grants)
-		for j, layer := range f.Layers {
-			check(&c, Index(at+"/layers", j), layer.Grants)
-		}
-	}
-	return c.err
 }
 
 const notV0 = `is not a key of v0; add "level": 3`

@@ -49,7 +49,7 @@ func (d *Role) identify() (int, string) { return 4, d.ID }
 func (d *Role) check(c *Checker) {
 	c.head(d.PBP, d.Level, 4)
 	c.profileName("/profile", d.Profile)
-	c.id(d.ID)
+	c.ID(d.ID)
 	d.Blanks.check(c, "/blanks")
 	c.fragments(d.With, 4)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -32,7 +33,7 @@ func TestACatalogueHasUpTo256Targets(t *testing.T) {
 		if err := os.WriteFile(path, []byte(`{"pbp":1,"targets":[`+strings.Join(targets, ",")+`]}`), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		return policy.ReadCatalogue(path, doors)
+		return vocabulary.ReadCatalogue(path, doors)
 	}
 	if targets, err := read(256); err != nil || len(targets) != 256 {
 		t.Errorf("at the limit: %d targets, %v", len(targets), err)

@@ -55,6 +55,9 @@ func (p *Profile) Takes(blank string) bool {
 	return slices.Contains(p.Required, blank) || slices.Contains(p.Optional, blank)
 }
 
+// Check implements [Checked].
+func (p *Profile) Check(c *Checker) { p.checkAt(c, "") }
+
 func (p *Profile) checkAt(c *Checker, at string) {
 	if p == nil {
 		return

@@ -86,14 +86,16 @@ func WithOp(rows []Row, ops ...Op) []Row {
 	return slices.DeleteFunc(slices.Clone(rows), func(r Row) bool { return !slices.Contains(ops, r.Op) })
 }
 
-func (c *Checker) rows(at string, rows []Row) {
+// Rows checks the form of a door's rows.
+func (c *Checker) Rows(at string, rows []Row) {
 	for i, r := range rows {
 		at := Index(at, i)
-		c.Require(r.Subject == "" || isRole(r.Subject), at+"/subject", `must be a role such as "app" or "fs/disk"`)
+		c.Require(r.Subject == "" || IsRole(r.Subject), at+"/subject", `must be a role such as "app" or "fs/disk"`)
 		c.Require(r.Resource != "" && !HasControl(r.Resource), at+"/resource", "is required, without control characters")
 		c.Require(r.Op == OpAny || IsName(string(r.Op)), at+"/op", `must be "*" or the name of an operation`)
 		c.Where(at+"/where", r.Where)
 	}
 }
 
-func isRole(s string) bool { return len(s) <= 128 && ConsistsOf(s, "/_-") }
+// IsRole reports whether s has the form of a role.
+func IsRole(s string) bool { return len(s) <= 128 && ConsistsOf(s, "/_-") }

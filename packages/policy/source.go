@@ -12,10 +12,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-// source is JSON text whose lines are those of the file it came from.
-type source struct {
+// Text is JSON whose lines are those of the file it came from.
+type Text struct {
+	JSON []byte
 	file string
-	text []byte
 	// hint is added to every error: the file has something that is hard to see.
 	hint string
 }
@@ -37,20 +37,20 @@ func readLimited(path string, limit int64) ([]byte, error) {
 	return nil, &Error{File: path, Reason: err.Error()}
 }
 
-// newSource takes a file's bytes as people save them: JSON or YAML, with or
+// newText takes a file's bytes as people save them: JSON or YAML, with or
 // without a byte-order mark.
-func newSource(file string, data []byte) (source, error) {
-	s := source{file: file}
+func newText(file string, data []byte) (Text, error) {
+	s := Text{file: file}
 	text, err := toUTF8(data)
 	if err == nil && isYAML(file, text) {
 		if len(data) > MaxBytes {
-			return s, s.locate(errTooLarge())
+			return s, s.Locate(errTooLarge())
 		}
 		s.hint = noBreakHint(text)
 		text, err = yamlToJSON(text)
 	}
-	s.text = text
-	return s, s.locate(err)
+	s.JSON = text
+	return s, s.Locate(err)
 }
 
 // toUTF8 refuses broken UTF-16, which the decoder would mend with U+FFFD.
@@ -79,8 +79,8 @@ func isYAML(file string, text []byte) bool {
 	return !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))
 }
 
-// locate completes an [*Error] with the file and line. Other errors pass through.
-func (s source) locate(err error) error {
+// Locate completes an [*Error] with the file and line. Other errors pass through.
+func (s Text) Locate(err error) error {
 	e, ok := errors.AsType[*Error](err)
 	if !ok || e.File != "" || s.file == "" {
 		return err
@@ -88,27 +88,37 @@ func (s source) locate(err error) error {
 	located := *e
 	located.File, located.Reason = s.file, e.Reason+slipHint(e.Reason)+s.hint
 	if e.Line == 0 && e.Pointer != "" {
-		located.Line = lineOf(s.text, e.Pointer)
+		located.Line = lineOf(s.JSON, e.Pointer)
 	}
 	return &located
 }
 
-// readChecked fills into from a JSON or YAML file, and returns the hash of the file as written.
-func readChecked(path string, into interface{ check(c *Checker) }, doors Vocabularies) (Hash, error) {
+// Checked is the content of a file that is no document.
+type Checked interface{ Check(*Checker) }
+
+// ReadChecked is [Text.Check] for the file at path.
+func ReadChecked(path string, into Checked, doors Vocabularies) (Hash, error) {
 	in, err := ReadInput("", path)
 	if err != nil {
 		return "", err
 	}
-	s, err := in.source()
+	s, err := in.Text(MaxBytes)
 	if err != nil {
 		return "", err
 	}
-	hash, err := HashJSON(s.text)
+	return s.Check(into, doors)
+}
+
+// Check fills into as strictly as a document is read, and returns the hash of the text.
+func (s Text) Check(into Checked, doors Vocabularies) (Hash, error) {
+	canonical, err := Canonical(s.JSON)
 	if err == nil {
-		err = decode(s.text, into)
+		err = Decode(canonical, into)
 	}
 	if err == nil {
-		err = validate(into, doors)
+		c := Checker{doors: doors}
+		into.Check(&c)
+		err = c.Err()
 	}
-	return hash, s.locate(err)
+	return sum(canonical), s.Locate(err)
 }

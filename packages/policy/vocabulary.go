@@ -5,19 +5,13 @@ import (
 	"slices"
 )
 
-// Vocabulary is one door's part of the policy language: its keys, and the rows
-// that they become. It is pure. Shared code knows a door by this alone.
-//
-// A vocabulary may also be a [Filler], [Confiner], [Connector], [Describer],
-// [Decider] or [Completer], and a Narrower of the package narrow.
+// Vocabulary is one door's part of the policy language, as far as reading a document goes.
+// It is pure, and shared code knows a door by it alone. The kit's package vocabulary adds
+// how a door's keys are compiled, and the package narrow how a layer narrows its rows.
 type Vocabulary interface {
 	Definition() *Definition
 	// Conditions lists those that a row with this op may have. Any other is refused.
 	Conditions(Op) []string
-	// Compile adds what the door's keys grant to a manifest.
-	Compile(*Builder) error
-	// Bound adds what the door's keys allow to a layer.
-	Bound(*Builder) error
 }
 
 // Definition is what a vocabulary says of itself. Only Name and Data are required.
@@ -124,11 +118,9 @@ func Having[T any](all Vocabularies) (some []T) {
 	return some
 }
 
-// Confiner gives a door's own process the mounts that its needs do not say.
-type Confiner interface{ Confine(Door) []Mount }
-
-// Connector gives a sandbox that has an edge to a door that door's plain faces.
-// Errors are located at the pointer at.
-type Connector interface {
-	Connect(sandbox *Confinement, d Door, all Vocabularies, at string) error
+// Completer is a vocabulary whose keys do not compile in pieces. Reports compile
+// each piece alone, to find the rows that it causes.
+type Completer interface {
+	// Complete adds what a piece lacks. The rows of the op lent are then not the piece's own.
+	Complete(*Grants) (lent Op)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -17,7 +18,7 @@ func TestEachDoorIsListedOnce(t *testing.T) {
 			t.Errorf("two keys in the place %v have one name", places)
 		}
 	}
-	if _, err := all.Builtins(); err != nil {
+	if _, err := vocabulary.Data(all); err != nil {
 		t.Error(err)
 	}
 }

@@ -19,6 +19,7 @@ require (
 )
 
 replace (
+	github.com/sharness-ai/sharness-go/packages/door => ../door
 	github.com/sharness-ai/sharness-go/packages/policy => ../policy
 	github.com/sharness-ai/sharness-go/packages/sandbox => ../sandbox
 )

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/standard"
 )
@@ -39,7 +40,7 @@ func editorSchema() ([]byte, error) {
 	has := func(key string) *jsonschema.Schema { return &jsonschema.Schema{Required: []string{key}} }
 	// Without a level, a file is a door's rows, a profile, or v0.
 	kind := &jsonschema.Schema{If: has("name"), Then: e.of(reflect.TypeFor[policy.Profile]()), Else: e.of(documents[3])}
-	kind = &jsonschema.Schema{If: has("rows"), Then: e.of(reflect.TypeFor[policy.DoorPolicy]()), Else: kind}
+	kind = &jsonschema.Schema{If: has("rows"), Then: e.of(reflect.TypeFor[wire.DoorPolicy]()), Else: kind}
 	for level := 1; level <= 5; level++ {
 		is := has("level")
 		is.Properties = map[string]*jsonschema.Schema{"level": between(level, level)}

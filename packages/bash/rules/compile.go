@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -17,7 +18,7 @@ type commands struct {
 	env []string
 }
 
-func gather(b *policy.Builder) *commands {
+func gather(b *vocabulary.Builder) *commands {
 	w := new(commands)
 	for _, source := range b.Sources {
 		w.add(source.At+"/commands", CommandsKey.Get(source.Keys))
@@ -27,19 +28,19 @@ func gather(b *policy.Builder) *commands {
 
 // Compile adds the app's own variables at once, before another door takes any
 // away, and the commands last, since they get what all the doors have left.
-func (Vocabulary) Compile(b *policy.Builder) error {
+func (Vocabulary) Compile(b *vocabulary.Builder) error {
 	w, app := gather(b), &b.Manifest.App
 	if w.at == "" {
 		return nil
 	}
 	w.env, app.Env = slices.Clone(app.Env), append(app.Env, w.App.Env...)
-	b.AppSites = policy.AppSites{At: w.at + "/app/sites", Written: w.App.Sites}
+	b.AppSites = vocabulary.AppSites{At: w.at + "/app/sites", Written: w.App.Sites}
 	b.Last(func() error { return w.addTo(b) })
 	return nil
 }
 
-// Bound implements [policy.Vocabulary].
-func (Vocabulary) Bound(b *policy.Builder) error {
+// Bound implements [vocabulary.Vocabulary].
+func (Vocabulary) Bound(b *vocabulary.Builder) error {
 	for _, source := range b.Sources {
 		switch w := cmp.Or(CommandsKey.Get(source.Keys), new(Commands)); {
 		case w.Exclusive || w.App.Exec != nil || w.App.Sites != nil || w.App.Env != nil:
@@ -68,12 +69,12 @@ func (w *commands) add(at string, keys *Commands) {
 	} {
 		*to = policy.Distinct(append(*to, more...))
 	}
-	policy.Lower(&w.seconds, keys.MaxSeconds)
-	policy.Lower(&w.output, keys.MaxOutputBytes)
+	vocabulary.Lower(&w.seconds, keys.MaxSeconds)
+	vocabulary.Lower(&w.output, keys.MaxOutputBytes)
 }
 
 // addTo adds the door, and a sandbox for each of its profiles.
-func (w *commands) addTo(b *policy.Builder) error {
+func (w *commands) addTo(b *vocabulary.Builder) error {
 	m := b.Manifest
 	switch {
 	case len(w.Profiles) == 0:

@@ -3,6 +3,7 @@ package bashrules
 import (
 	"slices"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -13,7 +14,7 @@ func (Vocabulary) Narrow(n *narrow.Narrowing, d *policy.Door, limit []policy.Row
 	isRun := func(r policy.Row) bool { return r.Op == OpRun }
 	offered := slices.ContainsFunc(d.Rows, isRun)
 	if n.Layer.Bound(Name) {
-		n.Grants(d, policy.WithOp(limit, OpRun), isRun, func(have, _ policy.Op) policy.Op { return have })
+		vocabulary.KeepGrants(n, d, policy.WithOp(limit, OpRun), isRun, func(have, _ policy.Op) policy.Op { return have })
 	}
 	runs := policy.WithOp(d.Rows, OpRun)
 	if offered && len(runs) == 0 {
@@ -25,7 +26,7 @@ func (Vocabulary) Narrow(n *narrow.Narrowing, d *policy.Door, limit []policy.Row
 			more = append(more, policy.Row{Subject: runs[i].Subject, Resource: runs[i].Resource, Op: OpRun, Where: row.Where})
 		}
 	}
-	n.Restrict(d, more, narrow.Implies)
+	vocabulary.Restrict(n, d, more, vocabulary.Implies)
 	return programs(n, d, policy.WithOp(limit, policy.OpExec))
 }
 

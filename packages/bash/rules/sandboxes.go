@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // shareSites returns the subject whose rows in the net door the commands use. If
 // the grants are theirs alone, so are the rows.
-func (w *commands) shareSites(b *policy.Builder) string {
+func (w *commands) shareSites(b *vocabulary.Builder) string {
 	m, rows := b.Manifest, []policy.Row{}
 	net := policy.DoorIn(m.Doors, b.Doors.SitesDoor())
 	if net == nil {

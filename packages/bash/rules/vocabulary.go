@@ -5,6 +5,7 @@ package bashrules
 import (
 	"embed"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -15,16 +16,16 @@ var data embed.FS
 // Name is the vocabulary's.
 const Name = "bash"
 
-// Vocabulary is the door's [policy.Vocabulary].
+// Vocabulary is the door's [vocabulary.Vocabulary].
 type Vocabulary struct{}
 
-// Definition implements [policy.Vocabulary].
+// Definition implements [vocabulary.Vocabulary].
 func (Vocabulary) Definition() *policy.Definition { return &definition }
 
 var _ interface {
 	narrow.Narrower
 	narrow.Finisher
-	policy.Filler
+	vocabulary.Filler
 	policy.Completer
 } = Vocabulary{}
 
@@ -33,7 +34,7 @@ var CommandsKey = policy.Field[*Commands]{Place: policy.InGrants, Name: "command
 
 var definition = policy.Definition{Name: Name, Data: data, RunsCommands: true, Keys: []policy.Key{CommandsKey.Key()}}
 
-// Conditions implements [policy.Vocabulary].
+// Conditions implements [vocabulary.Vocabulary].
 func (Vocabulary) Conditions(op policy.Op) []string {
 	verdicts := []string{"never", "approval", "approval_seconds"}
 	return map[policy.Op][]string{OpRun: append(verdicts, "count", "max_bytes"), OpArgs: verdicts}[op]
@@ -46,7 +47,7 @@ func Exclusive(g policy.Grants) bool {
 }
 
 // Fill keeps a preset's hosts and variables the app's, where the grants are the commands'.
-func (Vocabulary) Fill(f *policy.Filling) error {
+func (Vocabulary) Fill(f *vocabulary.Filling) error {
 	if Exclusive(*f.Grants) {
 		f.GiveApp = func(env, sites []string) {
 			w := CommandsKey.Get(f.Grants.Keys)
@@ -57,7 +58,7 @@ func (Vocabulary) Fill(f *policy.Filling) error {
 	return nil
 }
 
-// Meaning implements [policy.Filler].
+// Meaning implements [vocabulary.Filler].
 func (Vocabulary) Meaning(p *policy.Profile, blank string) string {
 	if blank == "workspace" && p.Workspace.Write && Exclusive(p.Grants) {
 		return "read, and written only by commands"

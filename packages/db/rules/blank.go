@@ -3,6 +3,7 @@ package dbrules
 import (
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -12,15 +13,15 @@ func checkProfile(c *policy.Checker, at string, p *policy.Profile) {
 	c.Require(DatabaseKey.Get(p.Grants.Keys) == nil || !p.Takes(DatabaseBlank.Name), at+"/grants/database", "would be replaced by the blank database; keep one of the two")
 }
 
-// Fill implements [policy.Filler].
-func (Vocabulary) Fill(f *policy.Filling) error {
+// Fill implements [vocabulary.Filler].
+func (Vocabulary) Fill(f *vocabulary.Filling) error {
 	if word := DatabaseBlank.Get(f.Role.Blanks.Keys); word != "" {
 		DatabaseKey.Set(&f.Grants.Keys, DatabaseOf(word))
 	}
 	return nil
 }
 
-// Meaning implements [policy.Filler].
+// Meaning implements [vocabulary.Filler].
 func (Vocabulary) Meaning(_ *policy.Profile, blank string) string {
 	if blank == DatabaseBlank.Name {
 		return "read through the db door, and in no other way"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -16,7 +17,7 @@ type database struct {
 	listed bool
 }
 
-func gather(b *policy.Builder) (*database, error) {
+func gather(b *vocabulary.Builder) (*database, error) {
 	d := new(database)
 	for _, source := range b.Sources {
 		if err := d.add(source.At+"/database", DatabaseKey.Get(source.Keys)); err != nil {
@@ -49,7 +50,7 @@ func (d *database) rows() (rows []policy.Row) {
 }
 
 // door returns the db door. It hides an SQLite file from the app, and gives a server's site to the door alone.
-func (d *database) door(b *policy.Builder) (policy.Door, error) {
+func (d *database) door(b *vocabulary.Builder) (policy.Door, error) {
 	name := "sharness.db.sqlite"
 	if d.Twin {
 		name += ".twin"
@@ -79,7 +80,7 @@ func (d *database) door(b *policy.Builder) (policy.Door, error) {
 		if p.Roots != "" {
 			door.Needs = []policy.Row{{Resource: p.Roots, Op: policy.OpRead}}
 		}
-		return door, b.Route(policy.Route{Role: door.Role(), Site: p.Site.Row()})
+		return door, b.Route(vocabulary.Route{Role: door.Role(), Site: p.Site.Row()})
 	}
 	return door, nil
 }
@@ -95,8 +96,8 @@ func masks(file string) (rows []policy.Row) {
 	return rows
 }
 
-// Compile implements [policy.Vocabulary].
-func (Vocabulary) Compile(b *policy.Builder) error {
+// Compile implements [vocabulary.Vocabulary].
+func (Vocabulary) Compile(b *vocabulary.Builder) error {
 	d, err := gather(b)
 	switch {
 	case err != nil, d.at == "":
@@ -115,7 +116,7 @@ func (Vocabulary) Compile(b *policy.Builder) error {
 }
 
 // Bound bounds the tables and, if the layer names a database, allows just that one.
-func (Vocabulary) Bound(b *policy.Builder) error {
+func (Vocabulary) Bound(b *vocabulary.Builder) error {
 	d, err := gather(b)
 	if err != nil {
 		return err

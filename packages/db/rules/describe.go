@@ -3,11 +3,12 @@ package dbrules
 import (
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Describe says what is behind the door, and what the app may do with it.
-func (Vocabulary) Describe(d policy.Door, s *policy.Summary) {
+func (Vocabulary) Describe(d policy.Door, s *vocabulary.Summary) {
 	source, acts := d.Root, []string{}
 	for _, row := range d.Rows {
 		switch {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -150,7 +151,7 @@ func tables(n *narrow.Narrowing, door string, own, limit []policy.Row) (_ []poli
 			more = append(more, row.With(w))
 		}
 	}
-	n.Restrict(d, more, func(w, other policy.Where) bool { return narrow.Implies(w, beyondTables(w, other)) })
+	vocabulary.Restrict(n, d, more, func(w, other policy.Where) bool { return vocabulary.Implies(w, beyondTables(w, other)) })
 	d.Rows = append(d.Rows, closing...)
 	closeOff := func(resource string, op policy.Op, w policy.Where) {
 		row := policy.Row{Subject: subject, Resource: resource, Op: op, Where: &w}

@@ -5,6 +5,7 @@ package dbrules
 import (
 	"embed"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -15,17 +16,17 @@ var data embed.FS
 // Name is the vocabulary's.
 const Name = "db"
 
-// Vocabulary is the door's [policy.Vocabulary].
+// Vocabulary is the door's [vocabulary.Vocabulary].
 type Vocabulary struct{}
 
-// Definition implements [policy.Vocabulary].
+// Definition implements [vocabulary.Vocabulary].
 func (Vocabulary) Definition() *policy.Definition { return &definition }
 
 var _ interface {
 	narrow.Narrower
-	policy.Filler
-	policy.Confiner
-	policy.Describer
+	vocabulary.Filler
+	vocabulary.Confiner
+	vocabulary.Describer
 } = Vocabulary{}
 
 // The door's keys.
@@ -44,7 +45,7 @@ var definition = policy.Definition{
 	SavedWarning: "has a table whose approval does not cover select; to be asked about reading, list the table again for select alone, and save the chain again",
 }
 
-// Conditions implements [policy.Vocabulary]. [CheckTableRow] says which go with each op.
+// Conditions implements [vocabulary.Vocabulary]. [CheckTableRow] says which go with each op.
 func (Vocabulary) Conditions(op policy.Op) []string {
 	if op == OpPostgres {
 		return []string{"secret"}
@@ -63,7 +64,7 @@ func checkDoor(c *policy.Checker, at string, d *policy.Door) {
 	}
 }
 
-// Confine implements [policy.Confiner].
+// Confine implements [vocabulary.Confiner].
 func (Vocabulary) Confine(d policy.Door) (mounts []policy.Mount) {
 	var readable []string
 	switch {

@@ -42,10 +42,10 @@ type process struct {
 
 // Hello starts the program just to ask what it is.
 func (p Program) Hello(ctx context.Context) (wire.Hello, error) {
-	return p.greet(ctx, policy.DoorPolicy{PBP: policy.Version, ID: "conformance"})
+	return p.greet(ctx, wire.DoorPolicy{PBP: policy.Version, ID: "conformance"})
 }
 
-func (p Program) greet(ctx context.Context, rows policy.DoorPolicy) (hello wire.Hello, err error) {
+func (p Program) greet(ctx context.Context, rows wire.DoorPolicy) (hello wire.Hello, err error) {
 	node, err := p.start("node", rows)
 	if err != nil {
 		return hello, err
@@ -57,7 +57,7 @@ func (p Program) greet(ctx context.Context, rows policy.DoorPolicy) (hello wire.
 	return hello, nil
 }
 
-func (p Program) start(role string, rows policy.DoorPolicy) (_ *process, err error) {
+func (p Program) start(role string, rows wire.DoorPolicy) (_ *process, err error) {
 	n := &process{config: startup.Config{Session: audit.NewSession(), Role: role, Peers: []string{policy.RoleApp}, Policy: rows}}
 	if n.config.Manifest, err = policy.HashJSON([]byte(`{"id":"conformance"}`)); err != nil {
 		return nil, err

@@ -84,7 +84,7 @@ func (n *process) showsLog(ctx context.Context) error {
 
 func (p Program) refusesRow(ctx context.Context) error {
 	p.Stderr = nil // the node is expected to complain
-	rows := policy.DoorPolicy{PBP: policy.Version, ID: "conformance", Rows: []policy.Row{{Resource: "/", Op: "no-such-op"}}}
+	rows := wire.DoorPolicy{PBP: policy.Version, ID: "conformance", Rows: []policy.Row{{Resource: "/", Op: "no-such-op"}}}
 	if _, err := p.greet(ctx, rows); err == nil {
 		return errors.New(`it started with a row whose op is "no-such-op"`)
 	}

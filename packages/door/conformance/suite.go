@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -64,8 +65,8 @@ func Parse(text []byte) (Suite, error) {
 }
 
 // Policy returns the rows that a node needs for every vector to be conclusive.
-func (s Suite) Policy() policy.DoorPolicy {
-	p := policy.DoorPolicy{PBP: policy.Version, ID: "conformance"}
+func (s Suite) Policy() wire.DoorPolicy {
+	p := wire.DoorPolicy{PBP: policy.Version, ID: "conformance"}
 	for _, v := range s.Vectors {
 		p.Rows = append(p.Rows, v.Rows...)
 	}

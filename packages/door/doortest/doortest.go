@@ -70,7 +70,7 @@ func Try(t testing.TB, d door.Door, o Options) (*Node, error) {
 	cfg := startup.Config{
 		Session: "test", Role: n.role, Manifest: hello.Accepts, Root: o.Root, Extra: o.Extra,
 		Peers:  append([]string{policy.RoleApp, policy.RoleLauncher}, o.Peers...),
-		Policy: policy.DoorPolicy{PBP: policy.Version, ID: "test", Rows: o.Rows},
+		Policy: wire.DoorPolicy{PBP: policy.Version, ID: "test", Rows: o.Rows},
 	}
 	n.Identities, err = identity.Mint(cfg.Session, cfg.Manifest, append([]string{n.role}, cfg.Peers...)...)
 	must(t, err)

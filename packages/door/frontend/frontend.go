@@ -7,12 +7,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sharness-ai/sharness-go/packages/door/hook"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Door is one entry of the list of doors.
 type Door struct {
-	Vocabulary policy.Vocabulary
+	Vocabulary vocabulary.Vocabulary
 	// Hook is nil for a door that needs nothing of the launcher but to be started.
 	Hook hook.Hook
 	// Summary is the help's line for the door's verb, which has the vocabulary's name.

@@ -15,14 +15,14 @@ import (
 // Guard admits the calls of other machines to one node.
 type Guard struct {
 	Self    *identity.Issued
-	Callers []policy.Caller
+	Callers []Caller
 	Binding Binding
 }
 
 // TLS returns the node's settings. An identity that is no caller fails its handshake.
 func (g *Guard) TLS() *tls.Config {
 	return g.Self.Server(func(id string) error {
-		if !slices.ContainsFunc(g.Callers, func(c policy.Caller) bool { return c.Is(id) }) {
+		if !slices.ContainsFunc(g.Callers, func(c Caller) bool { return c.Is(id) }) {
 			return fmt.Errorf("%s is not among the callers", id)
 		}
 		return nil
@@ -44,7 +44,7 @@ func (g *Guard) Admit(w http.ResponseWriter, r *http.Request) (role string, _ er
 		return "", wire.Deny(rowIdentity, "%v", err)
 	}
 	role = r.Header.Get(headerRole)
-	if !slices.ContainsFunc(g.Callers, func(c policy.Caller) bool { return c.Is(peer) && slices.Contains(c.Roles, role) }) {
+	if !slices.ContainsFunc(g.Callers, func(c Caller) bool { return c.Is(peer) && slices.Contains(c.Roles, role) }) {
 		return "", wire.Deny(rowEdge, "%s has no edge here as the role %.100q", peer, role).WithHint("add the role to that caller in the node's --config")
 	}
 	return role, g.Binding.check(r.Header)
@@ -57,7 +57,7 @@ func (b Binding) check(h http.Header) error {
 				WithHint("`sharness-ai manifest show` prints what the node must be served with")
 		}
 	}
-	if got := policy.Hash(h.Get(headerManifest)); b.manifest != "" && (!got.Valid() || b.manifest != policy.AnyManifest && got != b.manifest) {
+	if got := policy.Hash(h.Get(headerManifest)); b.manifest != "" && (!got.Valid() || b.manifest != AnyManifest && got != b.manifest) {
 		return wire.Deny(rowBinding, "the node serves the manifest %s, and the call is bound to %.100q", b.manifest, got).
 			WithHint("put this manifest's hash in the node's --config")
 	}

@@ -46,7 +46,7 @@ type PlainFace struct {
 // Relay is the gateways of an app that has no launcher, as in a Pod. It makes dir
 // a session folder, shows the plain faces, which are by vocabulary, and serves until
 // ctx ends. It is ready once every door has passed its check.
-func Relay(ctx context.Context, config policy.ServerConfig, faces map[string]PlainFace, dir string, log io.Writer) error {
+func Relay(ctx context.Context, config ServerConfig, faces map[string]PlainFace, dir string, log io.Writer) error {
 	var doors []policy.Door
 	roles := []string{policy.RoleApp}
 	for _, d := range config.Doors {

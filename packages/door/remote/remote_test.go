@@ -70,7 +70,7 @@ func newLink(t *testing.T, serves policy.Hash, admitted http.HandlerFunc) *link 
 		},
 		{Name: "sharness.kms", Rows: []policy.Row{policy.SecretRow("net/direct", policy.OpUnwrap, "A")}},
 	}, []policy.Edge{{From: "net/direct", To: "kms"}}}
-	guard := &remote.Guard{Self: &identity.Issued{}, Callers: []policy.Caller{{SPIFFEID: "spiffe://corp.test/agents/*", Roles: []string{policy.RoleApp}}}}
+	guard := &remote.Guard{Self: &identity.Issued{}, Callers: []remote.Caller{{SPIFFEID: "spiffe://corp.test/agents/*", Roles: []string{policy.RoleApp}}}}
 	guard.Self.Files, err = identity.FilesIn(l.doorDir)
 	must(t, err)
 	guard.Binding, err = remote.Bind(serves, l.doors[0], l.doors, l.edges)
@@ -127,7 +127,7 @@ func TestACallIsBoundToTheManifest(t *testing.T) {
 	l.wants(l.client(func(c *call) { c.doors[0].Rows = []policy.Row{c.doors[0].Rows[1], c.doors[0].Rows[0]} }), "")
 	for words, change := range map[string]func(*call){
 		"serves the manifest":    func(c *call) { c.manifest = hash("b") },
-		`bound to \"any\"`:       func(c *call) { c.manifest = policy.AnyManifest },
+		`bound to \"any\"`:       func(c *call) { c.manifest = remote.AnyManifest },
 		"in the name":            func(c *call) { c.doors[0].Name = "sharness.net.proxy" },
 		"in the accepts hash":    func(c *call) { c.doors[0].Accepts = hash("3") },
 		"in the emits hash":      func(c *call) { c.doors[0].Emits = hash("3") },
@@ -150,7 +150,7 @@ func TestACallIsBoundToTheManifest(t *testing.T) {
 }
 
 func TestAnyManifestStillPinsTheRows(t *testing.T) {
-	l := newLink(t, policy.AnyManifest, nil)
+	l := newLink(t, remote.AnyManifest, nil)
 	l.wants(l.client(func(c *call) { c.manifest = hash("b") }), "")
 	l.wants(l.client(func(c *call) { c.manifest = "" }), "the call is bound to")
 	l.wants(l.client(func(c *call) { c.doors[0].Rows = nil }), "in the rows")

@@ -23,6 +23,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -45,9 +46,9 @@ type Config struct {
 	Manifest policy.Hash  `json:"manifest"`
 	Identity identity.PEM `json:"identity"`
 	// Peers are the roles with an edge to this node. The launcher always has one.
-	Peers  []string          `json:"peers"`
-	Root   string            `json:"root,omitzero"`
-	Policy policy.DoorPolicy `json:"policy"`
+	Peers  []string        `json:"peers"`
+	Root   string          `json:"root,omitzero"`
+	Policy wire.DoorPolicy `json:"policy"`
 	// Calls are the roles that this node has an edge to.
 	Calls []string `json:"calls,omitzero"`
 	// Commands are the roles that this node may start a [Command] as.

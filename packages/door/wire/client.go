@@ -99,8 +99,8 @@ func (c *Client) Do(ctx context.Context, method, target string, body io.Reader) 
 func (c *Client) Hello(ctx context.Context) (Hello, error) { return get[Hello](ctx, c, "/v0/hello") }
 
 // Policy asks the node for the rows it holds.
-func (c *Client) Policy(ctx context.Context) (policy.DoorPolicy, error) {
-	return get[policy.DoorPolicy](ctx, c, "/v0/policy")
+func (c *Client) Policy(ctx context.Context) (DoorPolicy, error) {
+	return get[DoorPolicy](ctx, c, "/v0/policy")
 }
 
 func get[T any](ctx context.Context, c *Client, path string) (value T, err error) {

@@ -5,19 +5,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // compiler has all of a document's keys for the door, together.
 type compiler struct {
-	*policy.Builder
+	*vocabulary.Builder
 	guards []Guard
 	bucket bucket
 	// target is the door's, and targetAt where it was named.
 	target, targetAt string
 }
 
-func gather(b *policy.Builder) (*compiler, error) {
+func gather(b *vocabulary.Builder) (*compiler, error) {
 	c := &compiler{Builder: b}
 	for _, source := range b.Sources {
 		keys := source.Files.Keys
@@ -34,7 +35,7 @@ func gather(b *policy.Builder) (*compiler, error) {
 }
 
 // Compile adds the door after the one that carries sites, whose rows bear on a bucket.
-func (Vocabulary) Compile(b *policy.Builder) error {
+func (Vocabulary) Compile(b *vocabulary.Builder) error {
 	c, err := gather(b)
 	if err == nil {
 		b.Then(c.addGuards)
@@ -43,7 +44,7 @@ func (Vocabulary) Compile(b *policy.Builder) error {
 }
 
 // Bound makes each guarded path read-only but to the door, under its conditions.
-func (Vocabulary) Bound(b *policy.Builder) error {
+func (Vocabulary) Bound(b *vocabulary.Builder) error {
 	c, err := gather(b)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -63,7 +64,7 @@ func withEndpoint(release policy.Builtins, b Bucket) (Bucket, error) {
 	if b.Endpoint != "" {
 		return b, nil
 	}
-	domains, err := policy.ReadBuiltin[map[string]string](release, data, "partitions.json")
+	domains, err := vocabulary.ReadBuiltin[map[string]string](release, data, "partitions.json")
 	for regions, domain := range domains {
 		if strings.HasPrefix(b.Region, regions) {
 			b.Endpoint = "https://s3." + b.Region + "." + domain
@@ -110,7 +111,7 @@ func (c *compiler) addBucket() error {
 	if recordings := policy.WithOp(sites, netsite.OpRecord, netsite.OpReplay); len(recordings) > 0 && !b.Twin {
 		return policy.Errorf(b.at, `cannot go with network.%s, since no signed request is made twice; use "twin": true`, recordings[0].Op)
 	}
-	err = c.Route(policy.Route{Role: door.Role(), Site: site.Row(), Twin: b.Twin})
+	err = c.Route(vocabulary.Route{Role: door.Role(), Site: site.Row(), Twin: b.Twin})
 	door.Rows = append(door.Rows, b.rules()...)
 	c.AddDoor(door)
 	return err
@@ -126,5 +127,5 @@ func (c *compiler) allowBucket() error {
 		door.Rows = append(door.Rows, c.bucket.rules()...)
 	}
 	c.AllowDoor(door)
-	return c.Route(policy.Route{Role: door.Role(), Site: site.Row(), Twin: c.bucket.Twin})
+	return c.Route(vocabulary.Route{Role: door.Role(), Site: site.Row(), Twin: c.bucket.Twin})
 }

@@ -29,9 +29,9 @@ func TestAGuardsQuotaIsChecked(t *testing.T) {
 }
 
 func TestAProfilesGuardIsChecked(t *testing.T) {
-	const valid = `{pbp: 1, name: a, summary: b, required: [workspace, output], output: {guard: {at_most: {bytes: 9}}}}`
+	const valid = `{"pbp":1,"name":"a","summary":"b","required":["workspace","output"],"output":{"guard":{"at_most":{"bytes":9}}}}`
 	parse := func(text string) error {
-		_, err := policy.Input{Path: "p.yaml", Data: []byte(text)}.Profile(policy.Vocabularies{Vocabulary{}})
+		_, err := policy.Text{JSON: []byte(text)}.Check(new(policy.Profile), policy.Vocabularies{Vocabulary{}})
 		return err
 	}
 	if err := parse(valid); err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -46,7 +47,7 @@ func narrowRows(n *narrow.Narrowing, d *policy.Door, limit []policy.Row) bool {
 		rows = n.Keep(rows, d.Role(), row, left)
 	}
 	d.Rows = rows
-	n.Restrict(d, more, narrow.Implies)
+	vocabulary.Restrict(n, d, more, vocabulary.Implies)
 	return true
 }
 

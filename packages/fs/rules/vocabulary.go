@@ -6,6 +6,7 @@ import (
 	"embed"
 	"slices"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -16,16 +17,16 @@ var data embed.FS
 // Name is the vocabulary's.
 const Name = "fs"
 
-// Vocabulary is the door's [policy.Vocabulary].
+// Vocabulary is the door's [vocabulary.Vocabulary].
 type Vocabulary struct{}
 
-// Definition implements [policy.Vocabulary].
+// Definition implements [vocabulary.Vocabulary].
 func (Vocabulary) Definition() *policy.Definition { return &definition }
 
 var _ interface {
 	narrow.Narrower
-	policy.Filler
-	policy.Describer
+	vocabulary.Filler
+	vocabulary.Describer
 } = Vocabulary{}
 
 // The door's keys.
@@ -45,7 +46,7 @@ var definition = policy.Definition{
 	Keys: []policy.Key{GuardKey.Key(), TargetKey.Key(), BucketKey.Key(), OutputKey.Key()},
 }
 
-// Conditions implements [policy.Vocabulary].
+// Conditions implements [vocabulary.Vocabulary].
 func (Vocabulary) Conditions(op policy.Op) []string {
 	if op == OpKeyID || op == OpSecretKey || op == OpSessionToken {
 		return []string{"secret"}
@@ -59,7 +60,7 @@ func (Vocabulary) Conditions(op policy.Op) []string {
 }
 
 // Fill guards the output folder, if the profile says so.
-func (Vocabulary) Fill(f *policy.Filling) error {
+func (Vocabulary) Fill(f *vocabulary.Filling) error {
 	if guard, folder := OutputKey.Get(f.Profile.Output.Keys), f.Role.Blanks.Output; guard != nil && folder != "" {
 		keys := &f.Grants.Files.Keys
 		GuardKey.Set(keys, append(GuardKey.Get(*keys), guard.at(folder)))
@@ -67,7 +68,7 @@ func (Vocabulary) Fill(f *policy.Filling) error {
 	return nil
 }
 
-// Meaning implements [policy.Filler].
+// Meaning implements [vocabulary.Filler].
 func (Vocabulary) Meaning(p *policy.Profile, blank string) string {
 	if blank == "output" && OutputKey.Get(p.Output.Keys) != nil {
 		return "read, and written only through the fs door"
@@ -76,7 +77,7 @@ func (Vocabulary) Meaning(p *policy.Profile, blank string) string {
 }
 
 // Describe names the guarded paths, and says where the door keeps files if that is a bucket.
-func (Vocabulary) Describe(d policy.Door, s *policy.Summary) {
+func (Vocabulary) Describe(d policy.Door, s *vocabulary.Summary) {
 	for _, row := range d.Rows {
 		if row.Op == policy.OpAny && row.Resource != "/" {
 			s.Also = append(s.Also, "write "+row.Resource+" through the fs door")

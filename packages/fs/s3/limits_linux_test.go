@@ -8,13 +8,12 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 func TestBodiesOnTheirWayInShare256MiB(t *testing.T) {
 	_, b := newMock(t)
 	target, err := open(door.Setup{
-		Policy: policy.DoorPolicy{Rows: b.Settings()}, Edges: map[string]*door.Client{"net": {}},
+		Policy: wire.DoorPolicy{Rows: b.Settings()}, Edges: map[string]*door.Client{"net": {}},
 		Secret: func(context.Context, string) ([]byte, error) { return nil, errors.ErrUnsupported },
 	})
 	must(t, err)

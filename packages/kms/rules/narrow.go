@@ -3,6 +3,7 @@ package kmsrules
 import (
 	"slices"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -10,7 +11,7 @@ import (
 // Narrow implements [narrow.Narrower].
 func (Vocabulary) Narrow(n *narrow.Narrowing, d *policy.Door, limit []policy.Row) bool {
 	if n.Layer.Bound(Name) {
-		n.Grants(d, limit, func(policy.Row) bool { return true }, func(have, limit policy.Op) policy.Op {
+		vocabulary.KeepGrants(n, d, limit, func(policy.Row) bool { return true }, func(have, limit policy.Op) policy.Op {
 			switch {
 			case limit == policy.OpAny, limit == have, limit == policy.OpWrite && have == policy.OpRead:
 				return have

@@ -6,6 +6,7 @@ import (
 	"embed"
 	"slices"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -16,10 +17,10 @@ var data embed.FS
 // Name is the vocabulary's.
 const Name = "kms"
 
-// Vocabulary is the door's [policy.Vocabulary].
+// Vocabulary is the door's [vocabulary.Vocabulary].
 type Vocabulary struct{}
 
-// Definition implements [policy.Vocabulary].
+// Definition implements [vocabulary.Vocabulary].
 func (Vocabulary) Definition() *policy.Definition { return &definition }
 
 var _ interface {
@@ -29,7 +30,7 @@ var _ interface {
 
 var definition = policy.Definition{Name: Name, Data: data, HoldsSecrets: true, CheckDoor: checkDoor}
 
-// Conditions implements [policy.Vocabulary].
+// Conditions implements [vocabulary.Vocabulary].
 func (Vocabulary) Conditions(policy.Op) []string {
 	return []string{"never", "approval", "approval_seconds", "count"}
 }
@@ -52,14 +53,14 @@ func checkDoor(c *policy.Checker, at string, d *policy.Door) {
 }
 
 // Compile waits for every other door, since any may name a secret.
-func (Vocabulary) Compile(b *policy.Builder) error {
+func (Vocabulary) Compile(b *vocabulary.Builder) error {
 	b.Last(func() error { return addDoor(b) })
 	return nil
 }
 
-// Bound implements [policy.Vocabulary].
-func (Vocabulary) Bound(b *policy.Builder) error {
-	if slices.ContainsFunc(b.Sources, func(s policy.Source) bool { return s.Secrets != nil }) {
+// Bound implements [vocabulary.Vocabulary].
+func (Vocabulary) Bound(b *vocabulary.Builder) error {
+	if slices.ContainsFunc(b.Sources, func(s vocabulary.Source) bool { return s.Secrets != nil }) {
 		b.Layer.AddBounds(Name)
 	}
 	b.Last(func() error {
@@ -71,7 +72,7 @@ func (Vocabulary) Bound(b *policy.Builder) error {
 
 // addDoor gives each door whose rows name a secret an edge to the kms, and a row
 // there. A fragment may bring the kms itself, with conditions or vault rows.
-func addDoor(b *policy.Builder) error {
+func addDoor(b *vocabulary.Builder) error {
 	m := b.Manifest
 	var rows []policy.Row
 	for _, door := range m.Doors {

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/launcher/state"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -183,10 +184,12 @@ func writable(r state.Inputs, name string) bool {
 
 // documentHash is what the first release recorded in place of a digest.
 func documentHash(in policy.Input) policy.Hash {
-	if docs, _, err := in.Chain(nil); err == nil {
+	if docs, _, err := chain.Read(in, nil); err == nil {
 		return docs[0].Hash()
-	} else if file, err := in.Profile(nil); err == nil {
-		return file.Hash
+	}
+	if text, err := in.Text(policy.MaxBytes); err == nil && in.Kind == policy.InputProfile {
+		hash, _ := policy.HashJSON(text.JSON) // what has none matches no record
+		return hash
 	}
 	return in.Digest()
 }

@@ -72,14 +72,14 @@ func (c *cluster) workload(role string, server kube.Server) (w kube.Workload, er
 
 // config returns the files that a role's process is started with.
 func (c *cluster) config(role string) (map[string]string, error) {
-	config := policy.ServerConfig{PBP: policy.Version, Manifest: c.manifest, Probes: ":" + strconv.Itoa(relayProbePort)}
+	config := remote.ServerConfig{PBP: policy.Version, Manifest: c.manifest, Probes: ":" + strconv.Itoa(relayProbePort)}
 	config.Doors, config.Edges = remote.Beyond(role, c.doors, c.edges)
 	files := map[string]string{}
 	if d, isDoor := c.own[role]; isDoor {
 		config.Identity, config.Probes, config.AuditToStdout = kube.IdentityFolder, ":"+strconv.Itoa(probePort), true
 		for _, e := range c.edges {
 			if e.To == role {
-				config.Callers = append(config.Callers, policy.Caller{SPIFFEID: c.spiffeID(e.From), Roles: []string{e.From}})
+				config.Callers = append(config.Callers, remote.Caller{SPIFFEID: c.spiffeID(e.From), Roles: []string{e.From}})
 			}
 		}
 		if role == c.secretsDoor {
@@ -88,7 +88,7 @@ func (c *cluster) config(role string) (map[string]string, error) {
 				config.Secrets[name] = path.Join(secretsFolder, name)
 			}
 		}
-		rows, err := json.Marshal(policy.DoorPolicy{PBP: policy.Version, ID: c.chain[0].ID(), Rows: d.Rows}, jsontext.WithIndent("  "))
+		rows, err := json.Marshal(wire.DoorPolicy{PBP: policy.Version, ID: c.chain[0].ID(), Rows: d.Rows}, jsontext.WithIndent("  "))
 		if err != nil {
 			return nil, err
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -47,7 +48,7 @@ func confineDoor(doors policy.Vocabularies, door policy.Door, appRows []policy.R
 			m.add(policy.MountBind, need.Resource, read, policy.Access(need.Op))
 		}
 	}
-	if v, ok := doors.Named(door.Vocabulary()).(policy.Confiner); ok {
+	if v, ok := doors.Named(door.Vocabulary()).(vocabulary.Confiner); ok {
 		for _, mount := range v.Confine(door) {
 			m.add(mount.Kind, mount.Path, mount.Access...)
 		}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -14,7 +15,7 @@ const secondAddress = "127.0.0.2"
 // connect gives a sandbox its end of an edge, and the door's plain faces.
 func connect(doors policy.Vocabularies, c *policy.Confinement, door policy.Door, at string) error {
 	c.Network.Listeners = append(c.Network.Listeners, policy.Listener{Door: door.Role(), Face: policy.FaceDoor, Network: "unix", Address: door.Vocabulary() + ".sock"})
-	if v, ok := doors.Named(door.Vocabulary()).(policy.Connector); ok {
+	if v, ok := doors.Named(door.Vocabulary()).(vocabulary.Connector); ok {
 		return v.Connect(c, door, doors, at)
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -32,7 +33,7 @@ func Compile(doors policy.Vocabularies, nouns *policy.Nouns) (*policy.Manifest, 
 // catalogue; nil means this release's. A fragment adds to the document; where both have a
 // cap, the lower one holds. The document's layers are recorded, for [narrow.Apply] to apply.
 func Expand(doors policy.Vocabularies, release policy.Builtins, nouns *policy.Nouns, catalogue []policy.Target) (*policy.Manifest, error) {
-	if err := nouns.CheckLabel(); err != nil && release == nil {
+	if err := CheckLabel(nouns); err != nil && release == nil {
 		return nil, err
 	}
 	layers, err := carriedLayers(doors, release, nouns)
@@ -43,11 +44,11 @@ func Expand(doors policy.Vocabularies, release policy.Builtins, nouns *policy.No
 		PBP: policy.Version, Level: 2, ID: nouns.ID, Layers: layers, Catalogue: catalogue,
 		App: policy.App{Workspace: nouns.Workspace, Rows: []policy.Row{}, Env: slices.Clone(baseEnv)},
 	}
-	b := &policy.Builder{Doors: doors, Release: release, Manifest: m}
+	b := &vocabulary.Builder{Doors: doors, Release: release, Manifest: m}
 	for at, f := range nouns.Parts() {
 		add(b, at, f.Grants)
 	}
-	err = b.Run(policy.Vocabulary.Compile, func() {
+	err = b.Run(vocabulary.Vocabulary.Compile, func() {
 		for _, f := range nouns.With {
 			addFragment(m, f)
 		}
@@ -60,11 +61,11 @@ func Expand(doors policy.Vocabularies, release policy.Builtins, nouns *policy.No
 }
 
 // add makes grants a source, and adds what they give the app without a door.
-func add(b *policy.Builder, at string, g policy.Grants) {
-	b.Sources = append(b.Sources, policy.Source{At: at, Grants: g})
+func add(b *vocabulary.Builder, at string, g policy.Grants) {
+	b.Sources = append(b.Sources, vocabulary.Source{At: at, Grants: g})
 	for i, entry := range g.Secrets {
 		name, site, _ := strings.Cut(entry, "@")
-		b.Secrets = append(b.Secrets, policy.Secret{Name: name, Site: site, At: policy.Index(at+"/secrets", i)})
+		b.Secrets = append(b.Secrets, vocabulary.Secret{Name: name, Site: site, At: policy.Index(at+"/secrets", i)})
 	}
 	app, f := &b.Manifest.App, g.Files
 	for _, list := range []struct {
@@ -82,9 +83,9 @@ func add(b *policy.Builder, at string, g policy.Grants) {
 	}
 	app.ExecReadable = app.ExecReadable || f.ExecReadable
 	app.Env = append(app.Env, g.Env...)
-	policy.Lower(&app.Limits.MemoryMB, g.Process.MaxMemoryMB)
-	policy.Lower(&app.Limits.Pids, g.Process.MaxPids)
-	policy.Lower(&app.Limits.Seconds, g.Process.MaxSeconds)
+	vocabulary.Lower(&app.Limits.MemoryMB, g.Process.MaxMemoryMB)
+	vocabulary.Lower(&app.Limits.Pids, g.Process.MaxPids)
+	vocabulary.Lower(&app.Limits.Seconds, g.Process.MaxSeconds)
 	addHome(app, g.Home)
 }
 
@@ -120,3 +121,6 @@ func addFragment(m *policy.Manifest, f policy.Fragment) {
 		m.Doors[i], m.Edges = door, policy.Distinct(m.Edges)
 	}
 }
+
+// Builtins returns the data that this release's level 3 has built in, which is the doors'.
+func Builtins(doors policy.Vocabularies) (policy.Builtins, error) { return vocabulary.Data(doors) }

@@ -2,15 +2,20 @@ package l3
 
 import (
 	"maps"
+	"path"
+	"path/filepath"
 	"slices"
+	"strings"
+	"unicode"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Layers reads a document as a layer with that name. The layers that it carries
 // come with it.
 func Layers(doors policy.Vocabularies, name string, nouns *policy.Nouns) ([]policy.Layer, error) {
-	if err := nouns.CheckLabel(); err != nil {
+	if err := CheckLabel(nouns); err != nil {
 		return nil, err
 	}
 	b := newLayer(doors, nil, name)
@@ -49,12 +54,12 @@ func carriedLayers(doors policy.Vocabularies, release policy.Builtins, nouns *po
 	return layers, nil
 }
 
-func newLayer(doors policy.Vocabularies, release policy.Builtins, name string) *policy.Builder {
-	return &policy.Builder{Doors: doors, Release: release, Manifest: new(policy.Manifest), Layer: &policy.Layer{Name: name}}
+func newLayer(doors policy.Vocabularies, release policy.Builtins, name string) *vocabulary.Builder {
+	return &vocabulary.Builder{Doors: doors, Release: release, Manifest: new(policy.Manifest), Layer: &policy.Layer{Name: name}}
 }
 
 // bound gathers a layer's keys as a document's are, and notes which it has.
-func bound(b *policy.Builder, at string, g policy.Grants) error {
+func bound(b *vocabulary.Builder, at string, g policy.Grants) error {
 	when := func(has bool, nouns ...policy.Noun) {
 		if has {
 			b.Layer.AddBounds(nouns...)
@@ -78,7 +83,7 @@ func bound(b *policy.Builder, at string, g policy.Grants) error {
 }
 
 // boundLower adds what a fragment has of levels 2 and 1.
-func boundLower(b *policy.Builder, f policy.Fragment) {
+func boundLower(b *vocabulary.Builder, f policy.Fragment) {
 	l := b.Layer
 	for _, row := range f.Rows {
 		b.Manifest.App.Rows = append(b.Manifest.App.Rows, row)
@@ -100,8 +105,8 @@ func boundLower(b *policy.Builder, f policy.Fragment) {
 	}
 }
 
-func finish(b *policy.Builder) (policy.Layer, error) {
-	err := b.Run(policy.Vocabulary.Bound, func() {})
+func finish(b *vocabulary.Builder) (policy.Layer, error) {
+	err := b.Run(vocabulary.Vocabulary.Bound, func() {})
 	l, app := *b.Layer, b.Manifest.App
 	if l.Bound(policy.NounEnv) {
 		app.Env = slices.Concat(baseEnv, app.Env)
@@ -110,4 +115,24 @@ func finish(b *policy.Builder) (policy.Layer, error) {
 	slices.Sort(l.Bounds)
 	l.App, l.Bounds = app, slices.Compact(l.Bounds)
 	return l, err
+}
+
+// CheckLabel refuses a "layer" that names a file: the key is a label, and applies nothing. It is
+// no part of the document's own check, since a saved chain keeps the rows that it has.
+func CheckLabel(d *policy.Nouns) error {
+	if ext := strings.ToLower(path.Ext(d.Layer)); ext == ".yaml" || ext == ".yml" || ext == ".json" || strings.IndexAny(d.Layer, "/.~") == 0 {
+		return policy.Errorf("/layer", `is only a label, and would not apply %q; give that file to --layer, or put its keys under "layers"`, policy.Clip(d.Layer))
+	}
+	return nil
+}
+
+// LayerName is what messages call the layer in a file. It has no folder, so that
+// where the file is kept changes no hash.
+func LayerName(id, path string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, id+" ("+filepath.Base(path)+")")
 }

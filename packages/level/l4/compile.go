@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -41,7 +42,7 @@ func Compile(doors policy.Vocabularies, release policy.Builtins, role *policy.Ro
 	}
 	caps := &g.Process
 	caps.MaxMemoryMB, caps.MaxPids, caps.MaxSeconds = lower(caps.MaxMemoryMB, b.MemoryMB), lower(caps.MaxPids, b.Pids), lower(caps.MaxSeconds, b.Seconds)
-	f := &policy.Filling{Role: role, Profile: p, Grants: &g, Preset: preset}
+	f := &vocabulary.Filling{Role: role, Profile: p, Grants: &g, Preset: preset}
 	if err := fill(doors, f); err != nil {
 		return nil, err
 	}
@@ -53,8 +54,8 @@ func Compile(doors policy.Vocabularies, release policy.Builtins, role *policy.Ro
 	return &policy.Nouns{PBP: policy.Version, Level: 3, ID: role.ID, Workspace: b.Workspace, Grants: g, With: role.With, Layers: layers}, nil
 }
 
-func fill(doors policy.Vocabularies, f *policy.Filling) error {
-	for _, door := range policy.Having[policy.Filler](doors) {
+func fill(doors policy.Vocabularies, f *vocabulary.Filling) error {
+	for _, door := range policy.Having[vocabulary.Filler](doors) {
 		if err := door.Fill(f); err != nil {
 			return err
 		}

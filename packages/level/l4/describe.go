@@ -10,12 +10,13 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Meaning says what a profile does with one of its blanks.
 func Meaning(doors policy.Vocabularies, p *policy.Profile, blank string) string {
-	for _, door := range policy.Having[policy.Filler](doors) {
+	for _, door := range policy.Having[vocabulary.Filler](doors) {
 		if meaning := door.Meaning(p, blank); meaning != "" {
 			return meaning
 		}

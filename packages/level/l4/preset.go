@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -22,7 +23,7 @@ func presetIn(release policy.Builtins, role *policy.Role) (preset policy.Preset,
 }
 
 // addPreset adds what the agent needs.
-func addPreset(f *policy.Filling) {
+func addPreset(f *vocabulary.Filling) {
 	g, p := f.Grants, f.Preset
 	if p.HomeFiles != nil {
 		g.Home = cmp.Or(g.Home, new(policy.Home))

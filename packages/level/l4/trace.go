@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -43,7 +44,7 @@ func Shaped(doors policy.Vocabularies, role *policy.Role) (g policy.Grants) {
 		grantOutput(&g.Files, p.Output, whole.Blanks.Output)
 		grantSites(&g, p.Sites, whole.Blanks.Sites)
 		output := &policy.Role{Blanks: policy.Blanks{ProfileOptions: policy.ProfileOptions{Output: whole.Blanks.Output}}}
-		_ = fill(doors, &policy.Filling{Role: output, Profile: p, Grants: &g}) // with all its blanks it compiles
+		_ = fill(doors, &vocabulary.Filling{Role: output, Profile: p, Grants: &g}) // with all its blanks it compiles
 	}
 	return g
 }

@@ -46,9 +46,13 @@ func addSchema(d *frontend.Draft, file string) error {
 	if err != nil {
 		return err
 	}
-	schema, err := in.Schema()
+	text, err := in.Text(policy.MaxBytes)
+	if err != nil {
+		return err
+	}
+	schema, err := policy.Canonical(text.JSON)
 	llmrules.SchemaBlank.Set(&d.Sentence.Keys, schema)
-	return err
+	return text.Locate(err)
 }
 
 func addScript(d *frontend.Draft, file string) error {

@@ -3,6 +3,7 @@ package llmrules
 import (
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -21,7 +22,7 @@ type Convention struct {
 func Conventions() (map[API]Convention, error) { return conventionsIn(nil) }
 
 func conventionsIn(release policy.Builtins) (map[API]Convention, error) {
-	return policy.ReadBuiltin[map[API]Convention](release, data, "apis.json")
+	return vocabulary.ReadBuiltin[map[API]Convention](release, data, "apis.json")
 }
 
 // LikelyAPI returns the API of a model, for a document that names no upstream.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -23,7 +24,7 @@ type PresetModel struct {
 func namesModels(blank string) bool { return blank != "" && blank != ModelTwin }
 
 // Fill adds the blanks to the profile's model key, or makes one, and puts the preset behind the door.
-func (Vocabulary) Fill(f *policy.Filling) error {
+func (Vocabulary) Fill(f *vocabulary.Filling) error {
 	inFragment := slices.ContainsFunc(f.Role.With, func(w policy.Fragment) bool { return ModelKey.Get(w.Keys) != nil })
 	m, err := filled(ModelKey.Get(f.Grants.Keys), f.Role, inFragment)
 	if err != nil || m == nil && !inFragment {
@@ -78,7 +79,7 @@ func behindDoor(p *policy.Preset, models string) {
 	}
 }
 
-// Meaning implements [policy.Filler].
+// Meaning implements [vocabulary.Filler].
 func (Vocabulary) Meaning(_ *policy.Profile, blank string) string {
 	return map[string]string{
 		"model": "the only models, through the llm door", "tokens": "a cap on the model's tokens",

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -18,7 +19,7 @@ type model struct {
 	upstreams []Upstream
 }
 
-func gather(b *policy.Builder) (*model, error) {
+func gather(b *vocabulary.Builder) (*model, error) {
 	m := new(model)
 	for _, source := range b.Sources {
 		if err := m.add(source.At+"/model", ModelKey.Get(source.Keys)); err != nil {
@@ -52,7 +53,7 @@ const liveTarget = "sharness.llm.tools"
 
 // Compile adds the door, and points the app's clients at it. Each upstream's site
 // becomes the door's and not the app's.
-func (Vocabulary) Compile(b *policy.Builder) error {
+func (Vocabulary) Compile(b *vocabulary.Builder) error {
 	m, err := gather(b)
 	if err != nil || m.at == "" {
 		return err
@@ -75,7 +76,7 @@ func (Vocabulary) Compile(b *policy.Builder) error {
 		if !m.twin {
 			door.Rows = append(door.Rows, row)
 		}
-		return b.Route(policy.Route{Role: door.Role(), Site: site.Row(), Twin: m.twin, Claim: func(row policy.Row) error { return m.claim(row, site) }})
+		return b.Route(vocabulary.Route{Role: door.Role(), Site: site.Row(), Twin: m.twin, Claim: func(row policy.Row) error { return m.claim(row, site) }})
 	})
 	if len(policy.WithOp(m.rows, OpAnswer)) > 0 {
 		b.Manifest.App.Env = append(b.Manifest.App.Env, "SHARNESS_AI_QUARANTINE_URL=http://"+policy.ModelAddress+Quarantine)
@@ -86,7 +87,7 @@ func (Vocabulary) Compile(b *policy.Builder) error {
 }
 
 // Bound lets the door have the site and the key of each upstream that is listed.
-func (Vocabulary) Bound(b *policy.Builder) error {
+func (Vocabulary) Bound(b *vocabulary.Builder) error {
 	m, err := gather(b)
 	if err != nil || m.at == "" {
 		return err
@@ -101,12 +102,12 @@ func (Vocabulary) Bound(b *policy.Builder) error {
 	return m.eachUpstream(b, func(row policy.Row, site netsite.Site, _ Convention) error {
 		b.Layer.AddRows(Name, row)
 		b.SecretRows = append(b.SecretRows, policy.SecretRow(role, policy.OpUnwrap, row.Where.Secret))
-		return b.Route(policy.Route{Role: role, Site: site.Row()})
+		return b.Route(vocabulary.Route{Role: role, Site: site.Row()})
 	})
 }
 
 // eachUpstream calls do with each upstream's row, completed by the convention of its API.
-func (m *model) eachUpstream(b *policy.Builder, do func(policy.Row, netsite.Site, Convention) error) error {
+func (m *model) eachUpstream(b *vocabulary.Builder, do func(policy.Row, netsite.Site, Convention) error) error {
 	conventions, err := conventionsIn(b.Release)
 	if err != nil {
 		return err
@@ -134,12 +135,12 @@ func (m *model) claim(row policy.Row, site netsite.Site) error {
 }
 
 // pointAtDoor sets an API's variables, and stops any of its keys being passed on.
-func pointAtDoor(b *policy.Builder, known Convention, secret string) {
+func pointAtDoor(b *vocabulary.Builder, known Convention, secret string) {
 	app := &b.Manifest.App
 	app.Env = slices.DeleteFunc(app.Env, func(entry string) bool { return slices.Contains(known.Keys, entry) })
 	app.Env = append(app.Env, known.URLVariable+"=http://"+policy.ModelAddress+known.Path, secret+"="+StandIn)
 	if !slices.Contains(known.Keys, secret) {
 		app.Env = append(app.Env, known.Keys[0]+"="+StandIn)
 	}
-	b.Secrets = slices.DeleteFunc(b.Secrets, func(s policy.Secret) bool { return s.Name == secret && s.Site == "" })
+	b.Secrets = slices.DeleteFunc(b.Secrets, func(s vocabulary.Secret) bool { return s.Name == secret && s.Site == "" })
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -45,7 +46,7 @@ func (Vocabulary) Narrow(n *narrow.Narrowing, d *policy.Door, limit []policy.Row
 	if d.Mode == policy.Live && !slices.ContainsFunc(d.Rows, IsUpstream) && slices.ContainsFunc(policy.DoorIn(n.Before.Doors, Name).Rows, IsUpstream) {
 		return false
 	}
-	n.Restrict(d, more, narrow.Implies)
+	vocabulary.Restrict(n, d, more, vocabulary.Implies)
 	return true
 }
 

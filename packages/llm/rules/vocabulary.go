@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -18,17 +19,17 @@ var data embed.FS
 // Name is the vocabulary's.
 const Name = "llm"
 
-// Vocabulary is the door's [policy.Vocabulary].
+// Vocabulary is the door's [vocabulary.Vocabulary].
 type Vocabulary struct{}
 
-// Definition implements [policy.Vocabulary].
+// Definition implements [vocabulary.Vocabulary].
 func (Vocabulary) Definition() *policy.Definition { return &definition }
 
 var _ interface {
 	narrow.Narrower
-	policy.Filler
-	policy.Connector
-	policy.Describer
+	vocabulary.Filler
+	vocabulary.Connector
+	vocabulary.Describer
 	policy.Completer
 } = Vocabulary{}
 
@@ -52,7 +53,7 @@ var definition = policy.Definition{
 	Keys: []policy.Key{ModelKey.Key(), ModelBlank.Key(), TokensBlank.Key(), ReaderBlank.Key(), SchemaBlank.Key(), PresetKey.Key(), NoDoorKey.Key()},
 }
 
-// Conditions implements [policy.Vocabulary]. It is as wide as a document has always been allowed to be:
+// Conditions implements [vocabulary.Vocabulary]. It is as wide as a document has always been allowed to be:
 // [CheckModelRow] has the list for each op, and both the launch and the door refuse by that.
 func (Vocabulary) Conditions(policy.Op) []string {
 	return []string{
@@ -65,7 +66,7 @@ func pointsAtDoor(value string) bool {
 	return value == StandIn || strings.HasPrefix(value+"/", "http://"+policy.ModelAddress+"/")
 }
 
-// Connect implements [policy.Connector].
+// Connect implements [vocabulary.Connector].
 func (Vocabulary) Connect(sandbox *policy.Confinement, d policy.Door, _ policy.Vocabularies, _ string) error {
 	face := policy.Listener{Door: d.Role(), Face: policy.FaceAPI, Network: "tcp", Address: policy.ModelAddress}
 	sandbox.Network.Listeners = append(sandbox.Network.Listeners, face)
@@ -82,7 +83,7 @@ func (Vocabulary) Complete(g *policy.Grants) (lent policy.Op) {
 }
 
 // Describe says where the model is, and what holds it.
-func (Vocabulary) Describe(d policy.Door, s *policy.Summary) {
+func (Vocabulary) Describe(d policy.Door, s *vocabulary.Summary) {
 	if d.Mode == policy.Twin {
 		s.Lines = append(s.Lines, "the model is a scripted twin")
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -29,7 +30,7 @@ import (
 func startDoor(b *testing.B, port string, row policy.Row, web nethost.Web) string {
 	cfg := startup.Config{
 		Session: "bench", Role: "net/direct", Extra: must(startup.NewExtra(nethost.Config{Web: web})), Manifest: must(Door().Hello()).Accepts,
-		Policy: policy.DoorPolicy{PBP: policy.Version, ID: "bench", Rows: []policy.Row{
+		Policy: wire.DoorPolicy{PBP: policy.Version, ID: "bench", Rows: []policy.Row{
 			row,
 			{Resource: "example.com", Op: netsite.OpResolve, Where: &policy.Where{Address: "127.0.0.1"}},
 		}},

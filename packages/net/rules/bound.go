@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// Bound implements [policy.Vocabulary].
-func (Vocabulary) Bound(b *policy.Builder) error {
+// Bound implements [vocabulary.Vocabulary].
+func (Vocabulary) Bound(b *vocabulary.Builder) error {
 	c, err := gather(b)
 	if err != nil {
 		return err
@@ -35,7 +36,7 @@ func (Vocabulary) Bound(b *policy.Builder) error {
 	return nil
 }
 
-func (c *compiler) allowRoute(r policy.Route) error {
+func (c *compiler) allowRoute(r vocabulary.Route) error {
 	if !r.Twin {
 		r.Site.Subject = r.Role
 		c.Layer.AddRows(Name, r.Site)
@@ -58,7 +59,7 @@ func (c *compiler) allowSecrets() error {
 	if proxy := c.wayOut.proxy; proxy != nil && proxy.Secret != "" {
 		c.SecretRows = append(c.SecretRows, policy.SecretRow("", policy.OpUnwrap, proxy.Secret))
 	}
-	c.Secrets = slices.DeleteFunc(c.Secrets, func(w policy.Secret) bool { return anywhere[w.Name] })
+	c.Secrets = slices.DeleteFunc(c.Secrets, func(w vocabulary.Secret) bool { return anywhere[w.Name] })
 	return c.bindSecrets()
 }
 

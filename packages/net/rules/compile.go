@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // compiler has every network key of a document, together.
 type compiler struct {
-	*policy.Builder
+	*vocabulary.Builder
 	// door is set by any sites key, even an empty one: then the net door is
 	// there to say what it refused.
 	door, ask bool
@@ -25,7 +26,7 @@ type compiler struct {
 	wayOut    wayOut
 }
 
-func gather(b *policy.Builder) (*compiler, error) {
+func gather(b *vocabulary.Builder) (*compiler, error) {
 	c := &compiler{Builder: b, pins: map[string]string{}}
 	for _, source := range b.Sources {
 		if err := c.add(source.At+"/network", source.Network); err != nil {
@@ -79,7 +80,7 @@ func (c *compiler) pinRows(hosts ...string) (rows []policy.Row) {
 }
 
 // Compile waits for the other doors to ask for their sites, and to take their secrets.
-func (Vocabulary) Compile(b *policy.Builder) error {
+func (Vocabulary) Compile(b *vocabulary.Builder) error {
 	c, err := gather(b)
 	if err != nil {
 		return err
@@ -141,7 +142,7 @@ func (c *compiler) addDoor() error {
 }
 
 // route gives a site to another door, with an edge to this one.
-func (c *compiler) route(r policy.Route) error {
+func (c *compiler) route(r vocabulary.Route) error {
 	net := policy.DoorIn(c.Manifest.Doors, Name)
 	site, err := netsite.Of(r.Site)
 	if err != nil {

@@ -16,7 +16,7 @@ const (
 	maxPorts  = 256
 )
 
-// Connect implements [policy.Connector].
+// Connect implements [vocabulary.Connector].
 func (Vocabulary) Connect(app *policy.Confinement, door policy.Door, all policy.Vocabularies, at string) error {
 	n := &app.Network
 	listen := func(face policy.Face, network, address string) {

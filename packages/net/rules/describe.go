@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Describe lists the sites, what is asked about and decrypted, and where each secret's value goes.
-func (Vocabulary) Describe(d policy.Door, s *policy.Summary) {
+func (Vocabulary) Describe(d policy.Door, s *vocabulary.Summary) {
 	var asked []string
 	for _, row := range d.Rows {
 		ofDoor := !s.Doors.RunsAgentCode(row.Subject) && s.Doors.Named(policy.VocabularyOf(row.Subject)) != nil
@@ -35,7 +36,7 @@ func (Vocabulary) Describe(d policy.Door, s *policy.Summary) {
 	s.Secrets = append(s.Secrets, secretLines(d.Rows)...)
 }
 
-func describeSite(site netsite.Site, row policy.Row, s *policy.Summary) {
+func describeSite(site netsite.Site, row policy.Row, s *vocabulary.Summary) {
 	switch downloads, question := OfRegistry(row); {
 	case downloads:
 		s.Sites = append(s.Sites, site.String()+" (downloads)")

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -20,7 +21,7 @@ func sitesIn(release policy.Builtins, text string) ([]netsite.Site, error) {
 		site, err := mirrorIn(release, text)
 		return []netsite.Site{site}, err
 	} else if isGroup {
-		all, err := policy.ReadBuiltin[map[string][]string](release, data, "groups.json")
+		all, err := vocabulary.ReadBuiltin[map[string][]string](release, data, "groups.json")
 		if err != nil {
 			return nil, err
 		}
@@ -41,6 +42,6 @@ func sitesIn(release policy.Builtins, text string) ([]netsite.Site, error) {
 
 // Groups returns the names that [Sites] takes after an "@".
 func Groups() []string {
-	all, _ := policy.ReadBuiltin[map[string][]string](nil, data, "groups.json") // Sites reports a fault in this file
+	all, _ := vocabulary.ReadBuiltin[map[string][]string](nil, data, "groups.json") // Sites reports a fault in this file
 	return slices.Sorted(maps.Keys(all))
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -130,7 +131,7 @@ func narrowSites(n *narrow.Narrowing, d *policy.Door, subject string, limit *sor
 		holds := func(r region) bool {
 			quota := l.where
 			quota.Methods, quota.Secret = nil, ""
-			return narrow.Implies(r.where, quota) && !slices.ContainsFunc(parts, func(part region) bool { return !part.within(r) })
+			return vocabulary.Implies(r.where, quota) && !slices.ContainsFunc(parts, func(part region) bool { return !part.within(r) })
 		}
 		if len(parts) > 0 && !slices.ContainsFunc(limited.above(parts[0]), holds) {
 			imposed = append(imposed, rowsOf(parts)...)

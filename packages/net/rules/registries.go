@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -32,7 +33,7 @@ func registryOf(release policy.Builtins, text string) (*registry, error) {
 	if !isGroup {
 		return nil, nil
 	}
-	all, err := policy.ReadBuiltin[map[string]*registry](release, data, registriesFile)
+	all, err := vocabulary.ReadBuiltin[map[string]*registry](release, data, registriesFile)
 	return all[name], err
 }
 
@@ -161,7 +162,7 @@ func OfRegistry(row policy.Row) (downloads, question bool) {
 	if err != nil || row.Where == nil || row.Where.MaxBytes == nil || !reflect.DeepEqual(*row.Where, policy.Where{Methods: row.Where.Methods, MaxBytes: row.Where.MaxBytes}) {
 		return false, false
 	}
-	all, _ := policy.ReadBuiltin[map[string]registry](nil, data, registriesFile) // compiling reports a fault in this file
+	all, _ := vocabulary.ReadBuiltin[map[string]registry](nil, data, registriesFile) // compiling reports a fault in this file
 	for _, r := range all {
 		question = question || *row.Where.MaxBytes == r.MaxPostBytes && slices.ContainsFunc(r.Post, func(path string) bool { return strings.HasSuffix(site.Path, path) })
 	}

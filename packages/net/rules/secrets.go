@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -17,7 +18,7 @@ type known struct {
 }
 
 func knownAs(release policy.Builtins, name string) (known, error) {
-	all, err := policy.ReadBuiltin[map[string]known](release, data, "secrets.json")
+	all, err := vocabulary.ReadBuiltin[map[string]known](release, data, "secrets.json")
 	return all[name], err
 }
 
@@ -52,7 +53,7 @@ func (c *compiler) bindSecrets() error {
 	return nil
 }
 
-func (c *compiler) bindKnown(w policy.Secret) error {
+func (c *compiler) bindKnown(w vocabulary.Secret) error {
 	k, err := knownAs(c.Release, w.Name)
 	if err != nil {
 		return err

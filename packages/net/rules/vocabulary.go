@@ -6,6 +6,7 @@ import (
 	"embed"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
@@ -20,18 +21,18 @@ const Name = "net"
 // CommandsRole is the subject of the sites that the app's commands have to themselves.
 const CommandsRole = "bash"
 
-// Vocabulary is the door's [policy.Vocabulary].
+// Vocabulary is the door's [vocabulary.Vocabulary].
 type Vocabulary struct{}
 
-// Definition implements [policy.Vocabulary].
+// Definition implements [vocabulary.Vocabulary].
 func (Vocabulary) Definition() *policy.Definition { return &definition }
 
 var _ interface {
 	narrow.Narrower
 	narrow.Carrier
-	policy.Connector
-	policy.Describer
-	policy.Decider
+	vocabulary.Connector
+	vocabulary.Describer
+	vocabulary.Decider
 } = Vocabulary{}
 
 // The door's keys, beside the lists of sites that every vocabulary can read.
@@ -52,5 +53,5 @@ var definition = policy.Definition{
 	OwnsValue: func(value string) bool { return value == netsite.ReplayStandIn },
 }
 
-// Conditions implements [policy.Vocabulary].
+// Conditions implements [vocabulary.Vocabulary].
 func (Vocabulary) Conditions(op policy.Op) []string { return sitetable.Conditions(op) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -45,7 +46,7 @@ func (c *compiler) forgoSecrets() {
 			return false
 		}
 		c.Manifest.App.Env = append(c.Manifest.App.Env, r.Where.Secret+"="+netsite.ReplayStandIn)
-		c.Secrets = slices.DeleteFunc(c.Secrets, func(w policy.Secret) bool { return w.Name == r.Where.Secret })
+		c.Secrets = slices.DeleteFunc(c.Secrets, func(w vocabulary.Secret) bool { return w.Name == r.Where.Secret })
 		return true
 	})
 }

@@ -6,18 +6,19 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Decide answers for a connection, from the table that the door itself would use. It
 // looks no name up, so where the verdict depends on the address, the reason says so.
-func (Vocabulary) Decide(subject string, d policy.Door, app []policy.Row) (policy.Decision, bool) {
+func (Vocabulary) Decide(subject string, d policy.Door, app []policy.Row) (vocabulary.Decision, bool) {
 	want, err := netsite.Parse(subject)
 	if err != nil {
-		return policy.Decision{}, false
+		return vocabulary.Decision{}, false
 	}
-	a := policy.Decision{Subject: want.String(), Op: want.Op}
+	a := vocabulary.Decision{Subject: want.String(), Op: want.Op}
 	if row := policy.PortRow(policy.OpConnect, int(want.Port)); slices.Contains(app, row) {
 		a.Allowed, a.Row = true, &row
 		return a, true

@@ -148,17 +148,25 @@ func (n *Narrowing) AllowedOf(site policy.Row, subjects ...string) (parts []poli
 	return parts
 }
 
-// Idle names the doors for which a layer has conditions, and that the manifest
-// does not have. Nothing holds those conditions.
-func Idle(doors policy.Vocabularies, m *policy.Manifest, l *policy.Layer) (vocabularies []string) {
-	for _, vocabulary := range slices.Sorted(maps.Keys(l.Rows)) {
-		if traits := doors.Definition(vocabulary); traits.CarriesSites || traits.HoldsSecrets || traits.OnlyRestricts {
-			continue // without such a door, the app has nothing that the rows are about
-		}
-		taken := slices.ContainsFunc(l.Took, func(t policy.Taken) bool { return policy.Within(t.Of, vocabulary) })
-		if len(l.Rows[vocabulary]) > 0 && policy.DoorIn(m.Doors, vocabulary) == nil && !taken {
-			vocabularies = append(vocabularies, vocabulary)
+// MayUse reports whether the layer lets a door have the secret that a row names, if any.
+func (n *Narrowing) MayUse(row policy.Row) bool {
+	secret, holder := row.Conditions().Secret, n.Doors.SecretsDoor()
+	if secret == "" || !n.Layer.Bound(policy.Noun(holder)) {
+		return true
+	}
+	if n.secrets == nil {
+		n.secrets = map[string]bool{}
+		for _, row := range policy.WithOp(n.Layer.RowsFor(holder), policy.OpAny, policy.OpUnwrap) {
+			n.secrets[row.Resource] = true
 		}
 	}
-	return vocabularies
+	return n.secrets["/"+secret]
+}
+
+// Subjects returns those whose rows in the layer bear on a subject's.
+func (n *Narrowing) Subjects(subject string) []string {
+	if n.Layer.Whole || subject == policy.RoleApp {
+		return []string{subject}
+	}
+	return []string{subject, policy.RoleApp}
 }

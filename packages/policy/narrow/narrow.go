@@ -11,6 +11,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -145,4 +147,11 @@ func (n *Narrowing) Impose(of, what string) {
 // Refuse fails the layer, for something that it neither allows nor can take away.
 func (n *Narrowing) Refuse(of, what, why string) {
 	n.refused = append(n.refused, policy.Taken{Of: of, Row: what, Note: why})
+}
+
+// textOf is the same for layers that say the same.
+func textOf(l policy.Layer) string {
+	l.Took = nil
+	text, _ := json.Marshal(l, json.Deterministic(true)) // the manifest that records it is marshalled too, and reports a fault
+	return string(text)
 }

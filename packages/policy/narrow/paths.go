@@ -160,8 +160,8 @@ func (n *Narrowing) masks(of string, rows []policy.Row, limit policy.App) []poli
 	has, frozen := setOf(rows), Real(nil).Roots(rows, policy.OpReadOnly)
 	writes := len(policy.WithOp(rows, policy.OpWrite, policy.OpDevice)) > 0
 	// The mask of a guarded path does not hold its door, so one beneath it is still needed.
-	served := n.Real.Roots(pathRows(policy.App{}, n.Before.Doors, nil), policy.OpWrite)
-	guards := setOf(slices.Concat(n.Layer.Needs, pathRows(policy.App{}, n.Layer.Doors, nil)))
+	served := n.Real.Roots(PathRows(policy.App{}, n.Before.Doors, nil), policy.OpWrite)
+	guards := setOf(slices.Concat(n.Layer.Needs, PathRows(policy.App{}, n.Layer.Doors, nil)))
 	reviewed := Real(nil).Roots(rows, policy.OpReview)
 	for _, row := range limit.Rows {
 		if row.Op == policy.OpReview && reviewed.Covers(row.Resource) {
@@ -184,4 +184,36 @@ func (n *Narrowing) masks(of string, rows []policy.Row, limit policy.App) []poli
 
 func (n *Narrowing) doorWrites() bool {
 	return slices.ContainsFunc(n.Manifest.Doors, func(d policy.Door) bool { return d.Root != "" })
+}
+
+func setOf[T comparable](list []T) map[T]bool {
+	set := make(map[T]bool, len(list))
+	for _, item := range list {
+		set[item] = true
+	}
+	return set
+}
+
+// PathRows returns the rows of the app, of what the doors need, and of the commands.
+func PathRows(app policy.App, doors []policy.Door, commands []policy.CommandProfile) []policy.Row {
+	rows := slices.Clone(app.Rows)
+	for _, d := range doors {
+		rows = append(rows, NeedsOf(d)...)
+	}
+	for _, p := range commands {
+		rows = append(rows, p.Sandbox.Rows...)
+	}
+	return rows
+}
+
+// Forbids reports whether a layer would not let the app have a row: a path to
+// read, write or run, or a site.
+func Forbids(doors policy.Vocabularies, l policy.Layer, row policy.Row, real Real) bool {
+	n := &Narrowing{Doors: doors, Layer: &l, Real: real}
+	if !slices.Contains(pathOps, row.Op) {
+		return n.BoundsSites() && n.AllowedOf(row, policy.RoleApp, doors.CommandsDoor()) == nil
+	}
+	b := n.fileBounds(l.App)
+	return row.Op == policy.OpWrite && b.frozen.Covers(row.Resource) ||
+		slices.ContainsFunc(b.by[row.Op], func(r *Roots) bool { return !r.Covers(row.Resource) })
 }

@@ -67,7 +67,8 @@ func (n *Narrowing) home(of string, app policy.App, limit *policy.Home) *policy.
 	return &policy.Home{Name: policy.HomeTemporary, Files: app.Home.Files}
 }
 
-func envKey(entry string) []string {
+// NameKey is the key in a [Tree] of a name, or of a prefix that ends in "*".
+func NameKey(entry string) []string {
 	if prefix, open := strings.CutSuffix(entry, "*"); open {
 		return strings.Split(prefix, "")
 	}
@@ -82,7 +83,7 @@ func (n *Narrowing) env(of string, env, limit []string) []string {
 	var passed, passes Tree[string]
 	for _, entry := range limit {
 		if !strings.Contains(entry, "=") {
-			passed.Add(envKey(entry), entry)
+			passed.Add(NameKey(entry), entry)
 		}
 	}
 	listed, set, kept := setOf(limit), map[string]bool{}, env[:0:0]
@@ -92,9 +93,9 @@ func (n *Narrowing) env(of string, env, limit []string) []string {
 			return v.Definition().OwnsValue != nil && v.Definition().OwnsValue(value)
 		})
 		left := []string{entry}
-		if !listed[entry] && !ofDoor && passed.Above(envKey(name)) == nil {
+		if !listed[entry] && !ofDoor && passed.Above(NameKey(name)) == nil {
 			if left = nil; !sets {
-				left = passed.Related(envKey(name))
+				left = passed.Related(NameKey(name))
 			}
 			n.took = append(n.took, policy.Taken{Of: of, Row: "env " + name, Left: left})
 		}
@@ -102,12 +103,12 @@ func (n *Narrowing) env(of string, env, limit []string) []string {
 			if kept = append(kept, entry); sets {
 				set[name] = true
 			} else {
-				passes.Add(envKey(entry), entry)
+				passes.Add(NameKey(entry), entry)
 			}
 		}
 	}
 	for _, entry := range limit { // a value that the layer sets hides the caller's
-		if name, _, sets := strings.Cut(entry, "="); sets && !set[name] && passes.Above(envKey(name)) != nil {
+		if name, _, sets := strings.Cut(entry, "="); sets && !set[name] && passes.Above(NameKey(name)) != nil {
 			n.Refuse(of, "the caller's value of env "+name, "the layer sets that variable, and the policy must too")
 		}
 	}

@@ -20,7 +20,7 @@ import (
 type profileFlags struct {
 	name, output, subcommand string
 	// file is set by load, if name is a file's.
-	file *policy.ProfileFile
+	file *l4.ProfileFile
 }
 
 func (f *profileFlags) register(flags *pflag.FlagSet) {
@@ -44,7 +44,7 @@ func (f *profileFlags) load(files *inputFiles, host launcher.Host) (name string,
 	if err != nil {
 		return "", nil, err
 	}
-	if f.file, err = in.Profile(host.Doors); err != nil {
+	if f.file, err = l4.ReadProfile(in, host.Doors); err != nil {
 		return "", nil, err
 	}
 	return f.file.Profile.Name, []policy.Fragment{{Level: 4, Profile: f.file.Profile}}, nil

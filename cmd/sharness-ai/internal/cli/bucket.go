@@ -71,7 +71,7 @@ func fileOf(listener net.Listener) (*os.File, error) {
 
 // bucketChain compiles the bucket that a door's policy names, and gives its door the other rows.
 func (a app) bucketChain(file string) (chain.Chain, error) {
-	written, _, err := policy.ReadDoorPolicy(file)
+	written, _, err := wire.ReadDoorPolicy(file)
 	if err != nil {
 		return nil, err
 	}

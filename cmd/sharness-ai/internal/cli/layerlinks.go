@@ -39,7 +39,7 @@ func (p places) checkLayers(c chain.Chain) error {
 		return nil
 	}
 	writable := map[string]bool{}
-	for _, path := range narrow.Writable(m) {
+	for _, path := range chain.Writable(m) {
 		writable[real(path)] = true
 	}
 	if m.App.Workspace != "" {
@@ -47,7 +47,7 @@ func (p places) checkLayers(c chain.Chain) error {
 	}
 	p.Written = func(dir string) bool { return writable[dir] || earlier != nil && earlier(dir) }
 	for _, l := range m.Layers {
-		for _, path := range narrow.Paths(c.Doors(), l) {
+		for _, path := range chain.LayerPaths(c.Doors(), l) {
 			if _, err := p.Resolve(path); errors.As(err, new(*hostpath.LinkError)) {
 				return fmt.Errorf("the layer %s allows %s, but %w", l.Name, path, err)
 			}

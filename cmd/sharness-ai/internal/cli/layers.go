@@ -36,7 +36,7 @@ func layerLines(c chain.Chain, most int) (lines []string) {
 			changes = []string{"took nothing away"}
 		}
 		lines = append(lines, "layer "+l.Name+" "+policy.List(changes, most))
-		for _, vocabulary := range narrow.Idle(c.Doors(), m, &l) {
+		for _, vocabulary := range chain.Idle(c.Doors(), m, &l) {
 			lines = append(lines, "layer "+l.Name+" has rows for the "+vocabulary+" door, which hold nothing: the policy has no such door")
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -81,11 +82,11 @@ func (f *launchFlags) mode(w io.Writer, r *launcher.Report) {
 }
 
 // summarise asks each of the chain's doors what it has to say.
-func summarise(c chain.Chain) policy.Summary {
-	s := policy.Summary{Doors: c.Doors()}
+func summarise(c chain.Chain) vocabulary.Summary {
+	s := vocabulary.Summary{Doors: c.Doors()}
 	for _, v := range c.Doors() {
 		door, has := c.Door(v.Definition().Name)
-		if describer, ok := v.(policy.Describer); ok && has {
+		if describer, ok := v.(vocabulary.Describer); ok && has {
 			describer.Describe(door, &s)
 		}
 	}
@@ -98,7 +99,7 @@ func sayAll(w io.Writer, lists ...[]string) {
 	}
 }
 
-func sentence(w io.Writer, c chain.Chain, rows []chain.Row, doors policy.Summary) {
+func sentence(w io.Writer, c chain.Chain, rows []chain.Row, doors vocabulary.Summary) {
 	role := chain.Body[*policy.Role](c)
 	if role == nil {
 		say.Line(w, "running %s, policy %s", c[0].ID(), c[0].Hash())

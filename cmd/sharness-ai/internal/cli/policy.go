@@ -26,7 +26,7 @@ func (a app) policyHash() *cobra.Command {
 		Short: "Print only the hash of a policy, as it is written",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			docs, _, err := policy.ReadChain(args[0], a.vocabularies()...)
+			docs, _, err := chain.ReadFile(args[0], a.vocabularies()...)
 			if err == nil {
 				_, err = fmt.Fprintln(cmd.OutOrStdout(), docs[0].Hash())
 			}

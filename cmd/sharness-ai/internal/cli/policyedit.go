@@ -87,7 +87,7 @@ func (a app) openPolicy(file string) (*policyFile, error) {
 			return nil, link
 		}
 	}
-	if docs, saved, err := policy.ReadChain(real, a.vocabularies()...); saved {
+	if docs, saved, err := chain.ReadFile(real, a.vocabularies()...); saved {
 		return nil, fmt.Errorf("%s is a saved chain; edit the policy that it was made from, and save it again", file)
 	} else if err == nil {
 		e.Was = docs[0].Hash()

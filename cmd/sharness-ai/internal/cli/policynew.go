@@ -92,7 +92,7 @@ func (a app) policyShow() *cobra.Command {
 		Short: "Say what a policy says, as it was understood; as JSON, the document that is hashed",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			docs, _, err := policy.ReadChain(args[0], a.vocabularies()...)
+			docs, _, err := chain.ReadFile(args[0], a.vocabularies()...)
 			if err != nil {
 				return err
 			}

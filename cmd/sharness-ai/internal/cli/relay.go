@@ -18,7 +18,7 @@ func relay() *cobra.Command {
 		Short: "Show doors on other machines to an app that has no launcher, as in a Pod",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			server, err := policy.ReadServerConfig(config)
+			server, err := remote.ReadServerConfig(config)
 			if err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -34,7 +35,7 @@ func (f *withFlags) add(files *inputFiles, host launcher.Host, with []policy.Fra
 			return nil, fmt.Errorf("--with: %s is of level %d, and only one of level 3 can be added", name, doc.Level())
 		} else if nouns.Workspace != "" {
 			return nil, fmt.Errorf("--with: %s names a workspace, so it is a whole policy; `sharness-ai run --policy` takes it", name)
-		} else if err := nouns.CheckLabel(); err != nil {
+		} else if err := l3.CheckLabel(nouns); err != nil {
 			return nil, fmt.Errorf("--with: %w", doc.Locate(err))
 		}
 		with = append(append(with, policy.Fragment{Level: 3, Notes: "with " + nouns.ID, Grants: nouns.Grants, Layers: nouns.Layers}), nouns.With...)

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -36,7 +37,7 @@ type Finder struct {
 }
 
 func (f Finder) targets() (doors []policy.Door, _ error) {
-	targets, err := f.Doors.Targets()
+	targets, err := vocabulary.Targets(f.Doors)
 	for _, t := range targets {
 		doors = append(doors, t.Door())
 	}

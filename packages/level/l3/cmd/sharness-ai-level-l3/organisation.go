@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
@@ -18,7 +19,7 @@ func (o *organisation) readCatalogue(path string) (err error) {
 	if o.catalogue != nil {
 		return errors.New("a compiler has one catalogue")
 	}
-	o.catalogue, err = policy.ReadCatalogue(path, doors)
+	o.catalogue, err = vocabulary.ReadCatalogue(path, doors)
 	return err
 }
 
@@ -31,7 +32,7 @@ func (o *organisation) readCeiling(path string) error {
 	if !ok {
 		return doc.Locate(policy.Errorf("/level", "must be 3 in a ceiling"))
 	}
-	layers, err := l3.Layers(doors, policy.LayerName(doc.ID(), path), nouns)
+	layers, err := l3.Layers(doors, l3.LayerName(doc.ID(), path), nouns)
 	if err != nil {
 		return doc.Locate(err)
 	}

@@ -1,10 +1,13 @@
-package policy_test
+package l4_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/level/l4"
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/standard"
 )
 
 const vendorProfile = `pbp: 1
@@ -62,6 +65,16 @@ func TestAProfileIsNoPolicy(t *testing.T) {
 	wantRefusal(t, err, "p.yaml:3: summary: belongs to a profile, which is no policy; check it with `sharness-ai profile FILE`")
 }
 
-func parseProfile(name, text string) (*policy.ProfileFile, error) {
-	return policy.Input{Path: name, Data: []byte(text)}.Profile(doors)
+func parseProfile(name, text string) (*l4.ProfileFile, error) {
+	return l4.ReadProfile(policy.Input{Path: name, Data: []byte(text)}, standard.Vocabularies())
 }
+
+func wantRefusal(t testing.TB, err error, want string) {
+	t.Helper()
+	if _, ok := errors.AsType[*policy.Error](err); !ok || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %T %v, want a *policy.Error with %q", err, err, want)
+	}
+}
+
+// edit is one change that makes a valid document invalid.
+type edit struct{ old, new, want string }

@@ -1,28 +1,30 @@
-package policy
+package vocabulary
 
 import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Builder is a level-3 document on its way to a manifest or to a layer. Each vocabulary
 // is called once, with the app's own rows in place. What has to wait for the other
 // doors, it hands to [Builder.Then] or [Builder.Last].
 type Builder struct {
-	Doors Vocabularies
+	Doors policy.Vocabularies
 	// Release is set while a chain that an earlier release saved is recomputed.
-	Release Builtins
+	Release policy.Builtins
 	// Sources are the document's own keys, and then each fragment's.
 	Sources  []Source
-	Manifest *Manifest
+	Manifest *policy.Manifest
 	// Layer is set for [Vocabulary.Bound]. It gets the manifest's App at the end.
-	Layer *Layer
+	Layer *policy.Layer
 
 	// Secrets are the entries of "secrets". A door deletes one that it serves itself.
 	Secrets []Secret
 	// SecretRows are what a layer is to allow in the door that holds secrets.
-	SecretRows []Row
+	SecretRows []policy.Row
 	// NeedsSites asks for the door that carries sites, even if no key lists one.
 	NeedsSites bool
 	// AppSites are for the app alone, and not for its commands.
@@ -36,7 +38,7 @@ type Builder struct {
 // Source is grants, and the pointer to where they were written.
 type Source struct {
 	At string
-	Grants
+	policy.Grants
 }
 
 // Secret is an entry of "secrets": NAME, or NAME@SITE.
@@ -47,17 +49,17 @@ type Secret struct{ Name, Site, At string }
 type AppSites struct {
 	At           string
 	Written      []string
-	Rows, Others []Row
+	Rows, Others []policy.Row
 }
 
 // Route asks that a door, and not the app, may reach a site.
 type Route struct {
 	Role string
 	// Site is the site's row.
-	Site Row
+	Site policy.Row
 	// Claim, if set, is asked about each of the app's rows that covers the site.
 	// The row is dropped, unless Claim refuses the document.
-	Claim func(Row) error
+	Claim func(policy.Row) error
 	// Twin says that the door itself reaches nothing.
 	Twin bool
 }
@@ -70,8 +72,11 @@ func (b *Builder) Last(step func() error) { b.last = append(b.last, step) }
 
 // Run calls each vocabulary, and then their steps, with addFragments between the two kinds.
 func (b *Builder) Run(call func(Vocabulary, *Builder) error, addFragments func()) error {
-	for _, v := range b.Doors {
-		if err := call(v, b); err != nil {
+	for _, door := range b.Doors {
+		v, ok := door.(Vocabulary)
+		if !ok {
+			return fmt.Errorf("the vocabulary %s does not compile its keys", door.Definition().Name)
+		} else if err := call(v, b); err != nil {
 			return err
 		}
 	}
@@ -123,10 +128,10 @@ func (b *Builder) PublishedAt() (at string) {
 }
 
 // Target returns a door without rows, from the manifest's catalogue or else the built-in one.
-func (b *Builder) Target(name string) (Door, error) {
+func (b *Builder) Target(name string) (policy.Door, error) {
 	targets, err := b.targets()
 	if err != nil {
-		return Door{}, err
+		return policy.Door{}, err
 	}
 	var names []string
 	for _, t := range targets {
@@ -136,29 +141,29 @@ func (b *Builder) Target(name string) (Door, error) {
 		names = append(names, t.Name)
 	}
 	if b.Manifest.Catalogue != nil {
-		return Door{}, fmt.Errorf("the catalogue does not offer %s; it has %s", name, cmp.Or(strings.Join(names, ", "), "no target"))
+		return policy.Door{}, fmt.Errorf("the catalogue does not offer %s; it has %s", name, cmp.Or(strings.Join(names, ", "), "no target"))
 	}
-	return Door{}, fmt.Errorf("the catalogue has no %s; the nearest is %s", name, Nearest(name, names))
+	return policy.Door{}, fmt.Errorf("the catalogue has no %s; the nearest is %s", name, policy.Nearest(name, names))
 }
 
-func (b *Builder) targets() ([]Target, error) {
+func (b *Builder) targets() ([]policy.Target, error) {
 	if b.Manifest.Catalogue != nil {
 		return b.Manifest.Catalogue, nil
-	} else if b.Release[CatalogueFile] == nil {
-		return b.Doors.Targets()
+	} else if b.Release[policy.CatalogueFile] == nil {
+		return Targets(b.Doors)
 	}
-	file, err := ReadBuiltin[catalogueFile](b.Release, nil, CatalogueFile)
+	file, err := ReadBuiltin[catalogue](b.Release, nil, policy.CatalogueFile)
 	return file.Targets, err
 }
 
 // AddDoor adds a door, with the app's edge to it.
-func (b *Builder) AddDoor(d Door) {
+func (b *Builder) AddDoor(d policy.Door) {
 	b.Manifest.Doors = append(b.Manifest.Doors, d)
-	b.Manifest.Edges = append(b.Manifest.Edges, d.EdgeFrom(RoleApp))
+	b.Manifest.Edges = append(b.Manifest.Edges, d.EdgeFrom(policy.RoleApp))
 }
 
 // AllowDoor makes the layer name a door, and lets that have the secrets of its rows.
-func (b *Builder) AllowDoor(d Door) {
+func (b *Builder) AllowDoor(d policy.Door) {
 	b.Layer.Doors = append(b.Layer.Doors, d)
 	b.SecretRows = append(b.SecretRows, d.SecretRows()...)
 }

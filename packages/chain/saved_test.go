@@ -1,12 +1,16 @@
-package policy_test
+package chain_test
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -23,7 +27,7 @@ func savedChain(t *testing.T) (text string, links []policy.Link) {
 
 func TestReadChain(t *testing.T) {
 	text, links := savedChain(t)
-	docs, saved, err := policy.ReadChain(tempFile(t, "chain.json", text))
+	docs, saved, err := chain.ReadFile(tempFile(t, "chain.json", text))
 	if err != nil || !saved || len(docs) != len(links) {
 		t.Fatalf("got %d documents, saved %v, %v", len(docs), saved, err)
 	}
@@ -35,11 +39,11 @@ func TestReadChain(t *testing.T) {
 }
 
 func TestReadChainOfOneDocument(t *testing.T) {
-	docs, saved, err := policy.ReadChain("testdata/v0.yaml")
+	docs, saved, err := chain.ReadFile("../policy/testdata/v0.yaml")
 	if err != nil || saved || len(docs) != 1 || docs[0].ID() != "hello" {
 		t.Errorf("got %v, saved %v, %v", docs, saved, err)
 	}
-	_, _, err = policy.ReadChain(tempFile(t, "p.json", `{"pbp":1,"id":"a","levels":3}`), doors...)
+	_, _, err = chain.ReadFile(tempFile(t, "p.json", `{"pbp":1,"id":"a","levels":3}`), doors...)
 	wantRefusal(t, err, `the nearest valid key is "level"`)
 }
 
@@ -55,7 +59,44 @@ func TestAlteredChain(t *testing.T) {
 		{text, `{"levels": []}`, "one to five entries"},
 		{text, `{"levels": [{"level": 5}]}`, "levels[0].document: is required"},
 	} {
-		_, _, err := policy.ReadChain(tempFile(t, "chain.json", strings.Replace(text, e.old, e.new, 1)))
+		_, _, err := chain.ReadFile(tempFile(t, "chain.json", strings.Replace(text, e.old, e.new, 1)))
 		wantRefusal(t, err, e.want)
 	}
+}
+
+func wantRefusal(t testing.TB, err error, want string) {
+	t.Helper()
+	if _, ok := errors.AsType[*policy.Error](err); !ok || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %T %v, want a *policy.Error with %q", err, err, want)
+	}
+}
+
+func tempFile(t testing.TB, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// edit is one change that makes a valid document invalid.
+type edit struct{ old, new, want string }
+
+func mustParse(t testing.TB, name, text string) *policy.Document {
+	t.Helper()
+	doc, err := policy.Parse(name, []byte(text), doors...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return doc
+}
+
+func testdata(t testing.TB, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join("../policy/testdata", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
 }

@@ -1,4 +1,4 @@
-package narrow
+package vocabulary
 
 import (
 	"path"
@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
 
 // Implies reports whether whatever meets the conditions w also meets other. A
@@ -30,10 +29,10 @@ func Implies(w, other policy.Where) bool {
 		(b.Min == nil || a.Min != nil && *a.Min >= *b.Min) && (b.Max == nil || a.Max != nil && *a.Max <= *b.Max) {
 		other.Range = nil
 	}
-	if w.Names != nil && other.Names != nil && allWithin(w.Names, other.Names, envKey) {
+	if w.Names != nil && other.Names != nil && allWithin(w.Names, other.Names, narrow.NameKey) {
 		other.Names = nil
 	}
-	if w.Within != nil && other.Within != nil && allWithin(w.Within, other.Within, Real(nil).Key) {
+	if w.Within != nil && other.Within != nil && allWithin(w.Within, other.Within, narrow.Real(nil).Key) {
 		other.Within = nil
 	}
 	other.Executable, other.ApprovalSeconds = false, 0 // neither restricts
@@ -52,7 +51,7 @@ func tighter(most, seconds, otherMost, otherSeconds int64) bool {
 }
 
 func allWithin(items, bounds []string, key func(string) []string) bool {
-	var all Tree[bool]
+	var all narrow.Tree[bool]
 	for _, bound := range bounds {
 		all.Add(key(bound), true)
 	}
@@ -60,7 +59,7 @@ func allWithin(items, bounds []string, key func(string) []string) bool {
 }
 
 // Restrict adds to a door whose rows must all hold each of more that they do not imply.
-func (n *Narrowing) Restrict(d *policy.Door, more []policy.Row, implies func(w, other policy.Where) bool) {
+func Restrict(n *narrow.Narrowing, d *policy.Door, more []policy.Row, implies func(w, other policy.Where) bool) {
 	type key struct {
 		subject, resource string
 		op                policy.Op
@@ -91,25 +90,42 @@ func (n *Narrowing) Restrict(d *policy.Door, more []policy.Row, implies func(w, 
 	}
 }
 
-// Subjects returns those whose rows in the layer bear on a subject's.
-func (n *Narrowing) Subjects(subject string) []string {
-	if n.Layer.Whole || subject == policy.RoleApp {
-		return []string{subject}
+// KeepGrants narrows rows that grant an op on a resource as they restrict it. allowed
+// returns the op that is left of a row's under a layer's, or none.
+func KeepGrants(n *narrow.Narrowing, d *policy.Door, limit []policy.Row, about func(policy.Row) bool, allowed func(have, limit policy.Op) policy.Op) {
+	by := map[[2]string][]policy.Row{}
+	for _, row := range limit {
+		key := [2]string{row.For(), row.Resource}
+		by[key] = append(by[key], row)
 	}
-	return []string{subject, policy.RoleApp}
-}
-
-func setOf[T comparable](list []T) map[T]bool {
-	set := make(map[T]bool, len(list))
-	for _, item := range list {
-		set[item] = true
+	rows, more := d.Rows[:0], []policy.Row{}
+	for _, row := range d.Rows {
+		if !about(row) {
+			rows = append(rows, row)
+			continue
+		}
+		var bounds []policy.Row
+		for _, subject := range n.Subjects(row.For()) {
+			bounds = append(bounds, by[[2]string{subject, row.Resource}]...)
+		}
+		left := row
+		left.Op = ""
+		for _, bound := range bounds {
+			if op := allowed(row.Op, bound.Op); op != "" && left.Op != row.Op {
+				left.Op = op
+			}
+		}
+		if left.Op == "" {
+			n.Take(d.Role(), row)
+			continue
+		}
+		rows = n.Keep(rows, d.Role(), row, []policy.Row{left})
+		for _, bound := range bounds {
+			if bound.Where != nil && allowed(left.Op, bound.Op) == left.Op {
+				more = append(more, policy.Row{Subject: row.Subject, Resource: row.Resource, Op: left.Op, Where: bound.Where})
+			}
+		}
 	}
-	return set
-}
-
-// textOf is the same for layers that say the same.
-func textOf(l policy.Layer) string {
-	l.Took = nil
-	text, _ := json.Marshal(l, json.Deterministic(true)) // the manifest that records it is marshalled too, and reports a fault
-	return string(text)
+	d.Rows = rows
+	Restrict(n, d, more, Implies)
 }
