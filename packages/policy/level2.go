@@ -172,7 +172,7 @@ func (c *Checker) Doors(at string, doors []Door) {
 
 func (d *Door) check(c *Checker, at string) {
 	wellFormed := IsName(d.Name) && strings.HasPrefix(d.Name, nodePrefix) && !strings.Contains(d.Name+".", "..")
-	c.Require(wellFormed, at+"/name", `must be a node's name, such as "sharness.fs.disk"`)
+	c.Require(wellFormed, at+"/name", `must be a node's name, such as "sharness.fs.disk"`) // an example, not the door
 	d.checkPlace(c, at)
 	c.hash(at+"/accepts", d.Accepts)
 	c.hash(at+"/emits", d.Emits)

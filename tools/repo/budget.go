@@ -3,7 +3,7 @@ package main
 import "fmt"
 
 // budgets are the most lines of Go that a module may have outside its tests, so that it can be read in a day.
-var budgets = map[string]int{"launcher": 3500}
+var budgets = map[string]int{"launcher": 3500, "policy": 4500}
 
 func (r *repo) checkBudget(m *module) []string {
 	lines := 0

@@ -9,11 +9,7 @@ import (
 // exceptions are TEMPORARY: what still breaks the architecture while the doors move into their folders.
 // When the list is empty, delete this file and the calls of excuse. REPO_STRICT=1 shows what is left.
 var exceptions = []string{
-	`^packages/policy/.* names a door`,
 	`^packages/door/.* names a door`,
-	`^packages/chain/.* names a door`,
-	`^packages/level/l1/(bucket|postgres)\.go`,
-	`^packages/level/l[234]/.* names a door`,
 }
 
 func excuse(problems []string) []string {

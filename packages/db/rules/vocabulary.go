@@ -27,6 +27,7 @@ var _ interface {
 	vocabulary.Filler
 	vocabulary.Confiner
 	vocabulary.Describer
+	vocabulary.Translator
 } = Vocabulary{}
 
 // The door's keys.

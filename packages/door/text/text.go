@@ -27,3 +27,6 @@ func Plain(s string) string {
 	}
 	return b.String()
 }
+
+// Unprintable is true of what a terminal would act on or hide, and of the mark for bytes that are not UTF-8.
+func Unprintable(r rune) bool { return !strconv.IsPrint(r) || r == '\uFFFD' }

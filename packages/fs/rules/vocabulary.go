@@ -27,6 +27,7 @@ var _ interface {
 	narrow.Narrower
 	vocabulary.Filler
 	vocabulary.Describer
+	vocabulary.Translator
 } = Vocabulary{}
 
 // The door's keys.

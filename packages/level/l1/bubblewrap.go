@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 )
@@ -36,12 +37,12 @@ func bubblewrap(s *source) (draft, error) {
 	sh.add("--remount-ro", "/", "--chdir", r.Dir)
 	sh.code(`-- "$@"`)
 
-	judge := func(row chain.Row) Verdict {
+	judge := func(row chain.Row) vocabulary.Verdict {
 		switch {
 		case isPath(row):
 			return r.judge(row)
 		case isCap(row, "seconds"):
-			return held
+			return vocabulary.AsWritten
 		}
 		return s.needsSHarness(row)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/standard"
 )
@@ -38,7 +39,7 @@ guard: [{path: /log, append_only: true}, {path: /small, at_most: {bytes: 1}}]}}`
 			t.Errorf("%s lacks %s:\n%s", sid, want, got.Text)
 		}
 	}
-	for name, want := range map[string]Fate{"read /": Held, "write / where": Held, "* /log": Wider, "* /small": Wider, "secret_key": Wider} {
+	for name, want := range map[string]vocabulary.Fate{"read /": vocabulary.Held, "write / where": vocabulary.Held, "* /log": vocabulary.Wider, "* /small": vocabulary.Wider, "secret_key": vocabulary.Wider} {
 		if i := slices.IndexFunc(got.Rows, func(r Row) bool { return strings.HasPrefix(r.Name, name) }); i < 0 || got.Rows[i].Fate != want {
 			t.Errorf("%s is not %s: %v", name, want, got.Rows)
 		}
@@ -51,4 +52,9 @@ guard: [{path: /log, append_only: true}, {path: /small, at_most: {bytes: 1}}]}}`
 			t.Errorf("%q is translated", c)
 		}
 	}
+}
+
+type statement struct {
+	Sid      string
+	Resource []string
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -59,7 +60,7 @@ func claudeCode(s *source) (draft, error) {
 	for _, name := range s.secrets {
 		box.Credentials.EnvVars = append(box.Credentials.EnvVars, claudeVariable{name, "deny"})
 	}
-	verdicts := map[string]Verdict{}
+	verdicts := map[string]vocabulary.Verdict{}
 	for _, row := range s.rows {
 		if isPath(row) {
 			verdicts[row.String()] = c.addPath(s, row)
@@ -74,7 +75,7 @@ func claudeCode(s *source) (draft, error) {
 		c.addPath(s, chain.Row{Row: policy.Row{Op: policy.OpReadOnly, Resource: dir}})
 	}
 	text, err := json.Marshal(c, jsontext.WithIndent("  "))
-	return draft{string(text) + "\n", func(row chain.Row) Verdict { return verdicts[row.String()] }, []string{
+	return draft{string(text) + "\n", func(row chain.Row) vocabulary.Verdict { return verdicts[row.String()] }, []string{
 		"start it in the workspace as: claude --settings FILE; your other settings files add to this one",
 		"only shell commands are held by the kernel; the file tools are held by Claude Code's own checks, and its own process, hooks and MCP servers by nothing",
 		"the folder that it starts in can be read and written unless a rule denies that, and commands can write its temporary folder",
@@ -86,16 +87,16 @@ func claudeCode(s *source) (draft, error) {
 // special are the characters that Claude Code reads as part of a pattern or a rule.
 const special = `*?[]{}()\`
 
-func (c *claudeSettings) addPath(s *source, row chain.Row) Verdict {
+func (c *claudeSettings) addPath(s *source, row chain.Row) vocabulary.Verdict {
 	at, files, p := s.anchored(row.Resource), &c.Sandbox.Filesystem, &c.Permissions
-	verdict, reserved := held, special
+	verdict, reserved := vocabulary.AsWritten, special
 	switch row.Op {
 	case policy.OpHide:
 		reserved = `{}()\`
 		fallthrough
 	case policy.OpReadOnly, policy.OpShield:
 		for strings.ContainsAny(at, reserved) {
-			at, verdict = path.Dir(at), narrower("the settings cannot spell that path, so the folder above it is closed")
+			at, verdict = path.Dir(at), vocabulary.Less("the settings cannot spell that path, so the folder above it is closed")
 		}
 		files.DenyWrite, p.Deny = add(files.DenyWrite, at), add(p.Deny, claudeRules("Edit", at)...)
 		if row.Op == policy.OpHide {
@@ -108,20 +109,20 @@ func (c *claudeSettings) addPath(s *source, row chain.Row) Verdict {
 	}
 	switch {
 	case strings.ContainsAny(at, special) || strings.HasSuffix(at, " "):
-		return narrower("the settings cannot spell that path, so it is left out")
+		return vocabulary.Less("the settings cannot spell that path, so it is left out")
 	case row.Op == policy.OpWrite && !s.grants(row.Resource, policy.OpRead):
-		return narrower("what a command can write it can read, so it is left out; a read row would bring it in")
+		return vocabulary.Less("what a command can write it can read, so it is left out; a read row would bring it in")
 	case row.Op == policy.OpWrite:
 		files.AllowWrite, p.Allow = add(files.AllowWrite, at), add(p.Allow, claudeRules("Edit", at)...)
 	default:
 		files.AllowRead, p.Allow = add(files.AllowRead, at), add(p.Allow, claudeRules("Read", at)...)
 	}
 	if !s.grants(row.Resource, policy.OpExec) {
-		return wider("a program there can be run")
+		return vocabulary.More("a program there can be run")
 	} else if !s.grants(row.Resource, policy.OpRead) {
-		return wider("the folder can also be listed")
+		return vocabulary.More("the folder can also be listed")
 	}
-	return held
+	return vocabulary.AsWritten
 }
 
 // claudeRules returns a tool's rules for a path and all beneath it. One slash

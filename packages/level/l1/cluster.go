@@ -13,6 +13,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/level/l1/internal/kube"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -172,17 +173,17 @@ func (c *cluster) outsidePorts(role string) (ports []int) {
 }
 
 // judge is for the rows of a door.
-func (c *cluster) judge(row chain.Row) Verdict {
+func (c *cluster) judge(row chain.Row) vocabulary.Verdict {
 	role := policy.RoleOf(row.Door)
 	switch {
 	case c.omitted[role] != "":
-		return narrower(c.omitted[role])
+		return vocabulary.Less(c.omitted[role])
 	case policy.Within(row.Subject, c.commandsDoor):
-		return narrower(c.omitted[c.commandsDoor])
+		return vocabulary.Less(c.omitted[c.commandsDoor])
 	case row.Op == netsite.OpAsk:
-		return narrower("the NetworkPolicy opens only the listed sites' ports, and a request is approved in the door's own Pod")
+		return vocabulary.Less("the NetworkPolicy opens only the listed sites' ports, and a request is approved in the door's own Pod")
 	case policy.Within(role, c.sitesDoor) && netsite.InspectedHosts([]policy.Row{row.Row}, "") != nil:
-		return narrower("no authority lets the door read the app's own TLS, so the site is reached only by the door's /v0/fetch")
+		return vocabulary.Less("no authority lets the door read the app's own TLS, so the site is reached only by the door's /v0/fetch")
 	}
-	return Verdict{Fate: Held, PerReplica: row.CountsInMemory() || row.Where != nil && row.Where.Approval}
+	return vocabulary.Verdict{Fate: vocabulary.Held, PerReplica: row.CountsInMemory() || row.Where != nil && row.Where.Approval}
 }

@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -58,7 +59,7 @@ func TestKubernetesNetworkPoliciesMirrorTheEdges(t *testing.T) {
 		Network: &policy.Network{Sites: []string{"a.test", "http://b.test"}, ConnectTCPPorts: []int{22}},
 		Secrets: []string{"TOKEN@http://b.test"},
 	})
-	wantFates(t, result, map[string]Fate{"tls a.test:443": Held, "tcp *:22": Held, "net/direct: unwrap /TOKEN": Held})
+	wantFates(t, result, map[string]vocabulary.Fate{"tls a.test:443": vocabulary.Held, "tcp *:22": vocabulary.Held, "net/direct: unwrap /TOKEN": vocabulary.Held})
 	want := []string{
 		"app > dns:53", "app > net:8443", "kms < net:8443", "net < app:8443",
 		"net > *:22", "net > *:443", "net > *:53", "net > *:80", "net > dns:53", "net > kms:8443",
@@ -73,7 +74,7 @@ func TestKubernetesSaysWhatIsPerReplicaOrClosed(t *testing.T) {
 	llmrules.ModelKey.Set(&g.Keys, &llmrules.Model{Twin: true, Names: []string{"m"}, Calls: &policy.Count{Max: 3}})
 	bashrules.CommandsKey.Set(&g.Keys, &bashrules.Commands{Profiles: []string{bashrules.ProfileAnalyse}})
 	result := translate(t, "kubernetes", "a", g)
-	wantFates(t, result, map[string]Fate{"tls c.test:443/only": Narrower, `models / where {"names":["m"]}`: Held})
+	wantFates(t, result, map[string]vocabulary.Fate{"tls c.test:443/only": vocabulary.Narrower, `models / where {"names":["m"]}`: vocabulary.Held})
 	for _, row := range result.Rows {
 		if counts := row.Op == llmrules.OpCalls; row.PerReplica != counts || counts && !strings.Contains(result.Text, "restarts\n#   "+row.Name) {
 			t.Errorf("%s: per replica is %v in\n%s", row.Name, row.PerReplica, result.Summary())

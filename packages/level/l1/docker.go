@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 )
@@ -49,12 +50,12 @@ func docker(s *source) (draft, error) {
 		usage = "run it as: sh FILE [COMMAND [ARG...]]"
 	}
 
-	judge := func(row chain.Row) Verdict {
+	judge := func(row chain.Row) vocabulary.Verdict {
 		switch {
 		case isPath(row):
 			return r.judge(row)
 		case isCap(row, "memory", "pids"):
-			return held
+			return vocabulary.AsWritten
 		}
 		return s.needsSHarness(row)
 	}

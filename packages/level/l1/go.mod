@@ -23,8 +23,8 @@ require (
 	github.com/landlock-lsm/go-landlock v0.11.2 // indirect
 	github.com/sharness-ai/sharness-go/packages/bash v0.0.0
 	github.com/sharness-ai/sharness-go/packages/chain v0.0.0
-	github.com/sharness-ai/sharness-go/packages/db v0.0.0
-	github.com/sharness-ai/sharness-go/packages/fs v0.0.0
+	github.com/sharness-ai/sharness-go/packages/db v0.0.0 // indirect
+	github.com/sharness-ai/sharness-go/packages/fs v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/kms v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/level/l2 v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/level/l3 v0.0.0 // indirect

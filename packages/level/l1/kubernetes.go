@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/level/l1/internal/kube"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
@@ -54,26 +55,26 @@ func kubernetes(s *source) (draft, error) {
 	}
 	text, err := deployment.YAML()
 
-	judge := func(row chain.Row) Verdict {
+	judge := func(row chain.Row) vocabulary.Verdict {
 		at := inPod.Expand(row.Resource)
 		switch {
 		case row.Door != "":
 			return doors.judge(row)
 		case isCap(row, "memory", "seconds"), isOwn(row) && row.Op == policy.OpConnect && !isPath(row):
-			return held
+			return vocabulary.AsWritten
 		case !isPath(row):
 			return s.needsSHarness(row)
 		case row.Op == policy.OpHide:
-			return wider("nothing is masked; keep it out of the image and the volumes")
+			return vocabulary.More("nothing is masked; keep it out of the image and the volumes")
 		case row.Op != policy.OpReadOnly && row.Op != policy.OpShield:
 			if row.Op == policy.OpWrite && slices.Contains(volumes, at) {
-				return narrower("an empty folder is in that place, not the host's")
+				return vocabulary.Less("an empty folder is in that place, not the host's")
 			}
-			return narrower("the host's files are not there, only the image's")
+			return vocabulary.Less("the host's files are not there, only the image's")
 		case slices.ContainsFunc(volumes, func(v string) bool { return policy.Within(at, v) || policy.Within(v, at) }):
 			return s.needsSHarness(row)
 		}
-		return held // the root is read-only
+		return vocabulary.AsWritten // the root is read-only
 	}
 	notes := []string{
 		"the NetworkPolicy holds only if the cluster's network plugin enforces it; other policies that select the Pod add to it, and the Pod's own node is not held",

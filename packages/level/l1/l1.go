@@ -4,7 +4,7 @@
 // What a form cannot grant exactly it leaves out, if it can. Only a limit that it
 // has no word for makes it wider than the policy, and that row is named.
 //
-// A new form is one file with a function of a [source], and one entry in [forms].
+// A new form is one file with a function of a [source], and one entry in [ownForms], or a door's [vocabulary.Translator].
 package l1
 
 import (
@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -27,26 +28,41 @@ type form struct {
 	local bool
 }
 
-var forms = []form{
+var ownForms = []form{
 	{name: "bubblewrap", write: bubblewrap, commented: true, local: true},
 	{name: "docker", write: docker, commented: true, local: true},
 	{name: "kubernetes", write: kubernetes, commented: true},
 	{name: "claude-code", write: claudeCode, local: true},
-	{name: "s3", write: bucketPolicy},
-	{name: "postgres", write: postgres},
+}
+
+// formsOf returns the forms that hold a whole policy, and then the doors'.
+func formsOf(doors policy.Vocabularies) []form {
+	forms := slices.Clone(ownForms)
+	for _, v := range slices.Backward(doors) {
+		translator, ok := v.(vocabulary.Translator)
+		if !ok {
+			continue
+		}
+		forms = append(forms, form{name: translator.Form(), write: func(s *source) (draft, error) {
+			door, _ := s.chain.Door(v.Definition().Name)
+			t, err := translator.Translate(s.chain[0].ID(), door, s.Principal)
+			return draft{t.Text, func(row chain.Row) vocabulary.Verdict { return t.Judge(row.Row, row.Door) }, t.Notes}, err
+		}})
+	}
+	return forms
 }
 
 // draft is what a form makes of a source.
 type draft struct {
 	text string
 	// judge is asked about every row of the chain.
-	judge func(chain.Row) Verdict
+	judge func(chain.Row) vocabulary.Verdict
 	notes []string
 }
 
 // Forms returns the names that [Translate] takes.
-func Forms() (names []string) {
-	for _, f := range forms {
+func Forms(doors policy.Vocabularies) (names []string) {
+	for _, f := range formsOf(doors) {
 		names = append(names, f.name)
 	}
 	return names
@@ -83,9 +99,10 @@ type Translation struct {
 
 // Translate writes a chain in one of the [Forms].
 func Translate(c chain.Chain, to string, o Options) (Translation, error) {
+	forms := formsOf(c.Doors())
 	i := slices.IndexFunc(forms, func(f form) bool { return f.name == to })
 	if i < 0 {
-		return Translation{}, fmt.Errorf("there is no form %q; the nearest is %q, of %s", to, policy.Nearest(to, Forms()), strings.Join(Forms(), ", "))
+		return Translation{}, fmt.Errorf("there is no form %q; the nearest is %q, of %s", to, policy.Nearest(to, Forms(c.Doors())), strings.Join(Forms(c.Doors()), ", "))
 	}
 	s := newSource(c, o)
 	d, err := forms[i].write(s)

@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/launcher/state"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -34,14 +35,14 @@ func translate(t *testing.T, to, id string, g policy.Grants, env ...string) Tran
 	return result
 }
 
-func wantFates(t *testing.T, result Translation, want map[string]Fate) {
+func wantFates(t *testing.T, result Translation, want map[string]vocabulary.Fate) {
 	t.Helper()
 	for name, fate := range want {
 		i := slices.IndexFunc(result.Rows, func(r Row) bool { return r.Name == name })
 		if i < 0 || result.Rows[i].Fate != fate {
 			t.Errorf("%s: want %q %s in %+v", result.Form, name, fate, result.Rows)
 		}
-		if listed := slices.Contains(result.Summary(), "  "+name); listed == (fate == Held) {
+		if listed := slices.Contains(result.Summary(), "  "+name); listed == (fate == vocabulary.Held) {
 			t.Errorf("%s: %q is %s, and listed: %v", result.Form, name, fate, listed)
 		}
 	}
@@ -55,9 +56,9 @@ func TestKubernetes(t *testing.T) {
 		Process: policy.Process{MaxMemoryMB: new(int64(64)), MaxPids: new(int64(9)), MaxSeconds: new(int64(5))},
 		Env:     []string{"on=" + value},
 	})
-	wantFates(t, result, map[string]Fate{
-		"read /usr": Narrower, "write ./a: b": Narrower, "read_only ./out #1/keep": Wider, "read_only /usr": Held, "hide /etc/key": Wider,
-		"connect tcp:443": Held, "at most 64 MB of memory": Held, "at most 5 seconds": Held, "at most 9 processes and threads": Wider,
+	wantFates(t, result, map[string]vocabulary.Fate{
+		"read /usr": vocabulary.Narrower, "write ./a: b": vocabulary.Narrower, "read_only ./out #1/keep": vocabulary.Wider, "read_only /usr": vocabulary.Held, "hide /etc/key": vocabulary.Wider,
+		"connect tcp:443": vocabulary.Held, "at most 64 MB of memory": vocabulary.Held, "at most 5 seconds": vocabulary.Held, "at most 9 processes and threads": vocabulary.Wider,
 	})
 	var network, pod struct {
 		Metadata struct{ Labels map[string]string }
@@ -101,9 +102,9 @@ func TestClaudeCodeOpensOnlyWhatItCanSpell(t *testing.T) {
 		},
 		Secrets: []string{"TOKEN@d.test"},
 	})
-	wantFates(t, result, map[string]Fate{
-		"read .": Held, "write .": Held, "read /data/*": Narrower, "read /x) Bash(y": Narrower, "write /drop": Narrower, "hide ./keys/{a,b}": Narrower,
-		"tls a.test:443": Held, "tls *.b.test:443": Wider, "tls c.test:443/only": Narrower, "tls pinned.test:443": Narrower,
+	wantFates(t, result, map[string]vocabulary.Fate{
+		"read .": vocabulary.Held, "write .": vocabulary.Held, "read /data/*": vocabulary.Narrower, "read /x) Bash(y": vocabulary.Narrower, "write /drop": vocabulary.Narrower, "hide ./keys/{a,b}": vocabulary.Narrower,
+		"tls a.test:443": vocabulary.Held, "tls *.b.test:443": vocabulary.Wider, "tls c.test:443/only": vocabulary.Narrower, "tls pinned.test:443": vocabulary.Narrower,
 	})
 	var got claudeSettings
 	if err := json.Unmarshal([]byte(result.Text), &got); err != nil {

@@ -38,7 +38,7 @@ func Node(doors policy.Vocabularies) door.Door {
 }
 
 func translateRequest(doors policy.Vocabularies, r *door.Request) (Translation, error) {
-	if slices.ContainsFunc(forms, func(f form) bool { return f.name == r.Path && f.local }) {
+	if slices.ContainsFunc(ownForms, func(f form) bool { return f.name == r.Path && f.local }) {
 		return Translation{}, errors.New("that form depends on the host that it is for; run `sharness-ai policy translate` there")
 	}
 	doc, err := policy.Parse("", r.JSON, doors...)

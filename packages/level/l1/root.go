@@ -4,6 +4,7 @@ import (
 	"path"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 )
@@ -62,11 +63,11 @@ func (r *root) covering(real string) sandbox.Place {
 }
 
 // judge is for the rows of which [isPath] holds.
-func (r *root) judge(row chain.Row) Verdict {
+func (r *root) judge(row chain.Row) vocabulary.Verdict {
 	if hold := r.hold(row.Row); hold.Barrier == policy.Expectation {
-		return wider(hold.Note)
+		return vocabulary.More(hold.Note)
 	} else if row.Op == policy.OpHide || row.Op == policy.OpReadOnly || row.Op == policy.OpShield {
-		return held
+		return vocabulary.AsWritten
 	}
 	resolved, err := r.Host.Paths.Resolve(row.Resource)
 	if err != nil && resolved.Mode == 0 {
@@ -74,25 +75,25 @@ func (r *root) judge(row chain.Row) Verdict {
 	} else if resolved.Real != "/" {
 		return r.judgePlace(r.covering(resolved.Real))
 	}
-	worst := held
+	worst := vocabulary.AsWritten
 	for _, p := range r.Places { // the root is granted entry by entry
-		if v := r.judgePlace(p); path.Dir(p.Path) == "/" && (v.Fate == Wider || worst == held) {
+		if v := r.judgePlace(p); path.Dir(p.Path) == "/" && (v.Fate == vocabulary.Wider || worst == vocabulary.AsWritten) {
 			worst = v
 		}
 	}
 	return worst
 }
 
-func (r *root) judgePlace(p sandbox.Place) Verdict {
+func (r *root) judgePlace(p sandbox.Place) vocabulary.Verdict {
 	switch {
 	case p.Kind != policy.MountBind: // it is missing, hidden or private, as in a launch
-		return held
+		return vocabulary.AsWritten
 	case r.omitted[p.Path] != "":
-		return narrower(r.omitted[p.Path])
+		return vocabulary.Less(r.omitted[p.Path])
 	case !p.Exec && (p.Dir || p.Read && !p.Device):
-		return wider("a mount cannot be made noexec, so a program there can be run")
+		return vocabulary.More("a mount cannot be made noexec, so a program there can be run")
 	case !p.Read && p.Dir:
-		return wider("the folder can also be listed")
+		return vocabulary.More("the folder can also be listed")
 	}
-	return held
+	return vocabulary.AsWritten
 }

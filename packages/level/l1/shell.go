@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	doortext "github.com/sharness-ai/sharness-go/packages/door/text"
 )
 
 // script is one command of a POSIX shell, on several lines.
@@ -41,7 +43,7 @@ func quote(text string) string {
 		switch {
 		case r == '\'':
 			b.WriteString(`'\''`)
-		case r != '\n' && unprintable(r):
+		case r != '\n' && doortext.Unprintable(r):
 			b.WriteString(`'"$(printf '`)
 			for _, c := range []byte(text[:size]) {
 				fmt.Fprintf(&b, `\%03o`, c)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/testskip"
 )
@@ -46,7 +47,7 @@ func TestNoScriptPassesASecretOn(t *testing.T) {
 					t.Errorf("%s with secrets %q: want %s: %v, in\n%s", form, secrets, name, want, code)
 				}
 			}
-			wantFates(t, result, map[string]Fate{"tls a.test:443": Narrower})
+			wantFates(t, result, map[string]vocabulary.Fate{"tls a.test:443": vocabulary.Narrower})
 		}
 	}
 }
@@ -58,7 +59,7 @@ func TestDockerKeepsAReadOnlyPathInAWritableSystemFolder(t *testing.T) {
 	result := translate(t, "docker", "a", policy.Grants{Files: policy.Files{
 		Read: []string{"/usr"}, Write: []string{"/usr/lib"}, ReadOnly: []string{"/usr/lib/os-release"}, ExecReadable: true,
 	}})
-	wantFates(t, result, map[string]Fate{"read /usr": Narrower, "write /usr/lib": Held, "read_only /usr/lib/os-release": Held})
+	wantFates(t, result, map[string]vocabulary.Fate{"read /usr": vocabulary.Narrower, "write /usr/lib": vocabulary.Held, "read_only /usr/lib/os-release": vocabulary.Held})
 	if !strings.Contains(result.Text, "dst=/usr/lib/os-release,readonly") {
 		t.Errorf("it is writable in\n%s", result.Text)
 	}

@@ -5,72 +5,52 @@ import (
 	"strconv"
 	"strings"
 
+	doortext "github.com/sharness-ai/sharness-go/packages/door/text"
+
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
-
-// Fate is what becomes of a row in a form.
-type Fate string
-
-// The fates.
-const (
-	Held     Fate = "held"     // the app gets what the row says
-	Narrower Fate = "narrower" // the app gets less
-	Wider    Fate = "wider"    // the app gets more
-)
-
-// Verdict is a fate and, unless that is [Held], its cause.
-type Verdict struct {
-	Fate Fate   `json:"fate"`
-	Why  string `json:"why,omitzero"`
-	// PerReplica says that each process of the door holds the row by itself.
-	PerReplica bool `json:"per_replica,omitzero"`
-}
 
 // Row is a row of the chain, and what became of it.
 type Row struct {
 	Name string `json:"name"`
 	policy.Row
-	Verdict
+	vocabulary.Verdict
 }
-
-var held = Verdict{Fate: Held}
-
-func narrower(why string) Verdict { return Verdict{Fate: Narrower, Why: why} }
-func wider(why string) Verdict    { return Verdict{Fate: Wider, Why: why} }
 
 // needsSHarness judges the rows that only the launcher and its doors can serve.
 // A form asks it about whatever it has no word for.
-func (s *source) needsSHarness(row chain.Row) Verdict {
+func (s *source) needsSHarness(row chain.Row) vocabulary.Verdict {
 	_, notSite := netsite.Of(row.Row)
 	switch {
 	case row.Where != nil && row.Where.Secret != "", policy.RoleOf(row.Door) == s.secretsDoor:
-		return narrower("nothing swaps a stand-in for a secret, so the app gets neither")
+		return vocabulary.Less("nothing swaps a stand-in for a secret, so the app gets neither")
 	case notSite == nil:
-		return narrower("this form cannot hold a list of sites, so they are closed")
+		return vocabulary.Less("this form cannot hold a list of sites, so they are closed")
 	case row.Door != "", row.Subject != "":
-		return narrower("no door runs, so what a door would do is closed")
+		return vocabulary.Less("no door runs, so what a door would do is closed")
 	case row.Op == policy.OpWatch:
-		return wider("a change is not reported at exit")
+		return vocabulary.More("a change is not reported at exit")
 	case row.Op == policy.OpReview:
-		return wider("writes reach the real files at once, with no review")
+		return vocabulary.More("writes reach the real files at once, with no review")
 	case row.Op == policy.OpGit:
-		return wider("what is written in the git folder is not checked")
+		return vocabulary.More("what is written in the git folder is not checked")
 	case row.Op == chain.OpCap:
-		return wider("this form has no such cap")
+		return vocabulary.More("this form has no such cap")
 	case row.Op == policy.OpHide, row.Op == policy.OpReadOnly, row.Op == policy.OpShield:
-		return wider("this form cannot take that away")
+		return vocabulary.More("this form cannot take that away")
 	}
-	return narrower("this form cannot grant that alone, so it is closed")
+	return vocabulary.Less("this form cannot grant that alone, so it is closed")
 }
 
 // Summary names each row that is not held under its cause, the wider ones first,
 // and then gives the notes. Its lines have no control characters.
 func (t Translation) Summary() []string {
 	var body []string
-	count := map[Fate]int{}
-	for _, fate := range []Fate{Wider, Narrower} {
+	count := map[vocabulary.Fate]int{}
+	for _, fate := range []vocabulary.Fate{vocabulary.Wider, vocabulary.Narrower} {
 		var causes []string
 		names := map[string][]string{}
 		for _, row := range t.Rows {
@@ -96,18 +76,16 @@ func (t Translation) Summary() []string {
 		body = append(body, "note: "+printable(note))
 	}
 	head := fmt.Sprintf("policy %s as %s: of %d rows, %d held, %d narrower, %d wider",
-		t.Policy, t.Form, len(t.Rows), len(t.Rows)-count[Narrower]-count[Wider], count[Narrower], count[Wider])
+		t.Policy, t.Form, len(t.Rows), len(t.Rows)-count[vocabulary.Narrower]-count[vocabulary.Wider], count[vocabulary.Narrower], count[vocabulary.Wider])
 	return append([]string{head}, body...)
 }
 
 // printable quotes text that could end a comment or steer a terminal.
 func printable(text string) string {
-	if strings.ContainsFunc(text, unprintable) {
+	if strings.ContainsFunc(text, doortext.Unprintable) {
 		return strconv.QuoteToASCII(text)
 	}
 	return text
 }
-
-func unprintable(r rune) bool { return !strconv.IsPrint(r) || r == '\uFFFD' }
 
 func comment(lines []string) string { return "# " + strings.Join(lines, "\n# ") + "\n" }

@@ -17,7 +17,7 @@ func (a app) policyTranslate() *cobra.Command {
 	var loader loadFlags
 	var to string
 	var options l1.Options
-	forms := strings.Join(l1.Forms(), ", ")
+	forms := strings.Join(l1.Forms(a.vocabularies()), ", ")
 	cmd := &cobra.Command{
 		Use:   "translate FILE --to FORM",
 		Short: "Write a policy in another enforcer's form, and name the rows that it cannot hold",
@@ -26,7 +26,7 @@ func (a app) policyTranslate() *cobra.Command {
 		Example: "  sharness-ai policy translate agent.json --to bubblewrap >box.sh && sh box.sh make test",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if !slices.Contains(l1.Forms(), to) {
+			if !slices.Contains(l1.Forms(a.vocabularies()), to) {
 				return usageError{fmt.Errorf("--to is one of %s, not %q", forms, to)}
 			}
 			c, err := loader.load(a, args[0])
@@ -56,7 +56,7 @@ func (a app) policyTranslate() *cobra.Command {
 	cmd.Flags().StringVar(&options.Identity, "identity", l1.IdentityCSI, "the `SOURCE` of their certificates: csi or secret")
 	cmd.Flags().StringVar(&options.Principal, "principal", "", "the `ARN` of the user or role, for s3")
 	_ = cmd.MarkFlagRequired("to") // these fail only for a flag that does not exist
-	_ = cmd.RegisterFlagCompletionFunc("to", cobra.FixedCompletions(l1.Forms(), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("to", cobra.FixedCompletions(l1.Forms(a.vocabularies()), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 

@@ -1,4 +1,4 @@
-package l1
+package fsrules
 
 import (
 	"cmp"
@@ -12,8 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/sharness-ai/sharness-go/packages/chain"
-	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -44,23 +43,27 @@ type statement struct {
 
 // bucketForm is a bucket with the app's rows for it.
 type bucketForm struct {
-	*fsrules.Bucket
+	*Bucket
 	door  string
 	rules []policy.Row
 	// reads and writes are the paths that every "within" leaves.
 	reads, writes []string
 }
 
-func bucketPolicy(s *source) (draft, error) {
-	b, err := bucketIn(s.chain)
+// Form implements [vocabulary.Translator].
+func (Vocabulary) Form() string { return "s3" }
+
+// Translate writes the bucket's rows as a bucket policy.
+func (Vocabulary) Translate(_ string, d policy.Door, principal string) (vocabulary.Translation, error) {
+	b, err := bucketIn(d)
 	if err != nil {
-		return draft{}, err
-	} else if s.Principal != "" && !strings.HasPrefix(s.Principal, "arn:") || strings.ContainsAny(s.Principal, "* ") {
-		return draft{}, errors.New("the principal is the ARN of one user or role")
+		return vocabulary.Translation{}, err
+	} else if principal != "" && !strings.HasPrefix(principal, "arn:") || strings.ContainsAny(principal, "* ") {
+		return vocabulary.Translation{}, errors.New("the principal is the ARN of one user or role")
 	}
 	statements := slices.DeleteFunc(b.statements(), func(st statement) bool { return st.Resource == nil && st.NotResource == nil })
 	for i := range statements {
-		statements[i].Principal = map[string]string{"AWS": cmp.Or(s.Principal, nobody)}
+		statements[i].Principal = map[string]string{"AWS": cmp.Or(principal, nobody)}
 	}
 	document := struct {
 		Version   string      `json:"Version"`
@@ -68,40 +71,33 @@ func bucketPolicy(s *source) (draft, error) {
 	}{"2012-10-17", statements}
 	text, err := json.Marshal(document, json.Deterministic(true))
 	if err != nil {
-		return draft{}, err
+		return vocabulary.Translation{}, err
 	} else if len(text) > maxBucketPolicy {
-		return draft{}, fmt.Errorf("the bucket policy would have %d bytes, and S3 takes %d; list fewer paths", len(text), maxBucketPolicy)
+		return vocabulary.Translation{}, fmt.Errorf("the bucket policy would have %d bytes, and S3 takes %d; list fewer paths", len(text), maxBucketPolicy)
 	}
 	err = (*jsontext.Value)(&text).Indent(jsontext.WithIndent("  "))
 	notes := []string{"the principal can also write " + b.URL() + ownObjects + "*, where the door tries the server", "nothing keeps a key or a token out of a file"}
-	if s.Principal == "" {
+	if principal == "" {
 		notes = append(notes, "give --principal, or put the ARN of a user or role in place of "+nobody)
 	}
-	return draft{text: string(text) + "\n", judge: b.judge, notes: notes}, err
+	return vocabulary.Translation{Text: string(text) + "\n", Judge: b.judge, Notes: notes}, err
 }
 
-func bucketIn(c chain.Chain) (*bucketForm, error) {
-	for _, p := range chain.Body[*policy.Mechanisms](c).Processes[1:] {
-		bucket, rules, err := fsrules.BucketOf(p.Door.Rows)
-		if err != nil {
-			return nil, err
-		} else if bucket != nil {
-			b := &bucketForm{Bucket: bucket, door: p.Door.Name}
-			b.rules = slices.DeleteFunc(rules, func(r policy.Row) bool { return cmp.Or(r.Subject, policy.RoleApp) != policy.RoleApp })
-			b.reads, b.writes = b.granted(policy.OpRead), b.granted(policy.OpWrite)
-			return b, nil
-		}
+func bucketIn(d policy.Door) (*bucketForm, error) {
+	bucket, rules, err := BucketOf(d.Rows)
+	if err != nil || bucket == nil {
+		return nil, cmp.Or(err, errors.New("the policy has no bucket; name one in files.bucket"))
 	}
-	return nil, errors.New("the policy has no bucket; name one in files.bucket")
+	b := &bucketForm{Bucket: bucket, door: d.Name, rules: slices.DeleteFunc(rules, func(r policy.Row) bool { return r.For() != policy.RoleApp })}
+	b.reads, b.writes = b.granted(policy.OpRead), b.granted(policy.OpWrite)
+	return b, nil
 }
-
-func conditions(r policy.Row) policy.Where { return *cmp.Or(r.Where, new(policy.Where)) }
 
 // granted returns the paths that the rows at the root leave for an op.
 func (b *bucketForm) granted(op policy.Op) []string {
 	paths := []string{"/"}
 	for _, row := range b.rules {
-		w := conditions(row)
+		w := row.Conditions()
 		if row.Resource != "/" || row.Op != op && row.Op != policy.OpAny || !w.Never && w.Within == nil {
 			continue
 		}
@@ -121,7 +117,7 @@ func (b *bucketForm) granted(op policy.Op) []string {
 // where returns the resources of the rows for which is holds.
 func (b *bucketForm) where(is func(policy.Op, policy.Where) bool) (paths []string) {
 	for _, row := range b.rules {
-		if is(row.Op, conditions(row)) {
+		if is(row.Op, row.Conditions()) {
 			paths = append(paths, row.Resource)
 		}
 	}
@@ -138,7 +134,7 @@ func (b *bucketForm) statements() []statement {
 	// The door looks whether what must come first exists.
 	var first []string
 	for _, row := range b.rules {
-		if after := conditions(row).After; after != "" {
+		if after := row.Conditions().After; after != "" {
 			first = append(first, b.objects(after)[0])
 		}
 	}
@@ -218,27 +214,27 @@ func literal(name string) string {
 	return strings.NewReplacer("$", "${$}", "*", "${*}", "?", "${?}").Replace(name)
 }
 
-func (b *bucketForm) judge(row chain.Row) Verdict {
-	w := conditions(row.Row)
+func (b *bucketForm) judge(row policy.Row, door string) vocabulary.Verdict {
+	w := row.Conditions()
 	rest := w
 	rest.Never, rest.Within, rest.Executable = false, nil, false
 	switch closes := w.Never || w.Within != nil; {
-	case row.Door != b.door:
-		return wider("a bucket policy does not confine a process")
-	case row.Op == fsrules.OpBucket, row.Op == fsrules.OpRegion, row.Op == fsrules.OpEndpoint:
-		return held
+	case door != b.door:
+		return vocabulary.More("a bucket policy does not confine a process")
+	case row.Op == OpBucket, row.Op == OpRegion, row.Op == OpEndpoint:
+		return vocabulary.AsWritten
 	case w.Secret != "":
-		return wider("with no door, the app would hold the key")
-	case !slices.ContainsFunc(b.rules, func(r policy.Row) bool { return r.String() == row.Row.String() }):
-		return narrower("the policy is about one principal, so other roles get nothing")
+		return vocabulary.More("with no door, the app would hold the key")
+	case !slices.ContainsFunc(b.rules, func(r policy.Row) bool { return r.String() == row.String() }):
+		return vocabulary.Less("the policy is about one principal, so other roles get nothing")
 	case w.AppendOnly && reflect.DeepEqual(rest, policy.Where{AppendOnly: true}):
-		return wider("deleting is denied, but S3 cannot tell an append from an overwrite")
+		return vocabulary.More("deleting is denied, but S3 cannot tell an append from an overwrite")
 	case !reflect.DeepEqual(rest, policy.Where{}):
-		return wider("S3 has no word for that condition")
+		return vocabulary.More("S3 has no word for that condition")
 	case closes && (row.Op == policy.OpRead || row.Op == policy.OpAny):
-		return wider("every name beneath the prefix can be listed, and what may be written can be read")
+		return vocabulary.More("every name beneath the prefix can be listed, and what may be written can be read")
 	case w.Within != nil && (row.Resource != "/" || row.Op != policy.OpWrite), closes && row.Op == "append":
-		return wider("S3 has no word for that condition")
+		return vocabulary.More("S3 has no word for that condition")
 	}
-	return held
+	return vocabulary.AsWritten
 }

@@ -1,4 +1,4 @@
-package l1
+package dbrules
 
 import (
 	"crypto/sha256"
@@ -8,11 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sharness-ai/sharness-go/packages/door/text"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/sharness-ai/sharness-go/packages/chain"
-	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -22,79 +23,75 @@ import (
 //go:embed postgres.sql
 var postgresPrelude string
 
-// postgres writes the app's rows of the db door as a role's grants and row-level security.
-func postgres(s *source) (draft, error) {
+// Form implements [vocabulary.Translator].
+func (Vocabulary) Form() string { return "postgres" }
+
+// Translate writes the app's rows as a role's grants and row-level security.
+func (Vocabulary) Translate(id string, d policy.Door, _ string) (vocabulary.Translation, error) {
 	var rows []policy.Row
 	var tables []string
-	for _, row := range s.rows {
-		if isTableRow(row) {
-			rows = append(rows, row.Row)
-			tables = append(append(tables, row.Resource), whereOf(row).Within...)
+	for _, row := range d.Rows {
+		if isTableRow(row, d.Name) {
+			rows = append(rows, row)
+			tables = append(append(tables, row.Resource), row.Conditions().Within...)
 		}
 	}
 	if rows == nil {
-		return draft{}, errors.New("the policy has no tables, which are all that this form holds")
+		return vocabulary.Translation{}, errors.New("the policy has no tables, which are all that this form holds")
 	}
 	slices.Sort(tables)
 	tables = slices.DeleteFunc(slices.Compact(tables), func(resource string) bool { return resource == "/" })
 	for i := range tables {
 		tables[i] = tables[i][1:]
 	}
-	role := roleFor(s.chain[0].ID())
-	var text strings.Builder
-	fmt.Fprintf(&text, "BEGIN;\nSET LOCAL standard_conforming_strings = on;\nSET LOCAL sharness.grantee = %s;\n%s\n", sqlText(role), postgresPrelude)
-	for _, op := range []policy.Op{dbrules.OpSelect, dbrules.OpInsert, dbrules.OpUpdate, dbrules.OpDelete} {
-		wide, everywhere := dbrules.TableLimits(rows, "/", op) // no table has that name
-		views := op == dbrules.OpSelect && (!dbrules.WithholdsRecords(rows) || !slices.ContainsFunc(rows, isOfEveryTable))
+	role := roleFor(id)
+	var script strings.Builder
+	fmt.Fprintf(&script, "BEGIN;\nSET LOCAL standard_conforming_strings = on;\nSET LOCAL sharness.grantee = %s;\n%s\n", sqlText(role), postgresPrelude)
+	for _, op := range []policy.Op{OpSelect, OpInsert, OpUpdate, OpDelete} {
+		wide, everywhere := TableLimits(rows, "/", op) // no table has that name
+		views := op == OpSelect && (!WithholdsRecords(rows) || !slices.ContainsFunc(rows, isOfEveryTable))
 		if everywhere && !needsDoor(wide) {
-			fmt.Fprintf(&text, "CALL pg_temp.sharness_allow_rest(%s, views => %t, named => %s);\n", sqlText(string(op)), views, sqlArray(tables))
+			fmt.Fprintf(&script, "CALL pg_temp.sharness_allow_rest(%s, views => %t, named => %s);\n", sqlText(string(op)), views, sqlArray(tables))
 		}
 		for _, table := range tables {
-			if limits, granted := dbrules.TableLimits(rows, table, op); granted && !needsDoor(limits) {
-				text.WriteString(allowCall(table, op, views, limits))
+			if limits, granted := TableLimits(rows, table, op); granted && !needsDoor(limits) {
+				script.WriteString(allowCall(table, op, views, limits))
 			}
 		}
 	}
-	text.WriteString("COMMIT;\n")
-	return draft{text: text.String(), judge: judgeInPostgres, notes: []string{
+	script.WriteString("COMMIT;\n")
+	return vocabulary.Translation{Text: script.String(), Judge: judgeInPostgres, Notes: []string{
 		"run this as the tables' owner, and then: GRANT " + role + " TO the app's own login, which must own no table and have no other grant",
 		"the server's errors, and its order of records, can tell of a hidden column, which the door prevents",
 	}}, nil
 }
 
 func isOfEveryTable(r policy.Row) bool {
-	return r.Resource == "/" && (r.Op == dbrules.OpSelect || r.Op == policy.OpAny)
+	return r.Resource == "/" && (r.Op == OpSelect || r.Op == policy.OpAny)
 }
 
-func isTableRow(row chain.Row) bool {
-	return strings.HasPrefix(row.Door, "sharness.db.") && row.Op != dbrules.OpPostgres && (row.Subject == "" || row.Subject == policy.RoleApp)
+func isTableRow(row policy.Row, door string) bool {
+	return strings.HasPrefix(door, "sharness.db.") && row.Op != OpPostgres && row.For() == policy.RoleApp
 }
 
-func whereOf(row chain.Row) policy.Where {
-	if row.Where == nil {
-		return policy.Where{}
-	}
-	return *row.Where
+func needsDoor(limits []TableLimit) bool {
+	return slices.ContainsFunc(limits, func(l TableLimit) bool { return l.Approval })
 }
 
-func needsDoor(limits []dbrules.TableLimit) bool {
-	return slices.ContainsFunc(limits, func(l dbrules.TableLimit) bool { return l.Approval })
-}
-
-func judgeInPostgres(row chain.Row) Verdict {
-	switch w := whereOf(row); {
-	case !isTableRow(row):
-		return wider("this form holds tables alone, and does not confine the app")
+func judgeInPostgres(row policy.Row, door string) vocabulary.Verdict {
+	switch w := row.Conditions(); {
+	case !isTableRow(row, door):
+		return vocabulary.More("this form holds tables alone, and does not confine the app")
 	case w.Never:
-		return held
-	case row.Op == dbrules.OpCreate:
-		return narrower("a role that makes a table owns it, so making tables is closed")
+		return vocabulary.AsWritten
+	case row.Op == OpCreate:
+		return vocabulary.Less("a role that makes a table owns it, so making tables is closed")
 	case w.Approval:
-		return narrower("the server cannot ask the person, so what needs approval is closed")
+		return vocabulary.Less("the server cannot ask the person, so what needs approval is closed")
 	case w.Count != nil || w.Total != nil || w.Once != nil:
-		return wider("the server keeps no ledger, so counts, totals and once_per are not held; the row's other conditions are")
+		return vocabulary.More("the server keeps no ledger, so counts, totals and once_per are not held; the row's other conditions are")
 	}
-	return held
+	return vocabulary.AsWritten
 }
 
 // roleFor returns a name that needs no quotes, and that differs between ids.
@@ -111,7 +108,7 @@ func roleFor(id string) string {
 	return "sharness_" + name
 }
 
-func allowCall(table string, op policy.Op, views bool, limits []dbrules.TableLimit) string {
+func allowCall(table string, op policy.Op, views bool, limits []TableLimit) string {
 	var only, except, records, stored []string
 	computed := true
 	for _, l := range limits {
@@ -121,7 +118,7 @@ func allowCall(table string, op policy.Op, views bool, limits []dbrules.TableLim
 			only = slices.DeleteFunc(only, func(c string) bool { return !slices.Contains(l.Columns, c) })
 		}
 		except, computed = slices.Concat(except, l.Hide, l.Frozen), computed && (len(l.Hide) == 0 || l.Columns != nil)
-		tests, _ := dbrules.ParseFilter(l.Records) // none if there are no records; the document's check has seen to the rest
+		tests, _ := ParseFilter(l.Records) // none if there are no records; the document's check has seen to the rest
 		for _, test := range tests {
 			records = append(records, sqlTest(test))
 		}
@@ -142,19 +139,19 @@ func allowCall(table string, op policy.Op, views bool, limits []dbrules.TableLim
 	add(only != nil, "listed", sqlArray(only))
 	add(except != nil, "hidden", sqlArray(except))
 	add(!computed, "computed", "false")
-	add(records != nil && op != dbrules.OpInsert, "existing", sqlText(strings.Join(records, " AND ")))
+	add(records != nil && op != OpInsert, "existing", sqlText(strings.Join(records, " AND ")))
 	stored = append(records, stored...)
-	add(stored != nil && (op == dbrules.OpInsert || op == dbrules.OpUpdate), "stored", sqlText(strings.Join(stored, " AND ")))
+	add(stored != nil && (op == OpInsert || op == OpUpdate), "stored", sqlText(strings.Join(stored, " AND ")))
 	return "CALL pg_temp.sharness_allow(" + strings.ReplaceAll(strings.Join(arguments, ", "), " \n  ", "\n  ") + ");\n"
 }
 
-func sqlTest(t dbrules.Test) string {
+func sqlTest(t Test) string {
 	var values []string
 	for _, v := range t.Values {
 		values = append(values, sqlValue(v))
 	}
 	switch list := strings.Join(values, ", "); {
-	case t.Is == dbrules.Contains:
+	case t.Is == Contains:
 		return fmt.Sprintf("strpos(%s::text, %s) > 0", sqlName(t.Column), list)
 	case list == "":
 		return sqlName(t.Column) + " " + t.Is.Operator()
@@ -165,7 +162,7 @@ func sqlTest(t dbrules.Test) string {
 
 func sqlValue(v jsontext.Value) string {
 	var text string
-	if data, ok := dbrules.BytesOf(v); ok {
+	if data, ok := BytesOf(v); ok {
 		return fmt.Sprintf(`'\x%x'`, data)
 	} else if json.Unmarshal(v, &text) == nil {
 		return sqlText(text)
@@ -176,14 +173,14 @@ func sqlValue(v jsontext.Value) string {
 func sqlName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 // sqlText spells out what could steer a terminal, or end psql's line.
-func sqlText(text string) string {
-	text = strings.ReplaceAll(text, "'", "''")
-	if !strings.ContainsFunc(text, unprintable) {
-		return "'" + text + "'"
+func sqlText(s string) string {
+	s = strings.ReplaceAll(s, "'", "''")
+	if !strings.ContainsFunc(s, text.Unprintable) {
+		return "'" + s + "'"
 	}
 	var escaped strings.Builder
-	for _, r := range text {
-		if unprintable(r) || r == '\\' {
+	for _, r := range s {
+		if text.Unprintable(r) || r == '\\' {
 			fmt.Fprintf(&escaped, `\+%06X`, r)
 		} else {
 			escaped.WriteRune(r)
