@@ -17,7 +17,4 @@ require (
 	golang.org/x/text v0.44.0 // indirect
 )
 
-replace (
-	github.com/sharness-ai/sharness-go/packages/door => .
-	github.com/sharness-ai/sharness-go/packages/policy => ../policy
-)
+replace github.com/sharness-ai/sharness-go/packages/policy => ../policy

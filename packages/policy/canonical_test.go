@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -69,7 +68,7 @@ func readEveryWay(t *testing.T, name, text string) map[string]error {
 	path, errs := tempFile(t, name, text), map[string]error{}
 	_, errs["Parse"] = policy.Parse(name, []byte(text), doors...)
 	_, errs["ReadFile"] = policy.ReadFile(path)
-	_, _, errs["ReadDoorPolicy"] = wire.ReadDoorPolicy(path)
+	_, errs["ReadChecked"] = policy.ReadChecked(path, new(policy.Profile), doors)
 	return errs
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -94,22 +93,6 @@ func TestASecretPastedByMistakeIsNotRepeated(t *testing.T) {
 	if err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
 	}
-}
-
-func TestReadDoorPolicy(t *testing.T) {
-	const text = "pbp: 1\nid: notes\nrows:\n  - {resource: /notes, op: '*', where: {max_bytes: 100}}\n"
-	p, hash, err := wire.ReadDoorPolicy(tempFile(t, "rows.yaml", text))
-	if err != nil || len(p.Rows) != 1 || p.Rows[0].String() != `* /notes where {"max_bytes":100}` {
-		t.Fatalf("got %+v, %v", p, err)
-	}
-	want, err := policy.HashJSON([]byte(`{"pbp":1,"id":"notes","rows":[{"resource":"/notes","op":"*","where":{"max_bytes":100}}]}`))
-	if err != nil || hash != want {
-		t.Errorf("the hash is %s, want %s (%v)", hash, want, err)
-	}
-	_, _, err = wire.ReadDoorPolicy(tempFile(t, "rows.yaml", strings.Replace(text, "max_bytes", "maxbytes", 1)))
-	wantRefusal(t, err, `rows.yaml:4: rows[0].where.maxbytes: unknown key "maxbytes"; the nearest valid key is "max_bytes"`)
-	_, _, err = wire.ReadDoorPolicy(tempFile(t, "rows.yaml", "pbp: 1\nid: notes\n"))
-	wantRefusal(t, err, "rows: is required")
 }
 
 func ExampleParse() {

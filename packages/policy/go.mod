@@ -5,15 +5,7 @@ go 1.26.0
 require (
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/go-json-experiment/json v1.27.2
-	github.com/sharness-ai/sharness-go/packages/door v0.0.0
 	go.yaml.in/yaml/v4 v4.0.0
 	golang.org/x/text v0.44.0
 	pgregory.net/rapid v1.3.0
-)
-
-require github.com/spiffe/go-spiffe/v2 v2.9.0 // indirect
-
-replace (
-	github.com/sharness-ai/sharness-go/packages/door => ../door
-	github.com/sharness-ai/sharness-go/packages/policy => .
 )

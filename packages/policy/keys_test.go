@@ -8,17 +8,14 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // sample stands for the doors, with as little as the documents in testdata need.
 type sample struct{ definition policy.Definition }
 
-func (s *sample) Definition() *policy.Definition  { return &s.definition }
-func (*sample) Conditions(policy.Op) []string     { return []string{"methods"} }
-func (*sample) Compile(*vocabulary.Builder) error { return nil }
-func (*sample) Bound(*vocabulary.Builder) error   { return nil }
+func (s *sample) Definition() *policy.Definition { return &s.definition }
+func (*sample) Conditions(policy.Op) []string    { return []string{"methods"} }
 
 type lamp struct {
 	Colour string `json:"colour,omitzero"`

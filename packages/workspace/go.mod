@@ -19,7 +19,6 @@ require (
 )
 
 replace (
-	github.com/sharness-ai/sharness-go/packages/door => ../door
 	github.com/sharness-ai/sharness-go/packages/policy => ../policy
 	github.com/sharness-ai/sharness-go/packages/sandbox => ../sandbox
 )

@@ -41,7 +41,7 @@ func TestAnOrganisationsCompiler(t *testing.T) {
 	w := world(t)
 	notes := w.Mkdir("~/notes")
 	w.Write("log", "")
-	builtIn := w.Read(rig.Checkout("packages/level/l3/catalogue.json"))
+	builtIn := catalogueOf(w, "bash", "db", "fs", "kms", "llm", "net")
 	catalogue := writePolicy(w, "catalogue.json", strings.Replace(builtIn, `"sharness.fs.disk"`, `"sharness.fs.other"`, 1))
 	ceiling := writeLayer(w, "files: {write: [~/work]}")
 
@@ -91,4 +91,13 @@ func TestEveryLevelIsAService(t *testing.T) {
 	}
 	w.Contain("echo started", all...).OK().PrintsOnly("started").
 		Says("level 5 was compiled by", "level 4 was compiled by", "level 3 was compiled by", "level 2 was compiled by")
+}
+
+// catalogueOf joins the doors' targets, as the manual says to.
+func catalogueOf(w *rig.World, doors ...string) string {
+	var targets []string
+	for _, door := range doors {
+		targets = append(targets, strings.Trim(w.Read(rig.Checkout("packages/"+door+"/rules/targets.json")), "[]\n"))
+	}
+	return `{"pbp":1,"targets":[` + strings.Join(targets, ",") + "]}"
 }

@@ -37,7 +37,8 @@ func newEstate(t *testing.T) estate {
 
 func (e estate) accepts(node string) (accepts, emits string) {
 	type target struct{ Name, Accepts, Emits string }
-	targets := decode[struct{ Targets []target }](e.t, e.Read(rig.Checkout("packages/level/l3/catalogue.json"))).Targets
+	door, _, _ := strings.Cut(node, ".")
+	targets := decode[[]target](e.t, e.Read(rig.Checkout("packages/"+door+"/rules/targets.json")))
 	found := targets[slices.IndexFunc(targets, func(t target) bool { return t.Name == "sharness."+node })]
 	return found.Accepts, found.Emits
 }
