@@ -34,13 +34,16 @@ require (
 	github.com/agnivade/levenshtein v1.2.2 // indirect
 	github.com/go-json-experiment/json v1.27.2
 	github.com/google/jsonschema-go v0.4.4
+	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/modelcontextprotocol/go-sdk v1.8.0
 	github.com/sharness-ai/sharness-go/packages/chain v0.0.0
 	github.com/sharness-ai/sharness-go/packages/door v0.0.0
 	github.com/sharness-ai/sharness-go/packages/fs/s3 v0.0.0
 	github.com/sharness-ai/sharness-go/packages/standard v0.0.0
+	github.com/spf13/cobra v1.10.2 // indirect
 	go.yaml.in/yaml/v4 v4.0.0 // indirect
 	golang.org/x/sys v0.51.0
+	golang.org/x/term v0.49.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
 )
 

@@ -21,8 +21,6 @@ func run(name string) (status int) {
 	if node, ok := bundle[name]; ok {
 		node()
 		return 0
-	} else if name == "bash" {
-		return cli.Shell(os.Args[1:])
 	}
-	return cli.Main(os.Args[1:], func(exec string) bool { return bundle[exec] != nil }, standard.Doors)
+	return cli.Main(name, os.Args[1:], func(exec string) bool { return bundle[exec] != nil }, standard.Doors)
 }

@@ -13,7 +13,10 @@ require (
 
 require (
 	github.com/agnivade/levenshtein v1.2.2 // indirect
+	github.com/inconshreveable/mousetrap v1.1.0 // indirect
+	github.com/spf13/cobra v1.10.2
 	go.yaml.in/yaml/v4 v4.0.0 // indirect
+	golang.org/x/term v0.49.0
 	golang.org/x/text v0.44.0 // indirect
 )
 

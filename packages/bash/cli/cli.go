@@ -11,4 +11,5 @@ import (
 var Door = frontend.Door{
 	Vocabulary: bashrules.Vocabulary{}, Hook: bashhost.Hook{},
 	Summary: "Call the bash door: each command in a fresh sandbox",
+	Verbs:   verbs, Aliases: map[string]func([]string) error{"bash": shell},
 }

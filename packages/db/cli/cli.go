@@ -4,10 +4,9 @@ package dbcli
 import (
 	"fmt"
 
-	dbhost "github.com/sharness-ai/sharness-go/packages/db/host"
-
 	"github.com/spf13/pflag"
 
+	dbhost "github.com/sharness-ai/sharness-go/packages/db/host"
 	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 )
@@ -16,6 +15,8 @@ import (
 var Door = frontend.Door{
 	Vocabulary: dbrules.Vocabulary{}, Hook: dbhost.Hook{},
 	Summary: "Serve or call the db door: tables under rows", Flags: flags,
+	FlagInfo: map[string]frontend.FlagInfo{"db": {Key: "database"}},
+	Targets:  map[string]frontend.Target{"sharness.db.postgres": {Variable: dbrules.PostgresVariable}},
 }
 
 func flags(set *pflag.FlagSet) func(*frontend.Draft) error {

@@ -3,10 +3,13 @@ package frontend
 
 import (
 	"io/fs"
+	"maps"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/sharness-ai/sharness-go/packages/door/hook"
+	"github.com/sharness-ai/sharness-go/packages/door/remote"
 	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -21,6 +24,50 @@ type Door struct {
 	// Flags, if set, adds the door's flags to a verb that writes a sentence. It
 	// returns what puts their values into that sentence.
 	Flags func(*pflag.FlagSet) func(*Draft) error
+	// FlagInfo says more about some of those flags, by name.
+	FlagInfo map[string]FlagInfo
+	// LaunchFlags adds flags that are in no document to a verb that launches. It
+	// returns what makes that launch's hook, in place of Hook.
+	LaunchFlags func(*pflag.FlagSet) func() (hook.Hook, error)
+	// Closing returns the door's lines at the end of a session.
+	Closing func(policy.Door, Spent) []string
+
+	// Verbs returns the verbs beneath the door's, in place of the usual ones.
+	Verbs func(Verbs) []*cobra.Command
+	// Aliases has what the program does when it is started under another name. Errors are as under [Launches].
+	Aliases map[string]func(args []string) error
+	// Targets has those that cannot simply be started alone, by full name.
+	Targets map[string]Target
+	// Face is the plain face that `relay` shows, if the door has one.
+	Face remote.PlainFace
+}
+
+// FlagInfo is what a [pflag.Flag] does not say.
+type FlagInfo struct {
+	// Key is the path of what the flag writes, such as "network/ask". An error about that key names the flag.
+	Key string
+	// Replaceable lets a second value replace the first, where it would be refused.
+	Replaceable bool
+	// Complete returns the values that a shell may offer.
+	Complete func(typed string) []string
+}
+
+// Spent sums a session's audit log.
+type Spent struct {
+	Tokens int64
+	// KeptBack counts the secrets that a door replaced in what it sent on.
+	KeptBack int64
+}
+
+// Target is what a target needs to run alone.
+type Target struct {
+	// Variable must be set for `conformance` to check the target without being given its name.
+	Variable string
+	// Needs names what `conformance` cannot give it.
+	Needs string
+	// Manifest is for a target that calls other doors, so that `serve` is a launch without a command.
+	// It is given the values of --policy and --root.
+	Manifest func(file, root string, compile func(*policy.Nouns) (*policy.Manifest, error)) (*policy.Manifest, error)
 }
 
 // Name returns that of the door's vocabulary.
@@ -46,6 +93,15 @@ func (all Doors) Hooks() map[string]hook.Hook {
 		}
 	}
 	return hooks
+}
+
+// FlagInfo returns that of all the doors' flags.
+func (all Doors) FlagInfo() map[string]FlagInfo {
+	info := map[string]FlagInfo{}
+	for _, d := range all {
+		maps.Copy(info, d.FlagInfo)
+	}
+	return info
 }
 
 // Draft is the level-5 document that flags are making.

@@ -11,4 +11,6 @@ import (
 var Door = frontend.Door{
 	Vocabulary: kmsrules.Vocabulary{}, Hook: kmshost.Hook{},
 	Summary: "Seal secrets, and give them to or take them from a running session",
+	Flags:   flags, FlagInfo: map[string]frontend.FlagInfo{"secrets": {Key: "secrets"}},
+	LaunchFlags: launchFlags, Verbs: verbs,
 }

@@ -20,6 +20,7 @@ require (
 require (
 	github.com/agnivade/levenshtein v1.2.2 // indirect
 	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
+	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/landlock-lsm/go-landlock v0.11.2 // indirect
 	github.com/sharness-ai/sharness-go/packages/bash v0.0.0
 	github.com/sharness-ai/sharness-go/packages/chain v0.0.0
@@ -32,8 +33,10 @@ require (
 	github.com/sharness-ai/sharness-go/packages/level/l5 v0.0.0 // indirect
 	github.com/sharness-ai/sharness-go/packages/llm v0.0.0
 	github.com/sharness-ai/sharness-go/packages/standard v0.0.0
+	github.com/spf13/cobra v1.10.2 // indirect
 	github.com/spiffe/go-spiffe/v2 v2.9.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
+	golang.org/x/term v0.49.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
 	kernel.org/pub/linux/libs/security/libcap/psx v1.2.78 // indirect
 )

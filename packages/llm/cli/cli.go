@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"strings"
 
-	llmhost "github.com/sharness-ai/sharness-go/packages/llm/host"
-
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/pflag"
 
 	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/remote"
+	llmhost "github.com/sharness-ai/sharness-go/packages/llm/host"
 	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -19,7 +19,13 @@ import (
 // Door is the entry for the list of doors.
 var Door = frontend.Door{
 	Vocabulary: llmrules.Vocabulary{}, Hook: llmhost.Hook{},
-	Summary: "Serve or call the llm door: a model under rows", Flags: flags,
+	Summary: "Serve or call the llm door: a model under rows", Flags: flags, Closing: closing,
+	FlagInfo: map[string]frontend.FlagInfo{
+		"model":        {Key: "model", Complete: func(string) []string { return []string{llmrules.ModelTwin, llmrules.ModelNone} }},
+		"tokens":       {Key: "tokens", Replaceable: true},
+		"model-script": {Key: "model/script"}, "reader": {Key: "reader"}, "schema": {Key: "schema"},
+	},
+	Face: remote.PlainFace{Face: policy.FaceAPI, Address: policy.ModelAddress},
 }
 
 func flags(set *pflag.FlagSet) func(*frontend.Draft) error {

@@ -6,19 +6,33 @@ import (
 	"fmt"
 	"strings"
 
-	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
-
 	"github.com/spf13/pflag"
 
 	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/remote"
+	nethost "github.com/sharness-ai/sharness-go/packages/net/host"
 	netrules "github.com/sharness-ai/sharness-go/packages/net/rules"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // Door is the entry for the list of doors.
 var Door = frontend.Door{
 	Vocabulary: netrules.Vocabulary{}, Hook: nethost.Hook{},
 	Summary: "Serve or call the net door: the listed sites", Flags: flags,
+	FlagInfo: map[string]frontend.FlagInfo{
+		"sites": {Key: "sites", Complete: completeSites},
+		"ask":   {Key: "network/ask"}, "resolve": {Key: "network/resolve"}, "record": {Key: "network/record"}, "replay": {Key: "network/replay"},
+	},
+	Face: remote.PlainFace{Face: policy.FaceProxy, Address: policy.ProxyAddress},
+}
+
+// completeSites offers the groups, after the last comma.
+func completeSites(typed string) (groups []string) {
+	for _, name := range netrules.Groups() {
+		groups = append(groups, typed[:strings.LastIndexByte(typed, ',')+1]+"@"+name)
+	}
+	return groups
 }
 
 func flags(set *pflag.FlagSet) func(*frontend.Draft) error {

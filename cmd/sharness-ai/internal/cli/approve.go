@@ -13,8 +13,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 )
 
 // waiting is an open question and its session.
@@ -26,7 +27,6 @@ type waiting struct {
 }
 
 func (a app) approve() *cobra.Command {
-	var f format
 	var deny, list, always, watch bool
 	var session string
 	cmd := &cobra.Command{
@@ -39,7 +39,7 @@ func (a app) approve() *cobra.Command {
 			ctx, out := cmd.Context(), cmd.OutOrStdout()
 			prompt := newPrompt(out, !list && term.IsTerminal(int(os.Stdin.Fd())))
 			if watch && len(args) > 0 {
-				return usageError{errors.New("--watch takes no request")}
+				return frontend.Usagef("--watch takes no request")
 			} else if watch {
 				return prompt.watch(ctx, session)
 			}
@@ -50,11 +50,11 @@ func (a app) approve() *cobra.Command {
 			case len(args) == 1:
 				return answerNamed(ctx, out, all, args[0], reply{allow: !deny, always: always})
 			case deny:
-				return usageError{errors.New("name the request to deny")}
+				return frontend.Usagef("name the request to deny")
 			case always:
-				return usageError{errors.New("name the request to answer for the session")}
-			case f == formatJSON:
-				return writeJSON(out, all)
+				return frontend.Usagef("name the request to answer for the session")
+			case frontend.IsJSON(cmd):
+				return frontend.WriteJSON(out, all)
 			case len(all) == 0:
 				fmt.Fprintln(out, "no request is waiting")
 			}
@@ -64,7 +64,7 @@ func (a app) approve() *cobra.Command {
 			return err
 		},
 	}
-	f.register(cmd)
+	frontend.WithFormat(cmd)
 	cmd.Flags().BoolVar(&deny, "deny", false, "deny the request now")
 	cmd.Flags().BoolVar(&always, "always", false, "keep the answer about a site for the rest of the session")
 	cmd.Flags().BoolVar(&watch, "watch", false, "stay, and show each request as it comes")
@@ -80,9 +80,9 @@ func (a app) approve() *cobra.Command {
 func allWaiting(ctx context.Context, session string, stderr io.Writer) (all []waiting, err error) {
 	logs := []string{""}
 	if session == "" {
-		logs, err = sessionLogs()
+		logs, err = frontend.SessionLogs()
 	} else {
-		logs[0], err = findLog(session)
+		logs[0], err = frontend.FindLog(session)
 	}
 	if err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func answerNamed(ctx context.Context, out io.Writer, all []waiting, name string,
 	case 1:
 		return named[0].answer(ctx, out, r)
 	}
-	return usageError{fmt.Errorf("several sessions have a request %s; name it in full, as in %s", name, named[0].Request)}
+	return frontend.Usagef("several sessions have a request %s; name it in full, as in %s", name, named[0].Request)
 }
 
 // reply is the person's answer. The zero value denies once.
@@ -120,7 +120,7 @@ func (w waiting) answer(ctx context.Context, out io.Writer, r reply) error {
 		verdict = "approved"
 	}
 	if r.always && !w.Recurring {
-		return usageError{fmt.Errorf("only a question about a site can be answered for the session; answer %s without --always", w.Request)}
+		return frontend.Usagef("only a question about a site can be answered for the session; answer %s without --always", w.Request)
 	} else if r.always {
 		send, verdict = approval.AnswerForSession, verdict+" for the session"
 	}

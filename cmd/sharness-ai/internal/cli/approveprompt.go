@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 )
 
 const watchInterval = 300 * time.Millisecond

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,35 +11,34 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/workspace"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
 func (a app) changes() *cobra.Command {
-	var as format
 	var namesOnly, list bool
 	cmd := &cobra.Command{
 		Use: "changes [SESSION] [PATH...]", Short: "Show what a run changed in its workspace, and what is held",
 		Example: "  sharness-ai changes\n  sharness-ai changes --names src",
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if list && len(args) > 0 {
-				return usageError{errors.New("--list takes no session or path")}
+				return frontend.Usagef("--list takes no session or path")
 			} else if list {
-				return a.listRuns(as)
+				return a.listRuns(cmd)
 			}
 			p, err := a.openRun(args, lastRun)
 			if err != nil {
 				return err
 			}
 			defer p.Close()
-			return p.showChanges(as, namesOnly)
+			return p.showChanges(cmd, namesOnly)
 		},
 	}
-	as.register(cmd)
 	cmd.Flags().BoolVar(&namesOnly, "names", false, "list the changes without their content")
 	cmd.Flags().BoolVar(&list, "list", false, "list this folder's runs that can be undone, or that hold something")
-	return cmd
+	return frontend.WithFormat(cmd)
 }
 
 // listedRun is a run as JSON has it.
@@ -68,7 +66,7 @@ func describeRun(r *workspace.Record) listedRun {
 	return l
 }
 
-func (a app) listRuns(as format) error {
+func (a app) listRuns(cmd *cobra.Command) error {
 	host, err := a.host()
 	if err != nil {
 		return err
@@ -84,13 +82,13 @@ func (a app) listRuns(as format) error {
 			table = append(table, []string{l.Session, l.Started.Local().Format(time.DateTime), l.Command, strconv.Itoa(l.Count), strconv.Itoa(len(l.Held))})
 		}
 	}
-	if as == formatJSON {
+	if frontend.IsJSON(cmd) {
 		return writeTextJSON(os.Stdout, listed)
 	}
-	return writeTable(os.Stdout, table)
+	return frontend.WriteTable(os.Stdout, table)
 }
 
-func (p *pastRun) showChanges(as format, namesOnly bool) error {
+func (p *pastRun) showChanges(cmd *cobra.Command, namesOnly bool) error {
 	changes, expired := p.Changes()
 	waiting := p.Waiting()
 	held := heldAsChanges(waiting)
@@ -102,7 +100,7 @@ func (p *pastRun) showChanges(as format, namesOnly bool) error {
 	changes = slices.DeleteFunc(changes, func(c tree.Change) bool { return !chosen(c) })
 	waiting = slices.DeleteFunc(waiting, func(h workspace.Held) bool { return !chosen(tree.Change{Path: h.Path}) })
 	slices.SortStableFunc(changes, byUrgency)
-	if as == formatJSON {
+	if frontend.IsJSON(cmd) {
 		return writeTextJSON(os.Stdout, struct {
 			listedRun
 			Changes []tree.Change `json:"changes"`

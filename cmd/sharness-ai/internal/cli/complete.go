@@ -9,10 +9,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/edit"
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
-	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
-	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
-	netrules "github.com/sharness-ai/sharness-go/packages/net/rules"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -33,27 +31,26 @@ func (a app) addCompletions(cmd *cobra.Command) {
 }
 
 func (a app) flagCompletion(cmd *cobra.Command, f *pflag.Flag) cobra.CompletionFunc {
+	ofDoor := a.doors.FlagInfo()[f.Name].Complete
 	switch value, _ := pflag.UnquoteUsage(f); {
 	case strings.Contains(f.Value.Type(), "|"):
-		return oneOf(strings.Split(f.Value.Type(), "|"))
-	case f.Name == "profile" && cmd.Parent().Name() == bashrules.Name:
-		return oneOf([]string{bashrules.ProfileAnalyse, bashrules.ProfileBuild, bashrules.ProfileAdmin})
+		return frontend.OneOf(strings.Split(f.Value.Type(), "|")...)
+	case ofDoor != nil:
+		return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+			return frontend.OneOf(ofDoor(typed)...)(cmd, args, typed)
+		}
 	case f.Name == "profile":
 		return completeProfile
 	case f.Name == "target":
-		return oneOf(a.targetNames("sharness." + cmd.Parent().Name() + "."))
+		return frontend.OneOf(a.targetNames("sharness." + cmd.Parent().Name() + ".")...)
 	case f.Name == "policy", f.Name == "layer":
 		return policyFiles()
-	case f.Name == "model":
-		return oneOf([]string{llmrules.ModelTwin, llmrules.ModelNone})
 	case f.Name == "home":
-		return oneOf([]string{policy.HomeTemporary})
-	case value == "SITES":
-		return siteCompletion
+		return frontend.OneOf(policy.HomeTemporary)
 	case value == "LEVEL":
-		return oneOf([]string{"5", "4", "3", "2", "1"})
+		return frontend.OneOf("5", "4", "3", "2", "1")
 	case value == "SESSION":
-		return oneOf(a.sessionNames())
+		return frontend.OneOf(a.sessionNames()...)
 	case cmd.Name() == "edit" && strings.HasPrefix(value, "KEY"):
 		return a.keyCompletion
 	case value == "FOLDER", value == "DIR":
@@ -72,19 +69,13 @@ func (a app) argumentCompletion(cmd *cobra.Command) cobra.CompletionFunc {
 	case strings.HasPrefix(takes, "FILE"), cmd.Name() == "diff":
 		return policyFiles()
 	case takes == "[SESSION]":
-		return oneOf(a.sessionNames())
+		return frontend.OneOf(a.sessionNames()...)
 	case takes == "[NODE]":
-		return oneOf(a.targetNames("sharness."))
+		return frontend.OneOf(a.targetNames("sharness.")...)
 	case strings.Contains(takes, "FILE"), strings.Contains(takes, "COMMAND"), strings.Contains(takes, "PATH"):
 		return anyFile()
 	}
 	return cobra.NoFileCompletions
-}
-
-func oneOf(choices []string) cobra.CompletionFunc {
-	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return slices.DeleteFunc(slices.Clone(choices), func(c string) bool { return !strings.HasPrefix(c, typed) }), cobra.ShellCompDirectiveNoFileComp
-	}
 }
 
 func anyFile() cobra.CompletionFunc {
@@ -93,15 +84,6 @@ func anyFile() cobra.CompletionFunc {
 
 func policyFiles() cobra.CompletionFunc {
 	return cobra.FixedCompletions([]string{"json", "yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt)
-}
-
-// siteCompletion offers the groups, after the last comma.
-func siteCompletion(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	var groups []string
-	for _, name := range netrules.Groups() {
-		groups = append(groups, typed[:strings.LastIndexByte(typed, ',')+1]+"@"+name)
-	}
-	return oneOf(groups)(cmd, args, typed)
 }
 
 // keyCompletion offers the keys of the file that is being edited.
@@ -115,7 +97,7 @@ func (a app) keyCompletion(cmd *cobra.Command, args []string, typed string) ([]s
 		}
 	}
 	slices.Sort(keys)
-	keys, directive := oneOf(slices.Compact(keys))(cmd, args, typed)
+	keys, directive := frontend.OneOf(slices.Compact(keys)...)(cmd, args, typed)
 	return keys, directive | cobra.ShellCompDirectiveNoSpace
 }
 
@@ -128,7 +110,7 @@ func verbCompletion(cmd *cobra.Command, args []string, typed string) ([]string, 
 			}
 		}
 	}
-	return oneOf(names)(cmd, args, typed)
+	return frontend.OneOf(names...)(cmd, args, typed)
 }
 
 // targetNames returns the installed targets with a prefix, without it.

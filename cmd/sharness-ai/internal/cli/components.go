@@ -6,11 +6,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/nodes"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 )
 
 func (a app) components() *cobra.Command {
-	var f format
-	cmd := &cobra.Command{
+	return frontend.WithFormat(&cobra.Command{
 		Use:   "components",
 		Short: "List every target: twin or live, and bundled, installed or missing",
 		Args:  cobra.NoArgs,
@@ -18,16 +18,14 @@ func (a app) components() *cobra.Command {
 			all, err := a.finder().Components()
 			if err != nil {
 				return err
-			} else if f == formatJSON {
-				return writeJSON(cmd.OutOrStdout(), map[string][]nodes.Component{"components": all})
+			} else if frontend.IsJSON(cmd) {
+				return frontend.WriteJSON(cmd.OutOrStdout(), map[string][]nodes.Component{"components": all})
 			}
 			table := [][]string{{"NAME", "MODE", "STATUS", "PROGRAM"}}
 			for _, c := range all {
 				table = append(table, []string{c.Name, string(c.Mode), string(c.Status), cmp.Or(c.Path, c.Exec)})
 			}
-			return writeTable(cmd.OutOrStdout(), table)
+			return frontend.WriteTable(cmd.OutOrStdout(), table)
 		},
-	}
-	f.register(cmd)
-	return cmd
+	})
 }

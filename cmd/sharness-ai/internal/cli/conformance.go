@@ -14,23 +14,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/nodes"
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
-	dbrules "github.com/sharness-ai/sharness-go/packages/db/rules"
 	"github.com/sharness-ai/sharness-go/packages/door/conformance"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 type conformanceFlags struct {
 	nodes.Finder
-	format     format
+	app        app
 	live, rows bool
 	session    string
 }
 
 func (a app) conformance() *cobra.Command {
-	f := conformanceFlags{Finder: a.finder()}
+	f := conformanceFlags{Finder: a.finder(), app: a}
 	cmd := &cobra.Command{
 		Use:   "conformance [NODE]",
 		Short: "Run a door's vectors against its twins, a target, a program or a running node",
@@ -40,26 +39,25 @@ func (a app) conformance() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			node := strings.Join(args, "")
 			if (f.rows || f.session != "") && node == "" {
-				return usageError{errors.New("name the door, as in `sharness-ai conformance fs`")}
+				return frontend.Usagef("name the door, as in `sharness-ai conformance fs`")
 			} else if f.rows {
 				suite, _, err := f.Suite(cmd.Context(), vocabularyOf(node))
 				if err != nil {
 					return err
 				}
-				return writeJSON(cmd.OutOrStdout(), suite.Policy())
+				return frontend.WriteJSON(cmd.OutOrStdout(), suite.Policy())
 			}
 			reports, err := f.run(cmd.Context(), node, cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}
-			return f.write(cmd.OutOrStdout(), reports)
+			return writeReports(cmd, reports)
 		},
 	}
-	f.format.register(cmd)
 	cmd.Flags().BoolVar(&f.live, "live", false, "check live targets too")
 	cmd.Flags().StringVar(&f.session, "session", "", "check the door that is running in the session in `DIR`; the vectors write to it")
 	cmd.Flags().BoolVar(&f.rows, "rows", false, "print the policy that a running node needs for every vector to be conclusive")
-	return cmd
+	return frontend.WithFormat(cmd)
 }
 
 func nodeName(node string) string { return "sharness." + strings.TrimPrefix(node, "sharness.") }
@@ -76,8 +74,8 @@ func (f conformanceFlags) run(ctx context.Context, node string, stderr io.Writer
 	}
 	chosen, err := f.choose(node)
 	for _, n := range chosen {
-		if n.Name == fsrules.NodeS3 && nodeName(node) != n.Name {
-			say.Line(stderr, "%s is left out, since it needs a bucket: serve it, and give --session", n.Name)
+		if needs := f.app.target(n.Name).Needs; needs != "" && nodeName(node) != n.Name {
+			say.Line(stderr, "%s is left out, since it needs %s: serve it, and give --session", n.Name, needs)
 			continue
 		}
 		reports = append(reports, f.Conform(ctx, n.Name, func() *exec.Cmd { return n.Command(ctx) }, stderr))
@@ -91,9 +89,10 @@ func (f conformanceFlags) choose(node string) ([]nodes.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if os.Getenv(dbrules.PostgresVariable) == "" { // with no server, it is checked only by name
-		installed = slices.DeleteFunc(installed, func(n nodes.Node) bool { return n.Name == "sharness.db.postgres" })
-	}
+	installed = slices.DeleteFunc(installed, func(n nodes.Node) bool {
+		variable := f.app.target(n.Name).Variable
+		return variable != "" && os.Getenv(variable) == ""
+	})
 	if node == "" || installed != nil && nodeName(node) == nodeName(vocabularyOf(node)) {
 		if installed = slices.DeleteFunc(installed, func(n nodes.Node) bool { return n.Mode != policy.Twin && !f.live && n.Name != nodeName(node) }); len(installed) == 0 {
 			return nil, errors.New("no twin of that door is installed; add --live to check its live targets")
@@ -102,7 +101,7 @@ func (f conformanceFlags) choose(node string) ([]nodes.Node, error) {
 	}
 	target, err := f.Find(nodeName(node))
 	if _, statErr := os.Stat(node); err != nil && statErr == nil {
-		return nil, usageError{fmt.Errorf("write the program as ./%s", node)}
+		return nil, frontend.Usagef("write the program as ./%s", node)
 	} else if err != nil {
 		return nil, err
 	}
@@ -127,10 +126,11 @@ func (f conformanceFlags) running(ctx context.Context, vocabulary string) (repor
 	return conformance.Run(ctx, client, suite)
 }
 
-func (f conformanceFlags) write(w io.Writer, reports []conformance.Report) (err error) {
+func writeReports(cmd *cobra.Command, reports []conformance.Report) (err error) {
+	w := cmd.OutOrStdout()
 	held := !slices.ContainsFunc(reports, func(r conformance.Report) bool { return !r.Held() })
-	if f.format == formatJSON {
-		err = writeJSON(w, struct {
+	if frontend.IsJSON(cmd) {
+		err = frontend.WriteJSON(w, struct {
 			Held  bool                 `json:"held"`
 			Nodes []conformance.Report `json:"nodes"`
 		}{held, reports})
@@ -140,7 +140,7 @@ func (f conformanceFlags) write(w io.Writer, reports []conformance.Report) (err 
 		}
 	}
 	if err == nil && !held {
-		return silent(exitFailed)
+		return frontend.Exit(exitFailed)
 	}
 	return err
 }

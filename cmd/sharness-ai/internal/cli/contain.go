@@ -7,8 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/discover"
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -36,7 +37,7 @@ func (a app) contain() *cobra.Command {
 				if len(flags.loader.layers)+len(flags.loader.compilers) > 0 {
 					say.Line(os.Stderr, "warning: a level-5 document has no layers or compilers; give those to run or explain")
 				}
-				return writeJSON(os.Stdout, jsontext.Value(c[0].Canonical()))
+				return frontend.WriteJSON(os.Stdout, jsontext.Value(c[0].Canonical()))
 			}
 			if err := found.Remember(host.State); err != nil {
 				return launcher.StateError(err)
@@ -45,7 +46,7 @@ func (a app) contain() *cobra.Command {
 			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Streams: []*os.File{os.Stdin, os.Stdout, os.Stderr}, Inputs: words.files})
 		},
 	}
-	flags.register(cmd)
+	flags.register(cmd, a.doors)
 	words.register(cmd.Flags(), a.doors)
 	cmd.Flags().StringVar(&flags.learn, "learn", "", "add the paths and sites that the run is refused to this `FILE`, for you to read")
 	_ = cmd.RegisterFlagCompletionFunc("profile", completeProfile) // the flag exists
@@ -79,8 +80,8 @@ func (f *sentenceFlags) compileWith(loader *loadFlags, host launcher.Host, progr
 	}
 	doc, err := policy.New(intent, host.Doors...)
 	if err != nil {
-		return nil, nil, f.profile.restate(intent.With, err)
+		return nil, nil, f.restate(intent.With, err)
 	}
 	c, err := loader.compile(host, doc)
-	return c, found, f.profile.restate(intent.With, err)
+	return c, found, f.restate(intent.With, err)
 }

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/discover"
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )

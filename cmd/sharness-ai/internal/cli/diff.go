@@ -7,8 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -23,8 +24,7 @@ type diffReport struct {
 }
 
 func (a app) policyDiff() *cobra.Command {
-	var f format
-	cmd := &cobra.Command{
+	return frontend.WithFormat(&cobra.Command{
 		Use:   "diff A B",
 		Short: "Say whether the policy B allows more than A, and where",
 		Long: "Diff compares what two policies allow, whatever their levels. It exits with 1 if B is wider\n" +
@@ -33,21 +33,19 @@ func (a app) policyDiff() *cobra.Command {
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r, err := diff(a.vocabularies(), args[0], args[1])
-			if err == nil && f == formatJSON {
-				err = writeJSON(cmd.OutOrStdout(), r)
+			if err == nil && frontend.IsJSON(cmd) {
+				err = frontend.WriteJSON(cmd.OutOrStdout(), r)
 			} else if err == nil {
 				err = r.write(cmd.OutOrStdout(), say.Plain(args[0]), say.Plain(args[1]))
 			}
 			if err != nil { // 1 means wider
 				return &launcher.Error{Exit: exitUsage, Err: err}
 			} else if len(r.Wider) > 0 {
-				return silent(exitFailed)
+				return frontend.Exit(exitFailed)
 			}
 			return nil
 		},
-	}
-	f.register(cmd)
-	return cmd
+	})
 }
 
 func diff(doors policy.Vocabularies, pathA, pathB string) (r diffReport, err error) {
@@ -106,5 +104,5 @@ func writeChanges(w io.Writer, heading string, changes []policy.Taken, grant, re
 		table = append(table, []string{"  " + t.Of, text})
 	}
 	fmt.Fprintln(w, heading)
-	return writeTable(w, table)
+	return frontend.WriteTable(w, table)
 }

@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/level/l0"
 )
 
 func (a app) doctor() *cobra.Command {
-	var f format
-	cmd := &cobra.Command{
+	return frontend.WithFormat(&cobra.Command{
 		Use:   "doctor",
 		Short: "Say what this host can hold, and check each installed door",
 		Args:  cobra.NoArgs,
@@ -29,8 +29,8 @@ func (a app) doctor() *cobra.Command {
 			}
 			checks := append(l0.Doctor(host), targets...)
 			ok := !slices.ContainsFunc(checks, func(c l0.Check) bool { return c.Status == l0.Failed })
-			if f == formatJSON {
-				err = writeJSON(cmd.OutOrStdout(), struct {
+			if frontend.IsJSON(cmd) {
+				err = frontend.WriteJSON(cmd.OutOrStdout(), struct {
 					OK     bool       `json:"ok"`
 					Checks []l0.Check `json:"checks"`
 				}{ok, checks})
@@ -38,13 +38,11 @@ func (a app) doctor() *cobra.Command {
 				err = writeChecks(cmd.OutOrStdout(), checks)
 			}
 			if err == nil && !ok {
-				return silent(exitFailed)
+				return frontend.Exit(exitFailed)
 			}
 			return err
 		},
-	}
-	f.register(cmd)
-	return cmd
+	})
 }
 
 func writeChecks(w io.Writer, checks []l0.Check) error {
@@ -52,7 +50,7 @@ func writeChecks(w io.Writer, checks []l0.Check) error {
 	for _, c := range checks {
 		table = append(table, []string{string(c.Status), c.Name, c.Detail})
 	}
-	err := writeTable(w, table)
+	err := frontend.WriteTable(w, table)
 	for _, c := range checks {
 		if c.Fix == "" {
 			continue

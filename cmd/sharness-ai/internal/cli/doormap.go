@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/nodes"
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	kmsrules "github.com/sharness-ai/sharness-go/packages/kms/rules"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -33,21 +33,21 @@ func (a app) drawMap(root *cobra.Command, _ []string) error {
 	}
 	out, s := root.OutOrStdout(), a.standing()
 	fmt.Fprintf(out, "%s.\n\n", root.Short)
-	if err := writeTable(out, doorMap(all, s.launches)); err != nil {
+	if err := frontend.WriteTable(out, doorMap(all, a.vocabularies().SecretsDoor(), s.launches)); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(out, "\n%s.\nTry this next, %s:\n\n  %s\n\n`sharness-ai help` lists the verbs.\n", say.Plain(s.host), s.why, s.command)
 	return err
 }
 
-func doorMap(all []nodes.Component, launches bool) (table [][]string) {
+func doorMap(all []nodes.Component, secretsDoor string, launches bool) (table [][]string) {
 	var doors []string
 	for _, c := range all {
-		if c.Door != kmsrules.Name && !slices.Contains(doors, c.Door) {
+		if c.Door != secretsDoor && !slices.Contains(doors, c.Door) {
 			doors = append(doors, c.Door)
 		}
 	}
-	for i, door := range append(doors, kmsrules.Name) {
+	for i, door := range append(doors, secretsDoor) {
 		branch := "       ├─► "
 		switch i {
 		case 0:
@@ -55,7 +55,7 @@ func doorMap(all []nodes.Component, launches bool) (table [][]string) {
 		case len(doors) - 1:
 			branch = "       └─► "
 		case len(doors):
-			branch = "  doors ─► " // the app has no edge to the kms
+			branch = "  doors ─► " // the app has no edge to the secrets
 		}
 		var targets []string
 		has := map[policy.Mode]bool{}
@@ -93,7 +93,7 @@ func (a app) standing() standing {
 	if runtime.GOOS != "linux" {
 		return standing{false, "Launching needs Linux", "sharness-ai policy new --level 5 agent.yaml", "to write a policy"}
 	} else if os.Getenv(wire.SessionEnv) != "" {
-		return standing{true, "This is inside a session, which has only its policy's doors", "sharness-ai net call GET /v0/policy", "to see its sites"}
+		return standing{true, "This is inside a session, which has only its policy's doors", "sharness-ai " + a.vocabularies().SitesDoor() + " call GET /v0/policy", "to see its sites"}
 	}
 	report, err := a.inspectLeast()
 	if err != nil {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 )
 
 // doorVerbs are the verbs of one vocabulary. The work is done by a target's program.
@@ -24,12 +22,12 @@ type doorVerbs struct {
 }
 
 func (a app) door(entry frontend.Door) *cobra.Command {
-	vocabulary, short := entry.Name(), entry.Summary
-	if own := map[string]func(string) *cobra.Command{"bash": a.bash, "kms": a.kms}[vocabulary]; own != nil {
-		return own(short)
+	d := doorVerbs{a.finder(), entry.Name(), a}
+	usual := frontend.Verbs{Serve: d.serve(), Hello: d.hello(), Call: d.call(), Forward: d.toFirstTarget}
+	if entry.Verbs != nil {
+		return group(d.vocabulary, entry.Summary, entry.Verbs(usual)...)
 	}
-	d := doorVerbs{a.finder(), vocabulary, a}
-	return group(vocabulary, short, d.serve(), d.hello(), d.call())
+	return group(d.vocabulary, entry.Summary, usual.Serve, usual.Hello, usual.Call)
 }
 
 func (d doorVerbs) serve() *cobra.Command {
@@ -41,14 +39,14 @@ func (d doorVerbs) serve() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if target == "" {
 				installed, err := d.installed()
-				return cmp.Or[error](err, usageError{errors.New("name a target with --target: " + nodes.Names(installed))})
+				return cmp.Or(err, frontend.Usagef("name a target with --target: %s", nodes.Names(installed)))
 			}
 			node, err := d.Find(door.TargetName(d.vocabulary, target))
 			if err != nil {
 				return err
 			}
-			if node.Name == fsrules.NodeS3 && !cmd.Flags().Changed("config") {
-				return d.app.serveBucket(cmd)
+			if t := d.app.target(node.Name); t.Manifest != nil && !cmd.Flags().Changed("config") {
+				return d.app.serveLaunched(cmd, node.Role(), t)
 			}
 			return node.Become(forward(cmd)...)
 		},
@@ -69,13 +67,7 @@ func (d doorVerbs) call() *cobra.Command {
 		Short:   "Send one request to a session's door, as the app",
 		Example: "  sharness-ai " + d.vocabulary + " call GET /v0/policy",
 		Args:    cobra.MinimumNArgs(2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			installed, err := d.installed()
-			if err != nil {
-				return err
-			}
-			return installed[0].Become(append(forward(cmd), args...)...)
-		},
+		RunE:    d.toFirstTarget,
 	}
 	cmd.Flags().SetInterspersed(false) // a body may start with a dash
 	cmd.Flags().String("session", "", sessionUsage)
@@ -85,7 +77,6 @@ func (d doorVerbs) call() *cobra.Command {
 const sessionUsage = "the session's `DIR` (default $" + wire.SessionEnv + ", which a sandbox sets)"
 
 func (d doorVerbs) hello() *cobra.Command {
-	var f format
 	var session, target string
 	cmd := &cobra.Command{
 		Use:   "hello",
@@ -95,8 +86,8 @@ func (d doorVerbs) hello() *cobra.Command {
 			hello, err := d.helloOf(cmd, cmp.Or(session, os.Getenv(wire.SessionEnv)), target)
 			if err != nil {
 				return err
-			} else if f == formatJSON {
-				return writeJSON(cmd.OutOrStdout(), hello)
+			} else if frontend.IsJSON(cmd) {
+				return frontend.WriteJSON(cmd.OutOrStdout(), hello)
 			}
 			table := [][]string{{"name", hello.Name}, {"accepts", string(hello.Accepts)}}
 			if hello.Emits != "" {
@@ -105,14 +96,13 @@ func (d doorVerbs) hello() *cobra.Command {
 			for _, t := range hello.Targets {
 				table = append(table, []string{"target", fmt.Sprintf("%s (%s)", t.Name, t.Mode)})
 			}
-			return writeTable(cmd.OutOrStdout(), table)
+			return frontend.WriteTable(cmd.OutOrStdout(), table)
 		},
 	}
-	f.register(cmd)
 	cmd.Flags().StringVar(&session, "session", "", sessionUsage)
 	cmd.Flags().StringVar(&target, "target", "", "ask this target's program")
 	cmd.MarkFlagsMutuallyExclusive("session", "target")
-	return cmd
+	return frontend.WithFormat(cmd)
 }
 
 func (d doorVerbs) helloOf(cmd *cobra.Command, session, target string) (wire.Hello, error) {
@@ -147,4 +137,22 @@ func forward(cmd *cobra.Command) []string {
 	args := []string{cmd.Name()}
 	cmd.Flags().Visit(func(f *pflag.Flag) { args = append(args, "--"+f.Name+"="+f.Value.String()) })
 	return args
+}
+
+func (d doorVerbs) toFirstTarget(cmd *cobra.Command, args []string) error {
+	installed, err := d.installed()
+	if err != nil {
+		return err
+	}
+	return installed[0].Become(append(forward(cmd), args...)...)
+}
+
+// target returns what a node's door says that it needs to run alone.
+func (a app) target(node string) frontend.Target {
+	for _, d := range a.doors {
+		if t, ok := d.Targets[node]; ok {
+			return t
+		}
+	}
+	return frontend.Target{}
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 )
 
 // asText escapes all that a terminal would not simply show, but tabs and line ends.
@@ -28,7 +30,7 @@ func asText(text string) string {
 // writeTextJSON also escapes the control characters that JSON lets stand.
 func writeTextJSON[T any](w io.Writer, value T) error {
 	var raw, escaped bytes.Buffer
-	if err := writeJSON(&raw, value); err != nil {
+	if err := frontend.WriteJSON(&raw, value); err != nil {
 		return err
 	}
 	for _, r := range raw.String() {

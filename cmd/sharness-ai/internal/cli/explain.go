@@ -1,23 +1,24 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/view"
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 func (a app) explain() *cobra.Command {
-	f := pageFormat{formatText}
 	var documents bool
 	var row string
 	var loader loadFlags
@@ -28,17 +29,18 @@ func (a app) explain() *cobra.Command {
 			"  sharness-ai explain policy.yaml --format html > policy.html",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if f.format != formatText && (documents || row != "") {
-				return usageError{errors.New("--documents and --row are for --format text")}
+			as := cmd.Flag("format").Value.String()
+			if as != "text" && (documents || row != "") {
+				return frontend.Usagef("--documents and --row are for --format text")
 			}
 			c, err := loader.load(a, args[0])
 			if err != nil {
 				return err
 			}
 			switch out, rows := cmd.OutOrStdout(), a.rowsHere(c); {
-			case f.format == formatJSON:
+			case as == "json":
 				return writeSaved(out, c, rows)
-			case f.format == formatHTML:
+			case as == "html":
 				return view.WritePage(out, c, c.Trace(rows))
 			case documents:
 				return writeDocuments(out, c, rows)
@@ -49,7 +51,7 @@ func (a app) explain() *cobra.Command {
 			}
 		},
 	}
-	cmd.Flags().Var(&f, "format", "how to report")
+	frontend.WithFormat(cmd, "html")
 	cmd.Flags().BoolVar(&documents, "documents", false, "print each level's whole document, and every row")
 	cmd.Flags().StringVar(&row, "row", "", "trace the rows that contain this `TEXT` through every level")
 	loader.register(cmd.Flags())
@@ -65,7 +67,7 @@ func writeSaved(w io.Writer, c chain.Chain, rows []chain.Row) error {
 	for _, doc := range c {
 		saved.Levels = append(saved.Levels, doc.Link())
 	}
-	return writeJSON(w, saved)
+	return frontend.WriteJSON(w, saved)
 }
 
 func (a app) inspect(c chain.Chain) (*launcher.Report, error) {
@@ -130,5 +132,15 @@ func writeTraces(w io.Writer, c chain.Chain, rows []chain.Row, text string) erro
 			}
 		}
 	}
-	return writeTable(w, table[1:])
+	return frontend.WriteTable(w, table[1:])
+}
+
+// columns returns the width of the terminal that w is, or one that suits a file.
+func columns(w io.Writer) int {
+	if f, ok := w.(*os.File); ok {
+		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
+			return width
+		}
+	}
+	return 120
 }

@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/level/l0"
 )
 
 func (a app) hello() *cobra.Command {
-	var f format
 	var source subjectFlags
 	var attempt string
 	cmd := &cobra.Command{
@@ -35,23 +35,22 @@ func (a app) hello() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if f == formatJSON {
-				err = writeJSON(out, m)
+			if frontend.IsJSON(cmd) {
+				err = frontend.WriteJSON(out, m)
 			} else {
 				err = writeMeasurement(out, m)
 			}
 			if err == nil && !m.OK {
-				return silent(exitFailed)
+				return frontend.Exit(exitFailed)
 			}
 			return err
 		},
 	}
 	source.register(cmd, a.doors)
-	f.register(cmd)
 	cmd.Flags().Lookup("profile").Usage = "the `NAME` or file of the profile to measure"
 	cmd.Flags().StringVar(&attempt, "attempt", "", "be the process that makes the attempts")
 	_ = cmd.Flags().MarkHidden("attempt") // fails only for a flag that does not exist
-	return cmd
+	return frontend.WithFormat(cmd)
 }
 
 func (a app) measure(source *subjectFlags) (m l0.Measurement, err error) {
@@ -114,7 +113,7 @@ func writeMeasurement(w io.Writer, m l0.Measurement) error {
 	for _, r := range m.Results {
 		table = append(table, []string{string(r.Outcome), r.Act, r.Detail})
 	}
-	err := writeTable(w, table)
+	err := frontend.WriteTable(w, table)
 	fmt.Fprintln(w)
 	err = cmp.Or(err, writeRows(w, m.Rows))
 	for _, row := range m.Unheld {

@@ -1,12 +1,13 @@
 package cli
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 )
 
 // verbHelp is a verb's help, for programs.
@@ -32,26 +33,23 @@ type flagHelp struct {
 }
 
 func help() *cobra.Command {
-	var f format
-	cmd := &cobra.Command{
+	return frontend.WithFormat(&cobra.Command{
 		Use:   "help [VERB...]",
 		Short: "Describe a verb and its flags; as JSON, with every verb beneath it",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			verb, rest, err := cmd.Root().Find(args)
 			if err != nil {
-				return usageError{err}
+				return frontend.Usagef("%w", err)
 			} else if len(rest) > 0 {
-				return usageError{fmt.Errorf("%s has no verb %q", verb.CommandPath(), rest[0])}
-			} else if f == formatJSON {
-				return writeJSON(cmd.OutOrStdout(), helpOf(verb))
+				return frontend.Usagef("%s has no verb %q", verb.CommandPath(), rest[0])
+			} else if frontend.IsJSON(cmd) {
+				return frontend.WriteJSON(cmd.OutOrStdout(), helpOf(verb))
 			}
 			verb.InitDefaultHelpFlag()
 			verb.InitDefaultVersionFlag()
 			return verb.Help()
 		},
-	}
-	f.register(cmd)
-	return cmd
+	})
 }
 
 func helpOf(cmd *cobra.Command) verbHelp {

@@ -8,9 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/discover"
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
-	kmshost "github.com/sharness-ai/sharness-go/packages/kms/host"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
+	"github.com/sharness-ai/sharness-go/packages/door/hook"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/launcher/inputs"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -26,14 +27,16 @@ type launchFlags struct {
 	clipboard                  bool
 	learn                      string
 	guard                      launch.Guard
-	secrets                    sourceFlags
-	loader                     loadFlags
+	doors                      frontend.Doors
+	// hooks make the hook of each door that has flags for it.
+	hooks  map[string]func() (hook.Hook, error)
+	loader loadFlags
 	// readOnlyTop is the top of the worktree, if git is read-only because the app has only a part of it.
 	readOnlyTop string
 }
 
-func (f *launchFlags) register(cmd *cobra.Command) {
-	cmd.Annotations = launches
+func (f *launchFlags) register(cmd *cobra.Command, doors frontend.Doors) {
+	cmd.Annotations = map[string]string{frontend.Launches: "true"}
 	cmd.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return errors.New("name the command to run, after --")
@@ -49,13 +52,18 @@ func (f *launchFlags) register(cmd *cobra.Command) {
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings and errors")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print every row and what holds it")
 	flags.StringVar(&f.guard.Resume, "resume", "", "go on in the view of the pending review with this `NAME`, or latest")
-	f.secrets.register(flags)
+	f.doors, f.hooks = doors, map[string]func() (hook.Hook, error){}
+	for _, d := range doors {
+		if d.LaunchFlags != nil {
+			f.hooks[d.Name()] = d.LaunchFlags(flags)
+		}
+	}
 	f.loader.register(flags)
 	cmd.MarkFlagsMutuallyExclusive("quiet", "verbose")
 }
 
 // launch runs l, with the lines before and after it.
-func (f *launchFlags) launch(l launcher.Launch) error {
+func (f *launchFlags) launch(l launcher.Launch) (err error) {
 	hashes := make([]policy.Hash, len(f.expect))
 	for i, hash := range f.expect {
 		hashes[i] = policy.Hash(hash)
@@ -63,12 +71,12 @@ func (f *launchFlags) launch(l launcher.Launch) error {
 	if err := l.Chain.Expect(hashes); err != nil {
 		return err
 	}
-	sources, err := f.secrets.sources()
-	if err != nil {
-		return err
+	for name, newHook := range f.hooks {
+		if l.Host.Hooks[name], err = newHook(); err != nil {
+			return err
+		}
 	}
-	l.Host.Hooks["kms"], l.Host.Workspace = kmshost.Hook{Sources: sources}, &f.guard
-	l.Expected, l.BestEffort = hashes, f.bestEffort
+	l.Host.Workspace, l.Expected, l.BestEffort = &f.guard, hashes, f.bestEffort
 	l.Clipboard = f.clipboard
 	l.Lifted = discover.JudgeLifted(l.Chain, l.Host, f.readOnlyTop)
 	l.Identities = f.loader.issued
@@ -101,7 +109,7 @@ func (f *launchFlags) launch(l launcher.Launch) error {
 	}
 	offerHeld(l.Host, result.Session, f.guard.Work)
 	if err == nil && result.Exit != 0 {
-		return silent(result.Exit)
+		return frontend.Exit(result.Exit)
 	}
 	return err
 }

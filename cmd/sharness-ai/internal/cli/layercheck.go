@@ -2,10 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"io"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/spf13/cobra"
+
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -33,11 +35,11 @@ func (f *loadFlags) onlyALayer(doors policy.Vocabularies) *policy.Document {
 	return nil
 }
 
-func reportLayer(w io.Writer, f format, doc *policy.Document, asPolicy error) error {
+func reportLayer(cmd *cobra.Command, doc *policy.Document, asPolicy error) error {
 	note := "it is for --layer, and is no policy by itself: " + asPolicy.Error()
-	if f == formatJSON {
-		return writeJSON(w, checkReport{ID: doc.ID(), Level: doc.Level(), Hash: doc.Hash(), OK: true, Layer: true, Warnings: []string{note}})
+	if frontend.IsJSON(cmd) {
+		return frontend.WriteJSON(cmd.OutOrStdout(), checkReport{ID: doc.ID(), Level: doc.Level(), Hash: doc.Hash(), OK: true, Layer: true, Warnings: []string{note}})
 	}
-	_, err := fmt.Fprintf(w, "%s is a valid layer: %s\n%s\n", say.Plain(doc.ID()), doc.Hash(), say.Plain(note))
+	_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s is a valid layer: %s\n%s\n", say.Plain(doc.ID()), doc.Hash(), say.Plain(note))
 	return err
 }

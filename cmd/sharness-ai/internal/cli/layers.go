@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
@@ -73,7 +73,7 @@ func layerRefusals(w io.Writer, c chain.Chain, refused []audit.Entry) []audit.En
 		}
 		names := c.Forbidders(row, nil)
 		if names != nil && told < mostListed {
-			say.Line(w, "refused %s; the layer %s does not allow it", refusedThing(e), policy.List(names, mostListed))
+			say.Line(w, "refused %s; the layer %s does not allow it", refusedThing(c, e), policy.List(names, mostListed))
 			told++
 		}
 		return names != nil

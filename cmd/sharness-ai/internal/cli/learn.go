@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/learn"
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -52,7 +52,7 @@ func (s *learner) leaves(refused []audit.Entry) []audit.Entry {
 	if s == nil {
 		return refused
 	}
-	return slices.DeleteFunc(slices.Clone(refused), learn.IsSite)
+	return slices.DeleteFunc(slices.Clone(refused), func(e audit.Entry) bool { return learn.IsSite(s.launch.Host.Doors, e) })
 }
 
 // end adds to the file, and says what it added and what it did not. The command's

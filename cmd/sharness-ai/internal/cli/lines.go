@@ -8,9 +8,10 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/discover"
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -180,8 +181,12 @@ func (f *launchFlags) closing(w io.Writer, l launcher.Launch, r launcher.Result)
 		say.Line(w, "out of memory: the kernel killed a process at the cap of %d MB", limits.MemoryMB)
 	}
 	if !f.quiet {
-		refusals(w, r.Refused, !f.loader.fromFile())
-		tokensLine(w, l.Chain, r)
+		refusals(w, l.Chain, r.Refused, !f.loader.fromFile())
+		for _, d := range f.doors {
+			if door, has := l.Chain.Door(d.Name()); has && d.Closing != nil && r.Session != "" {
+				sayAll(w, d.Closing(door, frontend.Spent{Tokens: r.Tokens, KeptBack: r.KeptBack}))
+			}
+		}
 		pendingLine(w, r, f.guard.Review)
 		f.workLine(w, f.guard.Work)
 	}
@@ -195,14 +200,14 @@ func (f *launchFlags) closing(w io.Writer, l launcher.Launch, r launcher.Result)
 	}
 }
 
-func refusals(w io.Writer, refused []audit.Entry, byFlags bool) {
+func refusals(w io.Writer, c chain.Chain, refused []audit.Entry, byFlags bool) {
 	for _, e := range refused[:min(len(refused), mostListed)] {
 		flag, value, _ := strings.Cut(e.Hint, " ")
-		switch key, isNetFlag := strings.CutPrefix(flag, "--"); {
-		case isNetFlag && byFlags:
-			say.Line(w, "refused %s; to allow it, add %s %s", refusedThing(e), flag, say.Word(value))
-		case isNetFlag:
-			say.Line(w, "refused %s; to allow it, add %s to the policy's %s", refusedThing(e), value, key)
+		switch key, isFlag := strings.CutPrefix(flag, "--"); {
+		case isFlag && byFlags:
+			say.Line(w, "refused %s; to allow it, add %s %s", refusedThing(c, e), flag, say.Word(value))
+		case isFlag:
+			say.Line(w, "refused %s; to allow it, add %s to the policy's %s", refusedThing(c, e), value, key)
 		case e.Row != "":
 			say.Line(w, "refused %s: %s (row: %s)", e.Resource, e.Reason, e.Row)
 		default:
@@ -215,8 +220,8 @@ func refusals(w io.Writer, refused []audit.Entry, byFlags bool) {
 }
 
 // refusedThing leaves out the reason for an unlisted site, whose name says it all.
-func refusedThing(e audit.Entry) string {
-	if policy.Within(e.Role, "net") && strings.HasSuffix(e.Row, "default deny") {
+func refusedThing(c chain.Chain, e audit.Entry) string {
+	if policy.Within(e.Role, c.Doors().SitesDoor()) && strings.HasSuffix(e.Row, "default deny") {
 		return e.Resource
 	}
 	return e.Resource + ": " + e.Reason

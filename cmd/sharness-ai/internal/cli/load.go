@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,8 +12,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/door/level"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -109,13 +109,13 @@ func (f *loadFlags) options(doors policy.Vocabularies, real narrow.Real) (chain.
 		dir := cmp.Or(trust[n], trust[0])
 		switch {
 		case n == 0:
-			return o, usageError{errors.New("--compiler takes a level from 5 to 2 and a URL, as in 3=https://HOST:PORT")}
+			return o, frontend.Usagef("--compiler takes a level from 5 to 2 and a URL, as in 3=https://HOST:PORT")
 		case o.Compilers[n] != nil:
-			return o, usageError{fmt.Errorf("--compiler names level %d twice", n)}
+			return o, frontend.Usagef("--compiler names level %d twice", n)
 		case dir == "":
-			return o, usageError{errors.New("--compiler needs --compiler-trust DIR, the folder with that compiler's ca.pem and your cert.pem and key.pem")}
+			return o, frontend.Usagef("--compiler needs --compiler-trust DIR, the folder with that compiler's ca.pem and your cert.pem and key.pem")
 		case f.timeout <= 0:
-			return o, usageError{errors.New("--compiler-timeout must be more than zero")}
+			return o, frontend.Usagef("--compiler-timeout must be more than zero")
 		}
 		remote, err := f.newCompiler(n, url, dir, cmp.Or(ids[n], ids[0]))
 		if err != nil {
@@ -124,10 +124,10 @@ func (f *loadFlags) options(doors policy.Vocabularies, real narrow.Real) (chain.
 		remote.Timeout, o.Compilers[n] = f.timeout, remote
 	}
 	if len(f.trust) > 0 && len(f.compilers) == 0 {
-		return o, usageError{errors.New("--compiler-trust needs --compiler")}
+		return o, frontend.Usagef("--compiler-trust needs --compiler")
 	}
 	if len(f.ids) > 0 && len(f.compilers) == 0 {
-		return o, usageError{errors.New("--compiler-id needs --compiler")}
+		return o, frontend.Usagef("--compiler-id needs --compiler")
 	}
 	return o, nil
 }

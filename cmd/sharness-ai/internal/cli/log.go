@@ -11,47 +11,35 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 )
 
 func (a app) log() *cobra.Command {
-	var f format
 	var most uint
 	cmd := &cobra.Command{
 		Use:   "log",
 		Short: "List the latest sessions; show, follow or verify their audit logs",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			logs, err := sessionLogs()
+			logs, err := frontend.SessionLogs()
 			if err != nil {
 				return err
 			}
 			if most > 0 && uint(len(logs)) > most {
 				logs = logs[len(logs)-int(most):]
 			}
-			return writeSessions(cmd.OutOrStdout(), f, verifyLogs(logs))
+			return writeSessions(cmd, verifyLogs(logs))
 		},
 	}
 	list := &cobra.Command{Use: "list", Short: "List the latest sessions, as log alone does", Args: cobra.NoArgs, RunE: cmd.RunE}
 	for _, c := range []*cobra.Command{cmd, list} {
-		f.register(c)
+		frontend.WithFormat(c)
 		c.Flags().UintVar(&most, "last", 20, "list the latest `N` sessions; 0 lists all")
 	}
 	cmd.AddCommand(list, logShow(false), logShow(true), logVerify(), logKeep())
 	return cmd
-}
-
-func sessionLogs() ([]string, error) {
-	state, err := audit.StateDir()
-	if err != nil {
-		return nil, err
-	}
-	dirs, err := audit.Sessions(state)
-	for i, dir := range dirs {
-		dirs[i] = filepath.Join(dir, audit.FileName)
-	}
-	return dirs, err
 }
 
 // checkedLog is a log and what verifying it showed.
@@ -69,9 +57,9 @@ func verifyLogs(paths []string) (logs []checkedLog) {
 	return logs
 }
 
-func writeSessions(w io.Writer, f format, logs []checkedLog) error {
-	if f == formatJSON {
-		return writeJSON(w, logs)
+func writeSessions(cmd *cobra.Command, logs []checkedLog) error {
+	if frontend.IsJSON(cmd) {
+		return frontend.WriteJSON(cmd.OutOrStdout(), logs)
 	}
 	table := [][]string{{"SESSION", "STARTED", "STATE", "ALLOWED", "REFUSED", "POLICY", "COMMAND"}}
 	for _, l := range logs {
@@ -84,21 +72,20 @@ func writeSessions(w io.Writer, f format, logs []checkedLog) error {
 		}
 		table = append(table, []string{l.Session, started, state, fmt.Sprint(l.Allowed), fmt.Sprint(l.Refused), open.ID, fmt.Sprintf("%.60s", open.Command)})
 	}
-	return writeTable(w, table)
+	return frontend.WriteTable(cmd.OutOrStdout(), table)
 }
 
 func logVerify() *cobra.Command {
-	var f format
-	cmd := &cobra.Command{
+	return frontend.WithFormat(&cobra.Command{
 		Use:   "verify [SESSION]",
 		Short: "Find an edit, a removal or a cut-off end, in one log or in all",
 		Long:  sessionHelp + "\nThe exit status is 0 only if each log is closed or still running, and intact.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			paths, err := sessionLogs()
+			paths, err := frontend.SessionLogs()
 			if len(args) == 1 {
 				paths = []string{""}
-				paths[0], err = findLog(args[0])
+				paths[0], err = frontend.FindLog(args[0])
 			}
 			if err != nil {
 				return err
@@ -106,19 +93,17 @@ func logVerify() *cobra.Command {
 				return errors.New("there is no session to verify")
 			}
 			logs := verifyLogs(paths)
-			if f == formatJSON {
-				err = writeJSON(cmd.OutOrStdout(), logs)
+			if frontend.IsJSON(cmd) {
+				err = frontend.WriteJSON(cmd.OutOrStdout(), logs)
 			} else {
 				writeVerified(cmd.OutOrStdout(), logs)
 			}
 			if err == nil && slices.ContainsFunc(logs, func(l checkedLog) bool { return !l.Intact() }) {
-				return silent(exitFailed)
+				return frontend.Exit(exitFailed)
 			}
 			return err
 		},
-	}
-	f.register(cmd)
-	return cmd
+	})
 }
 
 func writeVerified(w io.Writer, logs []checkedLog) {

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	"github.com/sharness-ai/sharness-go/packages/launcher/state"
 )
 
@@ -23,7 +24,7 @@ func logKeep() *cobra.Command {
 			if len(args) == 1 {
 				keep, err := state.ParseKeep(args[0])
 				if err != nil {
-					return usageError{err}
+					return frontend.Usagef("%w", err)
 				} else if err := state.Dir(dir).SetKeep(keep); err != nil {
 					return err
 				}

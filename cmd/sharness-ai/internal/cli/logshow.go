@@ -3,23 +3,18 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 const sessionHelp = `SESSION is a session's name or the start of it, "last", or the path of a session's folder or log.`
-
-func findLog(session string) (string, error) {
-	state, _ := audit.StateDir() // a path needs none
-	return audit.Find(state, session)
-}
 
 type logFilter struct {
 	refused, allowed            bool
@@ -38,7 +33,6 @@ func (f logFilter) keeps(line audit.Line) bool {
 
 // logShow returns the verb show, or follow, which is show with --follow.
 func logShow(follow bool) *cobra.Command {
-	var f format
 	var filter logFilter
 	cmd := &cobra.Command{
 		Use:   "show [SESSION]",
@@ -46,7 +40,7 @@ func logShow(follow bool) *cobra.Command {
 		Long:  sessionHelp + "\nWith --format json there is one object per line.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			path, err := findLog(cmp.Or(strings.Join(args, ""), "last"))
+			path, err := frontend.FindLog(cmp.Or(strings.Join(args, ""), "last"))
 			if err != nil {
 				return err
 			}
@@ -56,7 +50,7 @@ func logShow(follow bool) *cobra.Command {
 			}
 			for line, err := range lines {
 				if err == nil && filter.keeps(line) {
-					err = writeLogLine(cmd.OutOrStdout(), f, line)
+					err = writeLogLine(cmd, line)
 				}
 				if err != nil {
 					return fmt.Errorf("%s: %w", path, err)
@@ -65,7 +59,6 @@ func logShow(follow bool) *cobra.Command {
 			return nil
 		},
 	}
-	f.register(cmd)
 	flags := cmd.Flags()
 	if follow {
 		cmd.Use, cmd.Short = "follow [SESSION]", "Print a session's log as it is written, until the session ends"
@@ -79,15 +72,15 @@ func logShow(follow bool) *cobra.Command {
 	flags.StringVar(&filter.op, "op", "", "only this `OP`, such as append or tls")
 	flags.StringVar(&filter.resource, "resource", "", "only resources that contain this `TEXT`")
 	cmd.MarkFlagsMutuallyExclusive("refused", "allowed")
-	return cmd
+	return frontend.WithFormat(cmd)
 }
 
-func writeLogLine(w io.Writer, f format, line audit.Line) (err error) {
+func writeLogLine(cmd *cobra.Command, line audit.Line) (err error) {
 	const stamp = "2006-01-02 15:04:05.000"
 	var text string
 	switch {
-	case f == formatJSON:
-		if err = json.MarshalWrite(w, line); err != nil {
+	case frontend.IsJSON(cmd):
+		if err = json.MarshalWrite(cmd.OutOrStdout(), line); err != nil {
 			return err
 		}
 	case line.Open != nil:
@@ -98,6 +91,6 @@ func writeLogLine(w io.Writer, f format, line audit.Line) (err error) {
 	case line.Close != nil:
 		text = fmt.Sprintf("%s  exit %d", line.Close.Time.Local().Format(stamp), line.Close.Exit)
 	}
-	_, err = fmt.Fprintln(w, say.Plain(text))
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), say.Plain(text))
 	return err
 }

@@ -7,8 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/view"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/level/l0"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -20,8 +21,7 @@ func (a app) manifest() *cobra.Command {
 }
 
 // manifestVerb makes a verb about the level-2 document of a policy of that level or above.
-func (a app) manifestVerb(use, short string, run func(*cobra.Command, format, *policy.Document) error) *cobra.Command {
-	var f format
+func (a app) manifestVerb(use, short string, run func(*cobra.Command, *policy.Document) error) *cobra.Command {
 	var loader loadFlags
 	cmd := &cobra.Command{
 		Use: use, Short: short, Args: cobra.ExactArgs(1),
@@ -32,18 +32,17 @@ func (a app) manifestVerb(use, short string, run func(*cobra.Command, format, *p
 			} else if c[0].Level() < 2 {
 				return fmt.Errorf("%s is written at level 1, below any manifest; `sharness-ai explain` shows its doors", args[0])
 			}
-			return run(cmd, f, c[c[0].Level()-2])
+			return run(cmd, c[c[0].Level()-2])
 		},
 	}
-	f.register(cmd)
 	loader.register(cmd.Flags())
-	return cmd
+	return frontend.WithFormat(cmd)
 }
 
-func showManifest(cmd *cobra.Command, f format, doc *policy.Document) error {
+func showManifest(cmd *cobra.Command, doc *policy.Document) error {
 	out, m := cmd.OutOrStdout(), doc.Body().(*policy.Manifest)
-	if f == formatJSON {
-		return writeJSON(out, doc.Link().Document)
+	if frontend.IsJSON(cmd) {
+		return frontend.WriteJSON(out, doc.Link().Document)
 	}
 	fmt.Fprintf(out, "the manifest of %s: %s\nthe app has %s of its own, and %s\n", say.Plain(m.ID), doc.Hash(), view.Count(len(m.App.Rows), "row"), view.Count(len(m.Doors), "door"))
 	var table [][]string
@@ -58,7 +57,7 @@ func showManifest(cmd *cobra.Command, f format, doc *policy.Document) error {
 			table = append(table, []string{"  row", row.String()})
 		}
 	}
-	if err := writeTable(out, table); err != nil || len(m.Doors) == 0 {
+	if err := frontend.WriteTable(out, table); err != nil || len(m.Doors) == 0 {
 		return err
 	}
 	return writeEdges(out, m)
@@ -79,10 +78,10 @@ func writeEdges(w io.Writer, m *policy.Manifest) error {
 		}
 		table = append(table, line)
 	}
-	return writeTable(w, table)
+	return frontend.WriteTable(w, table)
 }
 
-func (a app) checkManifest(cmd *cobra.Command, f format, doc *policy.Document) error {
+func (a app) checkManifest(cmd *cobra.Command, doc *policy.Document) error {
 	host, err := a.host()
 	if err != nil {
 		return err
@@ -93,8 +92,8 @@ func (a app) checkManifest(cmd *cobra.Command, f format, doc *policy.Document) e
 		return err
 	}
 	ok := !slices.ContainsFunc(checks, func(c l0.Check) bool { return c.Status == l0.Failed })
-	if f == formatJSON {
-		err = writeJSON(out, struct {
+	if frontend.IsJSON(cmd) {
+		err = frontend.WriteJSON(out, struct {
 			Hash  policy.Hash   `json:"hash"`
 			OK    bool          `json:"ok"`
 			Doors []l0.Check    `json:"doors"`
@@ -109,10 +108,10 @@ func (a app) checkManifest(cmd *cobra.Command, f format, doc *policy.Document) e
 				table = append(table, []string{"", "", "fix: " + c.Fix})
 			}
 		}
-		err = writeTable(out, table)
+		err = frontend.WriteTable(out, table)
 	}
 	if err == nil && !ok {
-		return silent(exitFailed)
+		return frontend.Exit(exitFailed)
 	}
 	return err
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/workspace"
 	"github.com/sharness-ai/sharness-go/packages/workspace/launch"

@@ -7,9 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/view"
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/level/l0"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -56,7 +57,6 @@ type checkReport struct {
 }
 
 func (a app) policyCheck() *cobra.Command {
-	var f format
 	var verbose bool
 	var loader loadFlags
 	cmd := &cobra.Command{
@@ -67,7 +67,7 @@ func (a app) policyCheck() *cobra.Command {
 			c, err := loader.load(a, args[0])
 			if err != nil {
 				if layer := loader.onlyALayer(a.vocabularies()); layer != nil {
-					return reportLayer(cmd.OutOrStdout(), f, layer, err)
+					return reportLayer(cmd, layer, err)
 				}
 				return err
 			}
@@ -82,22 +82,21 @@ func (a app) policyCheck() *cobra.Command {
 					r.Warnings = append(r.Warnings, err.Error())
 				}
 			}
-			if f == formatJSON {
-				err = writeJSON(cmd.OutOrStdout(), r)
+			if frontend.IsJSON(cmd) {
+				err = frontend.WriteJSON(cmd.OutOrStdout(), r)
 			} else {
 				err = r.write(cmd.OutOrStdout(), verbose)
 				writeLayers(cmd.OutOrStdout(), c, math.MaxInt)
 			}
 			if err == nil && !r.OK {
-				return silent(exitFailed)
+				return frontend.Exit(exitFailed)
 			}
 			return err
 		},
 	}
-	f.register(cmd)
 	loader.register(cmd.Flags())
 	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "print every row, with what its holder does not cover")
-	return cmd
+	return frontend.WithFormat(cmd)
 }
 
 func (r checkReport) write(w io.Writer, verbose bool) error {
@@ -110,7 +109,7 @@ func (r checkReport) write(w io.Writer, verbose bool) error {
 	if verbose {
 		err = writeRows(w, r.Rows)
 	} else {
-		err = writeTable(w, append([][]string{{"BARRIER", "HELD BY", "WRITTEN"}}, view.Lines(r.Written, r.Rows)...))
+		err = frontend.WriteTable(w, append([][]string{{"BARRIER", "HELD BY", "WRITTEN"}}, view.Lines(r.Written, r.Rows)...))
 	}
 	for _, warning := range r.Warnings {
 		fmt.Fprintln(w, "warning:", say.Plain(warning))

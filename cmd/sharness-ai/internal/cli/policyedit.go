@@ -12,8 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/edit"
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/launcher/inputs"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -21,7 +22,6 @@ import (
 )
 
 func (a app) policyEdit() *cobra.Command {
-	var f format
 	var changes edit.Changes
 	var draft string
 	cmd := &cobra.Command{
@@ -39,14 +39,14 @@ func (a app) policyEdit() *cobra.Command {
 			if len(changes.Add)+len(changes.Set)+len(changes.Remove) == 0 {
 				err = e.inEditor(draft)
 			} else if draft != "" {
-				err = usageError{errors.New("--draft is for an editor, and takes no other change")}
+				err = frontend.Usagef("--draft is for an editor, and takes no other change")
 			} else {
 				err = e.byFlags(changes)
 			}
 			switch out := cmd.OutOrStdout(); {
 			case err != nil:
-			case f == formatJSON:
-				err = writeJSON(out, e.fileReport)
+			case frontend.IsJSON(cmd):
+				err = frontend.WriteJSON(out, e.fileReport)
 			case e.Hash == e.Was:
 				_, err = fmt.Fprintf(out, "%s is still %s\n", say.Plain(e.File), e.Hash)
 			default:
@@ -55,13 +55,12 @@ func (a app) policyEdit() *cobra.Command {
 			return err
 		},
 	}
-	f.register(cmd)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&changes.Add, "add", nil, "add one entry to a list: `KEY=VALUE`")
 	flags.StringArrayVar(&changes.Set, "set", nil, "set a key: `KEY=VALUE`")
 	flags.StringArrayVar(&changes.Remove, "remove", nil, "remove a key, or one entry of a list, from the fragments too: `KEY[=VALUE]`")
 	flags.StringVar(&draft, "draft", "", "go on editing from this `FILE`, which an earlier edit kept")
-	return cmd
+	return frontend.WithFormat(cmd)
 }
 
 // policyFile is a file that is being edited.
@@ -143,7 +142,7 @@ func (e *policyFile) byFlags(changes edit.Changes) error {
 func (e *policyFile) inEditor(earlier string) (err error) {
 	editor := strings.TrimSpace(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR")))
 	if editor == "" {
-		return usageError{errors.New("set EDITOR, or name a change with --add, --set or --remove")}
+		return frontend.Usagef("set EDITOR, or name a change with --add, --set or --remove")
 	}
 	start := e.old
 	if earlier != "" {

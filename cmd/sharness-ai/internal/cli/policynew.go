@@ -11,9 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/edit"
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/view"
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -28,7 +29,6 @@ type fileReport struct {
 }
 
 func (a app) policyNew() *cobra.Command {
-	var f format
 	var level int
 	cmd := &cobra.Command{
 		Use:     "new [FILE]",
@@ -38,12 +38,12 @@ func (a app) policyNew() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, out := strings.Join(args, ""), cmd.OutOrStdout()
 			name := file
-			if len(args) == 0 && f == formatJSON {
+			if len(args) == 0 && frontend.IsJSON(cmd) {
 				name = ".json"
 			}
 			text, err := edit.Starter(name, level)
 			if err != nil {
-				return usageError{err}
+				return frontend.Usagef("%w", err)
 			} else if len(args) == 0 {
 				_, err = out.Write(text)
 				return err
@@ -60,16 +60,15 @@ func (a app) policyNew() *cobra.Command {
 			if host, err := a.host(); err == nil {
 				_ = host.Inputs().Rewritten(file, nil, text) // then it is known from its first launch
 			}
-			if f == formatJSON {
-				return writeJSON(out, fileReport{File: file, Level: level, Hash: doc.Hash()})
+			if frontend.IsJSON(cmd) {
+				return frontend.WriteJSON(out, fileReport{File: file, Level: level, Hash: doc.Hash()})
 			}
 			_, err = fmt.Fprintf(out, "wrote %s, a level-%d policy: %s\nnext: sharness-ai policy check %s\n", say.Plain(file), level, doc.Hash(), say.Plain(say.Word(file)))
 			return err
 		},
 	}
-	f.register(cmd)
 	cmd.Flags().IntVar(&level, "level", 3, "the `LEVEL`: 5 is a sentence, 4 a profile, 3 files and sites, 2 a manifest, 1 mechanisms")
-	return cmd
+	return frontend.WithFormat(cmd)
 }
 
 // create writes a file that must not exist, even as a link.
@@ -86,8 +85,7 @@ func create(path string, text []byte) error {
 }
 
 func (a app) policyShow() *cobra.Command {
-	var f format
-	cmd := &cobra.Command{
+	return frontend.WithFormat(&cobra.Command{
 		Use:   "show FILE",
 		Short: "Say what a policy says, as it was understood; as JSON, the document that is hashed",
 		Args:  cobra.ExactArgs(1),
@@ -97,8 +95,8 @@ func (a app) policyShow() *cobra.Command {
 				return err
 			}
 			doc, out := docs[0], cmd.OutOrStdout()
-			if f == formatJSON {
-				return writeJSON(out, doc.Link().Document)
+			if frontend.IsJSON(cmd) {
+				return frontend.WriteJSON(out, doc.Link().Document)
 			}
 			fmt.Fprintf(out, "%s, level %d (%s): %s\n", say.Plain(doc.ID()), doc.Level(), view.LevelName(doc.Level()), doc.Hash())
 			var table [][]string
@@ -112,11 +110,9 @@ func (a app) policyShow() *cobra.Command {
 				}
 				table = append(table, row)
 			}
-			return writeTable(out, table)
+			return frontend.WriteTable(out, table)
 		},
-	}
-	f.register(cmd)
-	return cmd
+	})
 }
 
 func policySchema() *cobra.Command {

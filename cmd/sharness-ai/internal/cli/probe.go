@@ -8,12 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	"github.com/sharness-ai/sharness-go/packages/level/l0"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 func (a app) probe() *cobra.Command {
-	var f format
 	var source subjectFlags
 	var attempt, verbose bool
 	cmd := &cobra.Command{
@@ -37,19 +37,18 @@ func (a app) probe() *cobra.Command {
 			s, err := a.survey(c)
 			if err != nil {
 				return err
-			} else if f == formatJSON {
-				return writeJSON(cmd.OutOrStdout(), s)
+			} else if frontend.IsJSON(cmd) {
+				return frontend.WriteJSON(cmd.OutOrStdout(), s)
 			}
 			return writeSurvey(cmd.OutOrStdout(), s, verbose)
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
 	source.register(cmd, a.doors)
-	f.register(cmd)
 	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "print what is refused and asked for too, each on its own line")
 	cmd.Flags().BoolVar(&attempt, "attempt", false, "be the process that makes the attempts")
 	_ = cmd.Flags().MarkHidden("attempt") // fails only for a flag that does not exist
-	return cmd
+	return frontend.WithFormat(cmd)
 }
 
 // survey probes this host and, unless c is nil, the sandbox of c's app.
@@ -97,7 +96,7 @@ func writeSurvey(w io.Writer, s l0.Survey, verbose bool) error {
 	if refused != nil {
 		table = append(table, []string{"refused: " + policy.List(refused, mostListed)})
 	}
-	err := writeTable(w, table)
+	err := frontend.WriteTable(w, table)
 	if s.Delta == nil {
 		fmt.Fprintln(w, "\nto see what a sandbox changes: sharness-ai probe -- AGENT")
 	} else {

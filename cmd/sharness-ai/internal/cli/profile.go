@@ -19,7 +19,6 @@ import (
 )
 
 func (a app) profile() *cobra.Command {
-	var f format
 	var words sentenceFlags
 	blanks := wordsOfProfile(&words, a.doors)
 	cmd := &cobra.Command{
@@ -46,9 +45,9 @@ func (a app) profile() *cobra.Command {
 			filling := len(args) > 1
 			blanks.VisitAll(func(flag *pflag.Flag) { filling = filling || flag.Changed })
 			if len(args) == 0 && filling || len(args) > 0 && args[0] == "" {
-				return usageError{errors.New("name the profile")}
+				return frontend.Usagef("name the profile")
 			} else if len(args) == 0 {
-				return listProfiles(cmd.OutOrStdout(), f)
+				return listProfiles(cmd)
 			}
 			host, err := a.host()
 			if err != nil {
@@ -63,17 +62,16 @@ func (a app) profile() *cobra.Command {
 			if e, ok := errors.AsType[*policy.Error](err); ok && with == nil {
 				return errors.New(e.Reason)
 			} else if err != nil {
-				return words.profile.restate(with, err)
+				return words.restate(with, err)
 			}
 			if !filling {
-				return showProfile(cmd.OutOrStdout(), f, host.Doors, p)
+				return showProfile(cmd, a.doors, p)
 			}
 			return words.fill(cmd.OutOrStdout(), host, name, args[1:])
 		},
 	}
 	cmd.Flags().AddFlagSet(blanks)
-	f.register(cmd)
-	return cmd
+	return frontend.WithFormat(cmd)
 }
 
 // wordsOfProfile returns the flags of contain under level 4's names.
@@ -96,7 +94,7 @@ func (f *sentenceFlags) fill(w io.Writer, host launcher.Host, name string, comma
 		if err != nil {
 			return err
 		}
-		return writeJSON(w, jsontext.Value(c[1].Canonical()))
+		return frontend.WriteJSON(w, jsontext.Value(c[1].Canonical()))
 	}
 	// The document may be for another host, so its folders stay as they were typed.
 	workspace, output := f.workspace, f.profile.output
@@ -115,9 +113,9 @@ func (f *sentenceFlags) fill(w io.Writer, host launcher.Host, name string, comma
 		_, err = chain.Compile(doc)
 	}
 	if err != nil {
-		return f.profile.restate(role.With, err)
+		return f.restate(role.With, err)
 	}
-	return writeJSON(w, jsontext.Value(doc.Canonical()))
+	return frontend.WriteJSON(w, jsontext.Value(doc.Canonical()))
 }
 
 // portable returns a typed path as a document spells it, relative if it

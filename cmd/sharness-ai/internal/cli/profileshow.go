@@ -2,20 +2,22 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/level/l4"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-func listProfiles(w io.Writer, f format) error {
+func listProfiles(cmd *cobra.Command) error {
+	w := cmd.OutOrStdout()
 	type entry struct {
 		Name     string   `json:"name"`
 		Summary  string   `json:"summary"`
@@ -31,26 +33,27 @@ func listProfiles(w io.Writer, f format) error {
 		}
 		entries, table = append(entries, entry{name, p.Summary, p.Required, p.Optional}), append(table, []string{name, p.Summary})
 	}
-	if f == formatJSON {
-		return writeJSON(w, map[string][]entry{"profiles": entries})
+	if frontend.IsJSON(cmd) {
+		return frontend.WriteJSON(w, map[string][]entry{"profiles": entries})
 	}
-	return writeTable(w, table)
+	return frontend.WriteTable(w, table)
 }
 
 // showProfile describes a profile. As JSON it is the profile's own file, to start another from.
-func showProfile(w io.Writer, f format, doors policy.Vocabularies, p *policy.Profile) error {
-	if f == formatJSON {
+func showProfile(cmd *cobra.Command, doors frontend.Doors, p *policy.Profile) error {
+	w := cmd.OutOrStdout()
+	if frontend.IsJSON(cmd) {
 		text, err := json.Marshal(p, json.Deterministic(true))
 		if err != nil {
 			return err
 		}
-		return writeJSON(w, jsontext.Value(text))
+		return frontend.WriteJSON(w, jsontext.Value(text))
 	}
 	fmt.Fprintf(w, "%s: %s\n\n", p.Name, say.Plain(strings.TrimSpace(p.Summary)))
 	table := [][]string{{"BLANK", "FLAG", "NEEDED", "GETS"}}
 	for _, blank := range slices.Concat(p.Required, p.Optional) {
 		needed := map[bool]string{true: "required", false: "optional"}[slices.Contains(p.Required, blank)]
-		table = append(table, []string{blank, flagFor(blank), needed, l4.Meaning(doors, p, blank)})
+		table = append(table, []string{blank, flagFor(doors, blank), needed, l4.Meaning(doors.Vocabularies(), p, blank)})
 	}
 	if p.Subcommands != nil {
 		table = append(table, nil, []string{"SUBCOMMAND", "GETS"})
@@ -58,7 +61,7 @@ func showProfile(w io.Writer, f format, doors policy.Vocabularies, p *policy.Pro
 	for _, name := range slices.Sorted(maps.Keys(p.Subcommands)) {
 		table = append(table, []string{name, p.Subcommands[name].Summary})
 	}
-	if err := writeTable(w, table); err != nil {
+	if err := frontend.WriteTable(w, table); err != nil {
 		return err
 	}
 	fixed, err := l4.Fixed(p)
@@ -70,5 +73,5 @@ func showProfile(w io.Writer, f format, doors policy.Vocabularies, p *policy.Pro
 	for _, line := range fixed {
 		table = append(table, []string{"  " + line.Key, line.Value})
 	}
-	return writeTable(w, table)
+	return frontend.WriteTable(w, table)
 }

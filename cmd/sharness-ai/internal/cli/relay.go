@@ -8,10 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/packages/door/remote"
-	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-func relay() *cobra.Command {
+func (a app) relay() *cobra.Command {
 	var config, session string
 	cmd := &cobra.Command{
 		Use:   "relay --config FILE --session DIR",
@@ -24,9 +23,11 @@ func relay() *cobra.Command {
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			faces := map[string]remote.PlainFace{
-				"net": {Face: policy.FaceProxy, Address: policy.ProxyAddress},
-				"llm": {Face: policy.FaceAPI, Address: policy.ModelAddress},
+			faces := map[string]remote.PlainFace{}
+			for _, d := range a.doors {
+				if d.Face.Face != "" {
+					faces[d.Name()] = d.Face
+				}
 			}
 			return remote.Relay(ctx, server, faces, session, cmd.OutOrStdout())
 		},

@@ -11,7 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
 	"github.com/sharness-ai/sharness-go/packages/workspace/review"
@@ -19,15 +20,13 @@ import (
 )
 
 func (a app) review() *cobra.Command {
-	var as format
 	cmd := &cobra.Command{
 		Use: "review", Short: "List, read, apply or discard what runs under --review wrote", Args: cobra.NoArgs,
 		Example: "  sharness-ai contain --review -- claude\n  sharness-ai review diff\n  sharness-ai review apply src",
-		RunE:    func(*cobra.Command, []string) error { return a.listReviews(as) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.listReviews(cmd) },
 	}
-	as.register(cmd)
 	cmd.AddCommand(a.reviewDiff(), a.reviewApply(), a.reviewDiscard())
-	return cmd
+	return frontend.WithFormat(cmd)
 }
 
 // listedReview is a line of the list. Its state is "pending", "running" or "unreadable".
@@ -37,7 +36,7 @@ type listedReview struct {
 	Changes int    `json:"changes"`
 }
 
-func (a app) listReviews(as format) error {
+func (a app) listReviews(cmd *cobra.Command) error {
 	host, err := a.host()
 	if err != nil {
 		return err
@@ -61,10 +60,10 @@ func (a app) listReviews(as format) error {
 		table = append(table, []string{s.Name, s.Started.Local().Format(time.DateTime), s.Command, count, strings.Join(s.Folders, ", ")})
 	}
 	switch {
-	case as == formatJSON:
+	case frontend.IsJSON(cmd):
 		err = writeTextJSON(os.Stdout, listed)
 	case len(listed) > 0:
-		err = writeTable(os.Stdout, table)
+		err = frontend.WriteTable(os.Stdout, table)
 	case faults == nil:
 		fmt.Println("no review is pending; `sharness-ai contain --review` begins one")
 	}

@@ -7,23 +7,23 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	"github.com/sharness-ai/sharness-go/packages/workspace/review"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
 func (a app) reviewDiff() *cobra.Command {
-	var as format
 	var namesOnly bool
 	cmd := &cobra.Command{
 		Use: "diff [NAME] [PATH...]", Short: "Show a review's changes, first those that your own tools would run",
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := a.selectChanges(args, nil)
 			if err != nil {
 				return err
 			}
 			defer s.Close()
 			slices.SortStableFunc(s.chosen, byUrgency)
-			if as == formatJSON {
+			if frontend.IsJSON(cmd) {
 				return writeTextJSON(os.Stdout, struct {
 					review.Summary
 					Changes []tree.Change `json:"changes"`
@@ -37,7 +37,6 @@ func (a app) reviewDiff() *cobra.Command {
 			return w.Flush()
 		},
 	}
-	as.register(cmd)
 	cmd.Flags().BoolVar(&namesOnly, "names", false, "list the changes without their content")
-	return cmd
+	return frontend.WithFormat(cmd)
 }

@@ -4,7 +4,7 @@
 // Under contain and run, standard output is the command's. Every other verb
 // reports there, as text or with --format json. A verb's RunE returns an error
 // for exit status 1; wrong usage is 2; a [*launcher.Error] has its own status
-// and hint; [silent] exits without a word more.
+// and hint; [frontend.Exit] exits without a word more.
 package cli
 
 import (
@@ -16,9 +16,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/nodes"
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/door/cmdline"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/door/release"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -46,20 +46,13 @@ func (a app) vocabularies() policy.Vocabularies { return a.doors.Vocabularies() 
 
 func (a app) finder() nodes.Finder { return nodes.Finder{Bundled: a.bundled, Doors: a.vocabularies()} }
 
-// silent is an exit status whose cause has been reported already.
-type silent int
-
-func (silent) Error() string { return "already reported" }
-
-// usageError is wrong usage that a verb finds after its flags are parsed.
-type usageError struct{ error }
-
-// launches marks the verbs whose own failures are 125, since the lower statuses
-// belong to the command.
-var launches = map[string]string{"launches": "true"}
-
-// Main runs the verb that args name, and returns the exit status.
-func Main(args []string, bundled func(exec string) bool, doors frontend.Doors) int {
+// Main runs the verb that args name, or a door's alias of this name, and returns the exit status.
+func Main(name string, args []string, bundled func(exec string) bool, doors frontend.Doors) int {
+	for _, d := range doors {
+		if alias := d.Aliases[name]; alias != nil {
+			return report(&cobra.Command{Annotations: map[string]string{frontend.Launches: "true"}}, alias(args))
+		}
+	}
 	a := app{bundled: bundled, doors: doors}
 	root := &cobra.Command{
 		Use:           "sharness-ai",
@@ -81,7 +74,7 @@ func Main(args []string, bundled func(exec string) bool, doors frontend.Doors) i
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 		if _, own, _ := root.Find(args); err == nil && !cmd.DisableFlagParsing { // Find has just led to cmd
-			err = checkRepeats(cmdline.Repeated(cmd.Flags(), own))
+			err = a.checkRepeats(cmdline.Repeated(cmd.Flags(), own))
 		}
 		parsed = err == nil
 		if parsed && !strings.HasPrefix(cmd.Name(), cobra.ShellCompRequestCmd) {
@@ -91,17 +84,17 @@ func Main(args []string, bundled func(exec string) bool, doors frontend.Doors) i
 	}
 	cmd, err := root.ExecuteC()
 	if err != nil && !parsed {
-		err = usageError{err}
+		err = frontend.Usagef("%w", err)
 	}
 	return report(cmd, err)
 }
 
 // replaceable are the flags that an alias or a script sets, and its caller then sets again. Nobody takes two of them to add up.
-var replaceable = []string{"profile", "agent", "home", "memory", "pids", "timeout", "tokens", "format", "quiet", "verbose"}
+var replaceable = []string{"profile", "agent", "home", "memory", "pids", "timeout", "format", "quiet", "verbose"}
 
-func checkRepeats(repeated []string) error {
+func (a app) checkRepeats(repeated []string) error {
 	for _, name := range repeated {
-		if !slices.Contains(replaceable, name) {
+		if !slices.Contains(replaceable, name) && !a.doors.FlagInfo()[name].Replaceable {
 			return cmdline.Refuse([]string{name})
 		}
 		say.Line(os.Stderr, "note: --%s is given twice, and the last one counts", name)
@@ -119,7 +112,7 @@ func (a app) verbs(args []string) []*cobra.Command {
 	verbs := []*cobra.Command{
 		a.contain(), a.profile(), a.run(), a.explain(), a.policy(), a.why(), a.hello(), a.doctor(), a.probe(),
 		a.conformance(), a.log(), a.approve(), a.review(), a.changes(), a.undo(), a.accept(),
-		a.manifest(), a.components(), relay(),
+		a.manifest(), a.components(), a.relay(),
 	}
 	for _, d := range a.doors {
 		verbs = append(verbs, a.door(d))
@@ -131,17 +124,17 @@ func report(cmd *cobra.Command, err error) int {
 	if err == nil {
 		return 0
 	}
-	if status, ok := errors.AsType[silent](err); ok {
+	if status, ok := errors.AsType[frontend.Exit](err); ok {
 		return int(status)
 	}
 	status, hint := exitFailed, ""
-	if _, ok := errors.AsType[usageError](err); ok {
+	if _, ok := errors.AsType[frontend.UsageError](err); ok {
 		status, hint = exitUsage, "see `"+cmd.CommandPath()+" --help`"
 		if unknown, nearest, ok := strings.Cut(err.Error(), "\n\nDid you mean this?"); ok { // cobra's words, on one line
 			err, hint = errors.New(unknown), "did you mean "+strings.Join(strings.Fields(nearest), " or ")+"?"
 		}
 	}
-	launching := cmd.Annotations["launches"] != ""
+	launching := cmd.Annotations[frontend.Launches] != ""
 	if launching {
 		status = launcher.ExitRefused
 	}
@@ -149,6 +142,8 @@ func report(cmd *cobra.Command, err error) int {
 		if hint = e.Hint; launching || e.Exit != launcher.ExitRefused {
 			status = e.Exit
 		}
+	} else if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
+		hint = refusal.Hint
 	}
 	say.Line(os.Stderr, "%v", err)
 	if hint != "" {
@@ -161,7 +156,7 @@ func report(cmd *cobra.Command, err error) int {
 func group(use, short string, verbs ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: use, Short: short, Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return usageError{errors.New("a verb is missing")} },
+		RunE: func(*cobra.Command, []string) error { return frontend.Usagef("a verb is missing") },
 	}
 	cmd.AddCommand(verbs...)
 	return cmd

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 )
 
 // writeRows gives every row a line with its mechanism. What that does not cover
@@ -29,5 +30,5 @@ func writeRows(w io.Writer, rows []chain.Row) error {
 	for i, gap := range gaps {
 		table = append(table, []string{fmt.Sprintf("[%d] not covered: %s", i+1, gap)})
 	}
-	return writeTable(w, table)
+	return frontend.WriteTable(w, table)
 }

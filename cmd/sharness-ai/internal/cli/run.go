@@ -26,7 +26,7 @@ func (a app) run() *cobra.Command {
 			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Streams: []*os.File{os.Stdin, os.Stdout, os.Stderr}})
 		},
 	}
-	flags.register(cmd)
+	flags.register(cmd, a.doors)
 	cmd.Flags().BoolVar(&flags.guard.UnguardedGit, "unguarded-git", false, unguardedGitUsage)
 	cmd.Flags().StringVar(&file, "policy", "", "the policy `FILE`, in JSON or YAML")
 	_ = cmd.MarkFlagRequired("policy") // fails only for a flag that does not exist

@@ -26,7 +26,6 @@ const flagsNotes = "flags"
 // sentenceFlags are the flags of contain that become its level-5 document.
 type sentenceFlags struct {
 	workspace, agent, home, timeout          string
-	secrets                                  []string
 	read, write, hide, sockets, devices, env []string
 	publish                                  []int
 	memory, pids                             int64
@@ -34,6 +33,7 @@ type sentenceFlags struct {
 	review                                   bool
 	with                                     withFlags
 	unguardedGit                             bool
+	doors                                    frontend.Doors
 	// ofDoors put the values of each door's flags into the document.
 	ofDoors []func(*frontend.Draft) error
 	// printOnly writes the document, and launches nothing.
@@ -48,6 +48,7 @@ type sentenceFlags struct {
 }
 
 func (f *sentenceFlags) register(flags *pflag.FlagSet, doors frontend.Doors) {
+	f.doors = doors
 	for _, d := range doors {
 		if d.Flags != nil {
 			f.ofDoors = append(f.ofDoors, d.Flags(flags))
@@ -56,7 +57,6 @@ func (f *sentenceFlags) register(flags *pflag.FlagSet, doors frontend.Doors) {
 	flags.StringVar(&f.workspace, "workspace", ".", "the one `FOLDER` to work in")
 	f.workspaceFlag = flags.Lookup("workspace")
 	f.with.register(flags)
-	flags.StringSliceVar(&f.secrets, "secrets", nil, "secrets that the app can use but not read: `NAME[@SITE]`")
 	f.profile.register(flags)
 	flags.StringVar(&f.agent, "agent", "", "the agent's `NAME`, which picks its preset and home (default: the command's)")
 	flags.StringArrayVar(&f.read, "read", nil, "also read this `PATH`")
@@ -83,10 +83,7 @@ func (f *sentenceFlags) intent(host launcher.Host, program string, args ...strin
 	if err != nil {
 		return nil, pathError("the workspace", f.workspace, err)
 	}
-	if err := checkSecretsFlag(f.secrets); err != nil {
-		return nil, err
-	}
-	s := policy.Sentence{Agent: cmp.Or(f.agent, agentName(program)), Workspace: workspace.Real, Secrets: f.secrets}
+	s := policy.Sentence{Agent: cmp.Or(f.agent, agentName(program)), Workspace: workspace.Real}
 	var with []policy.Fragment
 	f.files = nil
 	if s.Profile, with, err = f.profile.load(&f.files, host); err != nil {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -46,9 +45,9 @@ func (f *subjectFlags) given(except ...string) bool {
 func (f *subjectFlags) chain(a app, command ...string) (chain.Chain, error) {
 	if f.file != "" {
 		if name := f.word(); name != "" {
-			return nil, usageError{errors.New("--" + name + " does not go with --policy")}
+			return nil, frontend.Usagef("--%s does not go with --policy", name)
 		} else if len(command) > 0 {
-			return nil, usageError{errors.New("a command does not go with --policy")}
+			return nil, frontend.Usagef("a command does not go with --policy")
 		}
 		return f.loader.load(a, f.file)
 	}

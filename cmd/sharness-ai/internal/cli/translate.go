@@ -1,19 +1,18 @@
 package cli
 
 import (
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/level/l1"
 )
 
 func (a app) policyTranslate() *cobra.Command {
-	var f format
 	var loader loadFlags
 	var to string
 	var options l1.Options
@@ -27,7 +26,7 @@ func (a app) policyTranslate() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !slices.Contains(l1.Forms(a.vocabularies()), to) {
-				return usageError{fmt.Errorf("--to is one of %s, not %q", forms, to)}
+				return frontend.Usagef("--to is one of %s, not %q", forms, to)
 			}
 			c, err := loader.load(a, args[0])
 			if err != nil {
@@ -40,13 +39,12 @@ func (a app) policyTranslate() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if f == formatJSON {
-				return writeJSON(cmd.OutOrStdout(), t)
+			if frontend.IsJSON(cmd) {
+				return frontend.WriteJSON(cmd.OutOrStdout(), t)
 			}
 			return writeTranslation(cmd.OutOrStdout(), cmd.ErrOrStderr(), t)
 		},
 	}
-	f.register(cmd)
 	loader.register(cmd.Flags())
 	cmd.Flags().StringVar(&to, "to", "", "the `FORM`: "+forms)
 	cmd.Flags().StringVar(&options.Image, "image", "", "the container `IMAGE`, for docker and kubernetes")
@@ -57,7 +55,7 @@ func (a app) policyTranslate() *cobra.Command {
 	cmd.Flags().StringVar(&options.Principal, "principal", "", "the `ARN` of the user or role, for s3")
 	_ = cmd.MarkFlagRequired("to") // these fail only for a flag that does not exist
 	_ = cmd.RegisterFlagCompletionFunc("to", cobra.FixedCompletions(l1.Forms(a.vocabularies()), cobra.ShellCompDirectiveNoFileComp))
-	return cmd
+	return frontend.WithFormat(cmd)
 }
 
 // writeTranslation also speaks on stderr, since stdout usually goes to a file unread.

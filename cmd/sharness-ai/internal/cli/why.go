@@ -3,14 +3,14 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -28,7 +28,6 @@ type whyAnswer struct {
 }
 
 func (a app) why() *cobra.Command {
-	var f format
 	var source subjectFlags
 	cmd := &cobra.Command{
 		Use:   "why [flags] PATH|HOST...",
@@ -58,21 +57,20 @@ func (a app) why() *cobra.Command {
 				r, err := ask(report, host, subject, source.file == "")
 				if err == nil {
 					r.blameLayers(c, placesOf(host).real())
-					err = r.print(cmd.OutOrStdout(), f)
+					err = r.print(cmd)
 				}
 				if err != nil {
 					return err
 				}
 				if !slices.ContainsFunc(r.Answers, func(a whyAnswer) bool { return a.Allowed }) {
-					status = silent(exitFailed)
+					status = frontend.Exit(exitFailed)
 				}
 			}
 			return status
 		},
 	}
 	source.register(cmd, a.doors)
-	f.register(cmd)
-	return cmd
+	return frontend.WithFormat(cmd)
 }
 
 func ask(report *launcher.Report, host launcher.Host, subject string, byFlags bool) (r whyReport, err error) {
@@ -88,7 +86,7 @@ func ask(report *launcher.Report, host launcher.Host, subject string, byFlags bo
 	d, a, ok := report.Why(subject)
 	if !ok { // most things that are no path are meant as a site
 		_, err := netsite.Parse(subject)
-		return r, usageError{cmp.Or(err, fmt.Errorf("no door knows %q", subject))}
+		return r, frontend.Usagef("%w", cmp.Or(err, fmt.Errorf("no door knows %q", subject)))
 	}
 	return whyReport{d.Subject, []whyAnswer{{a, change(a, d.Subject, d.Flag, d.Key, byFlags)}}}, nil
 }
@@ -125,7 +123,8 @@ func change(a launcher.Answer, subject, flag, key string, byFlags bool) string {
 	return "nothing"
 }
 
-func (r whyReport) print(w io.Writer, f format) error {
+func (r whyReport) print(cmd *cobra.Command) error {
+	w := cmd.OutOrStdout()
 	table := [][]string{{"OP", "VERDICT", "WHY", "TO CHANGE IT"}}
 	for _, a := range r.Answers {
 		verdict, why := "refused", a.Reason
@@ -137,9 +136,9 @@ func (r whyReport) print(w io.Writer, f format) error {
 		}
 		table = append(table, []string{string(a.Op), verdict, why, a.Change})
 	}
-	if f == formatJSON {
-		return writeJSON(w, r)
+	if frontend.IsJSON(cmd) {
+		return frontend.WriteJSON(w, r)
 	}
 	fmt.Fprintln(w, say.Plain(r.Subject))
-	return writeTable(w, table)
+	return frontend.WriteTable(w, table)
 }

@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/places"
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )

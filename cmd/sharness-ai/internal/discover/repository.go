@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 

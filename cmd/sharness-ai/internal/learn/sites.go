@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/netclass"
@@ -18,16 +17,16 @@ import (
 
 // IsSite reports whether a refusal is of a site that no row names, and so is one
 // that [Propose] speaks of.
-func IsSite(e audit.Entry) bool {
-	_, ok := siteOf(e)
+func IsSite(doors policy.Vocabularies, e audit.Entry) bool {
+	_, ok := siteOf(doors, e)
 	return ok
 }
 
-func siteOf(e audit.Entry) (netsite.Site, bool) {
+func siteOf(doors policy.Vocabularies, e audit.Entry) (netsite.Site, bool) {
 	text, hinted := strings.CutPrefix(e.Hint, "--sites ")
 	site, err := netsite.Parse(text)
-	byApp := e.Subject == policy.RoleApp || e.Subject == bashrules.Name
-	return site, hinted && err == nil && byApp && policy.Within(e.Role, "net") && strings.HasSuffix(e.Row, "default deny")
+	byApp := e.Subject == policy.RoleApp || e.Subject == doors.CommandsDoor()
+	return site, hinted && err == nil && byApp && policy.Within(e.Role, doors.SitesDoor()) && strings.HasSuffix(e.Row, "default deny")
 }
 
 // maxRefusals is how many a launch returns.
@@ -38,7 +37,7 @@ func (p *proposer) addSites() {
 	var looked []netsite.Site
 	connected := map[string]bool{}
 	for _, e := range p.Result.Refused {
-		if site, ok := siteOf(e); ok && e.Op == netsite.OpResolve {
+		if site, ok := siteOf(p.Launch.Chain.Doors(), e); ok && e.Op == netsite.OpResolve {
 			looked = append(looked, site)
 		} else if ok {
 			connected[site.Host] = true

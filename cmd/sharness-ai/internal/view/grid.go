@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
-	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -36,11 +35,11 @@ func Doors(c chain.Chain) (doors []policy.Door) {
 	return doors
 }
 
-func columnOf(row chain.Row) string {
+func columnOf(c chain.Chain, row chain.Row) string {
 	if row.Door != "" {
 		return policy.Door{Name: row.Door}.Vocabulary()
 	} else if row.Subject != "" {
-		return bashrules.Name
+		return c.Doors().CommandsDoor()
 	}
 	return policy.RoleApp
 }
@@ -54,7 +53,7 @@ func NewGrid(c chain.Chain, traces []chain.Trace) Grid {
 	}
 	var columns groups[string, chain.Trace]
 	for _, t := range traces {
-		columns.add(columnOf(t.Row), t)
+		columns.add(columnOf(c, t.Row), t)
 	}
 	for level := c[0].Level(); level >= 0; level-- {
 		l := GridLevel{Level: level, Name: LevelName(level)}

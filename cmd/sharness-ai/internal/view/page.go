@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -93,7 +93,7 @@ func WritePage(w io.Writer, c chain.Chain, traces []chain.Trace) error {
 		p.Roles = append(p.Roles, process.Role)
 	}
 	for _, t := range traces {
-		row := pageRow{Text: say.Plain(t.Row.String()), Column: columnOf(t.Row), Origin: say.Plain(t.Row.From), Hold: t.Row.Hold, Uncovered: t.Row.Uncovered, Steps: Steps(t)}
+		row := pageRow{Text: say.Plain(t.Row.String()), Column: columnOf(c, t.Row), Origin: say.Plain(t.Row.From), Hold: t.Row.Hold, Uncovered: t.Row.Uncovered, Steps: Steps(t)}
 		row.From, row.To = t.Row.Edge()
 		row.Note = say.Plain(row.Note)
 		p.Rows = append(p.Rows, row)

@@ -1,4 +1,4 @@
-package cli
+package bashcli
 
 import (
 	"context"
@@ -9,21 +9,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	bashclient "github.com/sharness-ai/sharness-go/packages/bash/client"
 	bashrules "github.com/sharness-ai/sharness-go/packages/bash/rules"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-func (a app) bash(short string) *cobra.Command {
+func verbs(usual frontend.Verbs) []*cobra.Command {
 	var r bashclient.Request
 	run := &cobra.Command{
 		Use:         "run [--profile P] -- COMMAND [ARG...]",
 		Short:       "Run one command in a fresh sandbox, through the session's bash door",
 		Example:     "  sharness-ai bash run --profile analyse -- grep -r TODO .",
 		Args:        cobra.MinimumNArgs(1),
-		Annotations: launches,
+		Annotations: map[string]string{frontend.Launches: "true"},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Args = args
 			return runThroughDoor(cmd.Context(), r, os.Stderr)
@@ -35,14 +36,14 @@ func (a app) bash(short string) *cobra.Command {
 	flags.StringVar(&r.Dir, "dir", "", "the working `FOLDER` (default: this one)")
 	flags.Int64Var(&r.MaxSeconds, "timeout", 0, "stop the command after this many `SECONDS`")
 	flags.Int64Var(&r.MaxOutputBytes, "max-output", 0, "stop the command once it has printed more than this many `BYTES`")
-	d := doorVerbs{a.finder(), bashrules.Name, a}
-	return group("bash", short, run, d.hello(), d.call())
+	_ = run.RegisterFlagCompletionFunc("profile", frontend.OneOf(bashrules.ProfileAnalyse, bashrules.ProfileBuild, bashrules.ProfileAdmin)) // the flag exists
+	return []*cobra.Command{run, usual.Hello, usual.Call}
 }
 
 func runThroughDoor(ctx context.Context, r bashclient.Request, stderr io.Writer) error {
 	session := os.Getenv(wire.SessionEnv)
 	if session == "" {
-		return &launcher.Error{Exit: launcher.ExitRefused, Err: errors.New("there is no session here"), Hint: "run this inside `sharness-ai contain --profile orchestrator`"}
+		return &policy.Refusal{Err: errors.New("there is no session here"), Hint: "run this inside `sharness-ai contain --profile orchestrator`"}
 	}
 	client, err := wire.Open(session, bashrules.Name)
 	if err != nil {
@@ -58,14 +59,14 @@ func runThroughDoor(ctx context.Context, r bashclient.Request, stderr io.Writer)
 	}
 	end, err := bashclient.Run(ctx, client, r, stdin, os.Stdout, stderr)
 	if v, ok := errors.AsType[wire.Verdict](err); ok {
-		return &launcher.Error{Exit: launcher.ExitRefused, Err: errors.New(withRow(v.Reason, v.Row)), Hint: v.Hint}
+		return &policy.Refusal{Err: errors.New(withRow(v.Reason, v.Row)), Hint: v.Hint}
 	} else if err != nil {
 		return err
 	}
 	if end.Reason != "" {
 		say.Line(os.Stderr, "%s", withRow(end.Reason, end.Row))
 	}
-	return silent(*end.Exit)
+	return frontend.Exit(*end.Exit)
 }
 
 func isFile(f *os.File, other os.FileInfo) bool {

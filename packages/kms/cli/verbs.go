@@ -1,4 +1,4 @@
-package cli
+package kmscli
 
 import (
 	"context"
@@ -12,25 +12,18 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/envelope"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	kmsclient "github.com/sharness-ai/sharness-go/packages/kms/client"
 	kmshost "github.com/sharness-ai/sharness-go/packages/kms/host"
 )
 
-const kmsSessionUsage = "a running `SESSION`, by name or folder"
+const sessionUsage = "a running `SESSION`, by name or folder"
 
-func (a app) kms(short string) *cobra.Command {
-	d := doorVerbs{a.finder(), "kms", a}
-	serve := d.serve()
-	serve.Use, serve.RunE = "serve", func(cmd *cobra.Command, _ []string) error {
-		installed, err := d.installed()
-		if err != nil {
-			return err
-		}
-		return installed[0].Become(forward(cmd)...)
-	}
+func verbs(usual frontend.Verbs) []*cobra.Command {
+	serve := usual.Serve
+	serve.Use, serve.RunE = "serve", usual.Forward
 	_, _ = serve.Flags().MarkHidden("target"), serve.Flags().MarkHidden("root") // the kms has neither
-	return group("kms", short,
-		kmsInit(), kmsPublic(), kmsStatus(), kmsSeal(), kmsPut(), kmsDestroy(), serve, d.hello(), d.call())
+	return []*cobra.Command{initVerb(), publicVerb(), statusVerb(), sealVerb(), putVerb(), destroyVerb(), serve, usual.Hello, usual.Call}
 }
 
 func withHostKey(do func(string) error) error {
@@ -54,23 +47,23 @@ func printHostKey(cmd *cobra.Command, get func(string) (envelope.PublicKey, erro
 // order sends an order to a session's kms.
 func order(ctx context.Context, session string, o kmsclient.Order) (kmsclient.Outcome, error) {
 	if session == "" {
-		return kmsclient.Outcome{}, usageError{errors.New("name a session; `sharness-ai kms status` lists them")}
+		return kmsclient.Outcome{}, frontend.Usagef("name a session; `sharness-ai kms status` lists them")
 	}
-	log, err := findLog(session)
+	log, err := frontend.FindLog(session)
 	if err != nil {
 		return kmsclient.Outcome{}, err
 	}
 	return o.Send(ctx, filepath.Dir(log))
 }
 
-func kmsInit() *cobra.Command {
+func initVerb() *cobra.Command {
 	return &cobra.Command{
 		Use: "init", Short: "Make this host's key for envelopes, unless it has one, and print its public half", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return printHostKey(cmd, kmshost.InitHostKey) },
 	}
 }
 
-func kmsPublic() *cobra.Command {
+func publicVerb() *cobra.Command {
 	var session string
 	cmd := &cobra.Command{
 		Use: "public", Short: "Print the key to seal to: this host's, or a running session's", Args: cobra.NoArgs,
@@ -85,7 +78,7 @@ func kmsPublic() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&session, "session", "", kmsSessionUsage)
+	cmd.Flags().StringVar(&session, "session", "", sessionUsage)
 	return cmd
 }
 
@@ -97,16 +90,15 @@ func sessionKey(ctx context.Context, session string) (envelope.PublicKey, error)
 	return out.Status.Key, err
 }
 
-func kmsStatus() *cobra.Command {
+func statusVerb() *cobra.Command {
 	type running struct {
 		Session string `json:"session"`
 		kmsclient.Status
 	}
-	var f format
-	cmd := &cobra.Command{
+	return frontend.WithFormat(&cobra.Command{
 		Use: "status", Short: "List the running sessions that have a kms, and the names of their secrets", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			logs, err := sessionLogs()
+			logs, err := frontend.SessionLogs()
 			var all []running
 			table := [][]string{{"SESSION", "MEMORY", "BETWEEN CALLS", "SECRETS"}}
 			for _, log := range logs {
@@ -120,19 +112,17 @@ func kmsStatus() *cobra.Command {
 					err = errors.Join(err, fmt.Errorf("%s: %w", name, failure))
 				}
 			}
-			if f == formatJSON {
-				return errors.Join(writeJSON(cmd.OutOrStdout(), all), err)
+			if frontend.IsJSON(cmd) {
+				return errors.Join(frontend.WriteJSON(cmd.OutOrStdout(), all), err)
 			} else if all == nil {
 				table = [][]string{{"no running session has a kms"}}
 			}
-			return errors.Join(writeTable(cmd.OutOrStdout(), table), err)
+			return errors.Join(frontend.WriteTable(cmd.OutOrStdout(), table), err)
 		},
-	}
-	f.register(cmd)
-	return cmd
+	})
 }
 
-func kmsDestroy() *cobra.Command {
+func destroyVerb() *cobra.Command {
 	var session string
 	var hostKey bool
 	cmd := &cobra.Command{
@@ -143,7 +133,7 @@ func kmsDestroy() *cobra.Command {
 			o := kmsclient.Order{Op: kmsclient.OpDestroy}
 			if len(args) == 1 {
 				if o.Secret = args[0]; hostKey || checkSecretName(o.Secret) != nil {
-					return usageError{errors.New("NAME must name a secret of a session")}
+					return frontend.Usagef("NAME must name a secret of a session")
 				}
 			}
 			if hostKey {
@@ -153,7 +143,7 @@ func kmsDestroy() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&session, "session", "", kmsSessionUsage)
+	cmd.Flags().StringVar(&session, "session", "", sessionUsage)
 	cmd.Flags().BoolVar(&hostKey, "host-key", false, "remove this host's key, so that no envelope sealed to it opens")
 	cmd.MarkFlagsOneRequired("session", "host-key")
 	cmd.MarkFlagsMutuallyExclusive("session", "host-key")

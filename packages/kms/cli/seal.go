@@ -1,4 +1,4 @@
-package cli
+package kmscli
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sharness-ai/sharness-go/packages/door/envelope"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	kmsclient "github.com/sharness-ai/sharness-go/packages/kms/client"
 	kmshost "github.com/sharness-ai/sharness-go/packages/kms/host"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -23,7 +24,7 @@ type sealFlags struct {
 	valid, lifetime   time.Duration
 }
 
-func kmsSeal() *cobra.Command {
+func sealVerb() *cobra.Command {
 	var f sealFlags
 	cmd := &cobra.Command{
 		Use:   "seal --to KEY|SESSION NAME",
@@ -34,9 +35,9 @@ func kmsSeal() *cobra.Command {
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if err := checkSecretName(args[0]); err != nil {
-				return usageError{err}
+				return frontend.Usagef("%w", err)
 			} else if f.valid < time.Second || f.lifetime != 0 && f.lifetime < time.Second {
-				return usageError{errors.New("--valid and --lifetime must be a second or more")}
+				return frontend.Usagef("--valid and --lifetime must be a second or more")
 			}
 			key, toKey := envelope.PublicKey(f.to), strings.HasPrefix(f.to, envelope.KeyPrefix)
 			if toKey {
@@ -51,7 +52,7 @@ func kmsSeal() *cobra.Command {
 			if err != nil {
 				return err
 			} else if toKey {
-				return writeJSON(cmd.OutOrStdout(), e)
+				return frontend.WriteJSON(cmd.OutOrStdout(), e)
 			}
 			_, err = order(cmd.Context(), f.to, kmsclient.Order{Op: kmsclient.OpInit, Envelope: e})
 			return err
@@ -104,7 +105,7 @@ func (f *sealFlags) value(name string) ([]byte, error) {
 	return []byte(os.Getenv(name)), nil
 }
 
-func kmsPut() *cobra.Command {
+func putVerb() *cobra.Command {
 	var session string
 	cmd := &cobra.Command{
 		Use:   "put --session SESSION [FILE]",
@@ -125,6 +126,6 @@ func kmsPut() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&session, "session", "", kmsSessionUsage)
+	cmd.Flags().StringVar(&session, "session", "", sessionUsage)
 	return cmd
 }

@@ -13,23 +13,27 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
-	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/say"
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend"
+	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	fsrules "github.com/sharness-ai/sharness-go/packages/fs/rules"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// serveBucket serves fs.s3 alone. That needs a kms and a net door, so it is a launch without a command.
-func (a app) serveBucket(cmd *cobra.Command) error {
+// serveLaunched serves a target that calls other doors, as a launch without a command.
+func (a app) serveLaunched(cmd *cobra.Command, role string, target frontend.Target) error {
 	flag := func(name string) string { return cmd.Flag(name).Value.String() }
-	if flag("policy") == "" || flag("root") != "" {
-		return usageError{errors.New(`s3 takes no --root, and a --policy with the row {"resource":"s3://NAME/PREFIX","op":"bucket"}`)}
+	m, err := target.Manifest(flag("policy"), flag("root"), func(n *policy.Nouns) (*policy.Manifest, error) {
+		c, err := a.compileBody(n)
+		return chain.Body[*policy.Manifest](c), err
+	})
+	if err != nil {
+		return err
 	}
-	c, err := a.bucketChain(flag("policy"))
+	c, err := a.compileBody(m)
 	if err != nil {
 		return err
 	}
@@ -47,7 +51,7 @@ func (a app) serveBucket(cmd *cobra.Command) error {
 		return err
 	}
 	defer socket.Close()
-	served := servedFiles{out: cmd.OutOrStdout(), url: url, dir: flag("session")}
+	served := servedFiles{out: cmd.OutOrStdout(), role: role, url: url, dir: flag("session")}
 	defer served.remove()
 	nothing, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
@@ -56,7 +60,7 @@ func (a app) serveBucket(cmd *cobra.Command) error {
 	defer nothing.Close()
 	_, err = launcher.Run(launcher.Launch{
 		Host: host, Chain: c, Streams: []*os.File{nothing, nothing, nothing}, Command: []string{"serve"},
-		Outside: &launcher.Outside{Role: policy.RoleOf(fsrules.NodeS3), Listener: socket, Ready: served.publish},
+		Outside: &launcher.Outside{Role: role, Listener: socket, Ready: served.publish},
 		Tell:    func(message string) { say.Aside(os.Stderr, message) },
 	})
 	return err
@@ -69,32 +73,6 @@ func fileOf(listener net.Listener) (*os.File, error) {
 	return nil, errors.New("that address cannot be handed to the door")
 }
 
-// bucketChain compiles the bucket that a door's policy names, and gives its door the other rows.
-func (a app) bucketChain(file string) (chain.Chain, error) {
-	written, _, err := wire.ReadDoorPolicy(file)
-	if err != nil {
-		return nil, err
-	}
-	b, rules, err := fsrules.BucketOf(written.Rows)
-	if err != nil || b == nil {
-		return nil, fmt.Errorf("%s: %w", file, cmp.Or(err, errors.New(`no row names the bucket; add {"resource":"s3://NAME/PREFIX","op":"bucket"}`)))
-	}
-	b.Read = []string{"/"}
-	nouns := &policy.Nouns{PBP: policy.Version, Level: 3, ID: written.ID}
-	fsrules.BucketKey.Set(&nouns.Files.Keys, b)
-	c, err := a.compileBody(nouns)
-	if err != nil {
-		return nil, err
-	}
-	m := chain.Body[*policy.Manifest](c)
-	for i, d := range m.Doors {
-		if d.Name == fsrules.NodeS3 {
-			m.Doors[i].Rows = append(b.Settings(), rules...)
-		}
-	}
-	return a.compileBody(m)
-}
-
 func (a app) compileBody(body policy.Body) (chain.Chain, error) {
 	doc, err := policy.New(body, a.vocabularies()...)
 	if err != nil {
@@ -105,9 +83,9 @@ func (a app) compileBody(body policy.Body) (chain.Chain, error) {
 
 // servedFiles are what the callers of a door need while it serves.
 type servedFiles struct {
-	out      io.Writer
-	url, dir string
-	written  []string
+	out            io.Writer
+	role, url, dir string
+	written        []string
 }
 
 func (s *servedFiles) publish(app identity.PEM, sessionDir string) error {
@@ -118,10 +96,11 @@ func (s *servedFiles) publish(app identity.PEM, sessionDir string) error {
 	in := func(name string) string { return filepath.Join(dir, name) }
 	e := wire.Endpoint{URL: s.url, CA: in(identity.CAFile), Cert: in(identity.CertFile), Key: in(identity.KeyFile)}
 	if _, err := os.Lstat(e.CA); err == nil {
-		return fmt.Errorf("%s has a session already, and s3 mints its own; give --session a new folder", dir)
+		return fmt.Errorf("%s has a session already, and %s mints its own; give --session a new folder", dir, filepath.Base(s.role))
 	}
-	s.written = []string{e.CA, e.Cert, e.Key, wire.AddressFile(dir, "fs")}
-	if err := errors.Join(app.WriteDir(dir), os.WriteFile(wire.AddressFile(dir, "fs"), []byte(s.url+"\n"), 0o600)); err != nil {
+	address := wire.AddressFile(dir, policy.VocabularyOf(s.role))
+	s.written = []string{e.CA, e.Cert, e.Key, address}
+	if err := errors.Join(app.WriteDir(dir), os.WriteFile(address, []byte(s.url+"\n"), 0o600)); err != nil {
 		return err
 	}
 	line, err := json.Marshal(e)

@@ -1,4 +1,4 @@
-package cli
+package bashcli
 
 import (
 	"context"
@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/spf13/cobra"
 
 	bashclient "github.com/sharness-ai/sharness-go/packages/bash/client"
 )
@@ -21,9 +19,9 @@ const (
 	directoryMark  = "\x00sharness-ai-directory:"
 )
 
-// Shell is this program under the name bash: it has the bash door run the real one
-// with these arguments, and returns the exit status.
-func Shell(args []string) int {
+// shell is this program under the name bash: it has the bash door run the real one
+// with these arguments.
+func shell(args []string) error {
 	r := bashclient.Request{Profile: os.Getenv("SHARNESS_AI_BASH_PROFILE"), Args: append([]string{"bash"}, args...)}
 	stderr, file := &marked{to: os.Stderr}, ""
 	if last := len(args); last > 1 && slices.Contains(args[:last-1], "-c") {
@@ -42,7 +40,7 @@ func Shell(args []string) int {
 	if dir := stderr.finish(); dir != nil {
 		_ = os.WriteFile(file, dir, 0o600) // without it, the caller stays where it was
 	}
-	return report(&cobra.Command{Annotations: launches}, err)
+	return err
 }
 
 // marked passes a stream on, apart from a line that starts with directoryMark.
