@@ -10,6 +10,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/policy/narrow"
 )
@@ -81,14 +82,38 @@ func layerRefusals(w io.Writer, c chain.Chain, refused []audit.Entry) []audit.En
 }
 
 // blameLayers takes back the advice to add a row that a layer would take away.
-func (r whyReport) blameLayers(c chain.Chain, real narrow.Real) {
+func (r whyReport) blameLayers(c chain.Chain, typed string, real narrow.Real) {
 	for i, a := range r.Answers {
 		row := policy.Row{Resource: r.Subject, Op: a.Op}
 		if site, err := netsite.Parse(r.Subject); err == nil {
 			row = site.Row()
 		}
-		if names := c.Forbidders(row, real); names != nil && !a.Allowed {
+		names, ofDoor := doorForbidders(c, typed)
+		if !ofDoor {
+			names = c.Forbidders(row, real)
+		}
+		if names != nil && !a.Allowed {
 			r.Answers[i].Change = "the layer " + policy.List(names, mostListed) + " must allow it"
 		}
 	}
+}
+
+// doorForbidders names the layers whose rows refuse a subject that is neither a path nor a site.
+func doorForbidders(c chain.Chain, subject string) (names []string, ofDoor bool) {
+	m := chain.Body[*policy.Manifest](c)
+	for _, v := range c.Doors() {
+		name := v.Definition().Name
+		decider, decides := v.(vocabulary.Decider)
+		if !decides || m == nil || isPath(subject) || v.Definition().CarriesSites {
+			continue
+		}
+		for _, l := range m.Layers {
+			d, ok := decider.Decide(subject, policy.Door{Rows: l.RowsFor(name)}, nil)
+			ofDoor = ofDoor || ok
+			if ok && !d.Allowed && l.Bound(policy.Noun(name)) {
+				names = append(names, l.Name)
+			}
+		}
+	}
+	return names, ofDoor
 }

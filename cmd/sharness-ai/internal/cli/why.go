@@ -56,7 +56,7 @@ func (a app) why() *cobra.Command {
 			for _, subject := range subjects {
 				r, err := ask(report, host, subject, source.file == "")
 				if err == nil {
-					r.blameLayers(c, placesOf(host).real())
+					r.blameLayers(c, subject, placesOf(host).real())
 					err = r.print(cmd)
 				}
 				if err != nil {
