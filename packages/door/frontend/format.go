@@ -60,3 +60,16 @@ func WriteTable(w io.Writer, rows [][]string) error {
 	}
 	return table.Flush()
 }
+
+// Report writes value if the verb was given --format json, and otherwise calls text.
+func Report[T any](cmd *cobra.Command, value T, text func(io.Writer) error) error {
+	if IsJSON(cmd) {
+		return WriteJSON(cmd.OutOrStdout(), value)
+	}
+	return text(cmd.OutOrStdout())
+}
+
+// ReportTable is [Report] for a verb whose text is one table.
+func ReportTable[T any](cmd *cobra.Command, value T, table [][]string) error {
+	return Report(cmd, value, func(w io.Writer) error { return WriteTable(w, table) })
+}

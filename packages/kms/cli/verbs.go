@@ -26,22 +26,17 @@ func verbs(usual frontend.Verbs) []*cobra.Command {
 	return []*cobra.Command{initVerb(), publicVerb(), statusVerb(), sealVerb(), putVerb(), destroyVerb(), serve, usual.Hello, usual.Call}
 }
 
-func withHostKey(do func(string) error) error {
-	dir, err := audit.StateDir()
+// printHostKey prints the key that get finds, given the state folder.
+func printHostKey(cmd *cobra.Command, get func(state string) (envelope.PublicKey, error)) error {
+	state, err := audit.StateDir()
 	if err != nil {
 		return err
 	}
-	return do(dir)
-}
-
-func printHostKey(cmd *cobra.Command, get func(string) (envelope.PublicKey, error)) error {
-	return withHostKey(func(dir string) error {
-		key, err := get(dir)
-		if err == nil {
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), key)
-		}
-		return err
-	})
+	key, err := get(state)
+	if err == nil {
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), key)
+	}
+	return err
 }
 
 // order sends an order to a session's kms.
@@ -112,12 +107,10 @@ func statusVerb() *cobra.Command {
 					err = errors.Join(err, fmt.Errorf("%s: %w", name, failure))
 				}
 			}
-			if frontend.IsJSON(cmd) {
-				return errors.Join(frontend.WriteJSON(cmd.OutOrStdout(), all), err)
-			} else if all == nil {
+			if all == nil {
 				table = [][]string{{"no running session has a kms"}}
 			}
-			return errors.Join(frontend.WriteTable(cmd.OutOrStdout(), table), err)
+			return errors.Join(frontend.ReportTable(cmd, all, table), err)
 		},
 	})
 }
@@ -137,7 +130,11 @@ func destroyVerb() *cobra.Command {
 				}
 			}
 			if hostKey {
-				return withHostKey(kmshost.DestroyHostKey)
+				state, err := audit.StateDir()
+				if err != nil {
+					return err
+				}
+				return kmshost.DestroyHostKey(state)
 			}
 			_, err := order(cmd.Context(), session, o)
 			return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/view"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace"
@@ -21,14 +22,14 @@ func (a app) accept() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "accept [SESSION] [PATH...]", Short: "Take a run's held changes, which your own tools would run or obey",
 		Example: "  sharness-ai accept\n  sharness-ai accept --yes .git/config\n  sharness-ai accept --discard",
-		RunE: func(_ *cobra.Command, args []string) error {
-			p, err := a.openRun(args, lastHolding)
+		RunE: a.onHost(func(_ *cobra.Command, args []string, host launcher.Host) error {
+			p, err := openRun(host, args, lastHolding)
 			if err != nil {
 				return err
 			}
 			defer p.Close()
 			return f.accept(p)
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&f.yes, "yes", false, "do not ask")
 	cmd.Flags().BoolVar(&f.discard, "discard", false, "throw the held changes away instead")
@@ -56,11 +57,8 @@ func (f *acceptFlags) accept(p *pastRun) error {
 		return fmt.Errorf("among what the run %s holds, it %w", p.Name, err)
 	}
 	changes = slices.DeleteFunc(changes, func(c tree.Change) bool { return !chosenBy(paths, nil)(c) })
-	if changed := conflicts(p.here, changes); changed != nil && !f.discard {
-		return &launcher.Error{
-			Exit: exitFailed, Err: fmt.Errorf("nothing was accepted, because these have changed since the run: %s", policy.List(changed, 4*mostListed)),
-			Hint: "to take the run's version, move yours away first; to keep yours, add --discard and the path",
-		}
+	if changed := showPaths(p.here, changes, isConflict); changed != nil && !f.discard {
+		return notDone("accepted", "these have changed since the run", changed, "to take the run's version, move yours away first; to keep yours, add --discard and the path")
 	}
 	question, do, done := "Accept them?", p.Accept, "accepted"
 	if f.discard {
@@ -70,12 +68,12 @@ func (f *acceptFlags) accept(p *pastRun) error {
 		chosen := slices.DeleteFunc(p.Waiting(), func(h workspace.Held) bool { return !chosenBy(paths, nil)(tree.Change{Path: h.Path}) })
 		heldLines(os.Stderr, p.here, chosen)
 		if !askWithDiff(question, func() { p.diffWriter().writeContents(os.Stderr, changes) }) {
-			return &launcher.Error{Exit: exitFailed, Err: errors.New("nothing was " + done), Hint: "`sharness-ai changes " + p.Name + "` shows them, and --yes does not ask"}
+			return &policy.Refusal{Err: errors.New("nothing was " + done), Hint: "`sharness-ai changes " + p.Name + "` shows them, and --yes does not ask"}
 		}
 	}
 	if err := do(changes); err != nil {
 		return err
 	}
-	fmt.Printf("%s %s of %s\n", done, countChanges(len(changes)), p.Name)
+	fmt.Printf("%s %s of %s\n", done, view.Count(len(changes), "change"), p.Name)
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
+	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/workspace"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
@@ -22,19 +23,19 @@ func (a app) changes() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "changes [SESSION] [PATH...]", Short: "Show what a run changed in its workspace, and what is held",
 		Example: "  sharness-ai changes\n  sharness-ai changes --names src",
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: a.onHost(func(cmd *cobra.Command, args []string, host launcher.Host) error {
 			if list && len(args) > 0 {
 				return frontend.Usagef("--list takes no session or path")
 			} else if list {
-				return a.listRuns(cmd)
+				return listRuns(cmd, host)
 			}
-			p, err := a.openRun(args, lastRun)
+			p, err := openRun(host, args, lastRun)
 			if err != nil {
 				return err
 			}
 			defer p.Close()
 			return p.showChanges(cmd, namesOnly)
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&namesOnly, "names", false, "list the changes without their content")
 	cmd.Flags().BoolVar(&list, "list", false, "list this folder's runs that can be undone, or that hold something")
@@ -66,11 +67,7 @@ func describeRun(r *workspace.Record) listedRun {
 	return l
 }
 
-func (a app) listRuns(cmd *cobra.Command) error {
-	host, err := a.host()
-	if err != nil {
-		return err
-	}
+func listRuns(cmd *cobra.Command, host launcher.Host) error {
 	ended, err := keeperOf(host).Ended()
 	if err != nil {
 		return err
@@ -111,10 +108,7 @@ func (p *pastRun) showChanges(cmd *cobra.Command, namesOnly bool) error {
 	for _, h := range waiting {
 		fmt.Fprintf(w, "held      %s\n", say.Plain(heldWords(p.here, h)))
 	}
-	d.writeNames(w, changes)
-	if !namesOnly {
-		d.writeContents(w, append(heldAsChanges(waiting), changes...))
-	}
+	d.write(w, changes, heldAsChanges(waiting), namesOnly)
 	p.writeNotes(w, len(changes)+len(waiting), expired)
 	return w.Flush()
 }

@@ -18,14 +18,12 @@ func (a app) components() *cobra.Command {
 			all, err := a.finder().Components()
 			if err != nil {
 				return err
-			} else if frontend.IsJSON(cmd) {
-				return frontend.WriteJSON(cmd.OutOrStdout(), map[string][]nodes.Component{"components": all})
 			}
 			table := [][]string{{"NAME", "MODE", "STATUS", "PROGRAM"}}
 			for _, c := range all {
 				table = append(table, []string{c.Name, string(c.Mode), string(c.Status), cmp.Or(c.Path, c.Exec)})
 			}
-			return frontend.WriteTable(cmd.OutOrStdout(), table)
+			return frontend.ReportTable(cmd, map[string][]nodes.Component{"components": all}, table)
 		},
 	})
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -139,10 +140,7 @@ func writeReports(cmd *cobra.Command, reports []conformance.Report) (err error) 
 			writeConformance(w, report)
 		}
 	}
-	if err == nil && !held {
-		return frontend.Exit(exitFailed)
-	}
-	return err
+	return cmp.Or(err, failUnless(held))
 }
 
 func writeConformance(w io.Writer, r conformance.Report) {

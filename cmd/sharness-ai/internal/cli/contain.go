@@ -22,14 +22,10 @@ func (a app) contain() *cobra.Command {
 		Short: "Run a command held to one workspace and a list of sites",
 		Example: "  sharness-ai contain --sites github.com -- claude\n" +
 			"  sharness-ai contain --sites @npm --publish 3000 --hide .env -- npm run dev",
-		RunE: func(_ *cobra.Command, command []string) error {
-			host, err := a.host()
-			if err != nil {
-				return err
-			}
+		RunE: a.onHost(func(_ *cobra.Command, command []string, host launcher.Host) error {
 			words.review = words.review || flags.guard.Resume != ""
 			words.mayAsk, flags.guard.UnguardedGit = !words.printOnly, words.unguardedGit
-			c, found, err := words.compileWith(&flags.loader, host, command[0], command[1:]...)
+			c, found, err := words.compile(&flags.loader, host, command[0], command[1:]...)
 			if err != nil {
 				return err
 			}
@@ -44,24 +40,18 @@ func (a app) contain() *cobra.Command {
 			}
 			host.HomeOf, flags.readOnlyTop = words.homeOf, found.ReadOnlyTop
 			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Streams: []*os.File{os.Stdin, os.Stdout, os.Stderr}, Inputs: words.files})
-		},
+		}),
 	}
 	flags.register(cmd, a.doors)
 	words.register(cmd.Flags(), a.doors)
 	cmd.Flags().StringVar(&flags.learn, "learn", "", "add the paths and sites that the run is refused to this `FILE`, for you to read")
-	_ = cmd.RegisterFlagCompletionFunc("profile", completeProfile) // the flag exists
 	cmd.Flags().BoolVar(&words.printOnly, "print", false, "write the level-5 document to standard output, and run nothing")
 	cmd.MarkFlagsMutuallyExclusive("learn", "print")
 	return cmd
 }
 
-// compile turns the flags, and what the host says that program needs, into a chain.
-func (f *sentenceFlags) compile(host launcher.Host, program string, args ...string) (chain.Chain, *discover.Found, error) {
-	return f.compileWith(new(loadFlags), host, program, args...)
-}
-
-// compileWith is compile, under the loader's layers and compilers.
-func (f *sentenceFlags) compileWith(loader *loadFlags, host launcher.Host, program string, args ...string) (chain.Chain, *discover.Found, error) {
+// compile turns the flags, and what the host says that program needs, into a chain under the loader's layers and compilers.
+func (f *sentenceFlags) compile(loader *loadFlags, host launcher.Host, program string, args ...string) (chain.Chain, *discover.Found, error) {
 	intent, err := f.chooseWorkspace(host, program, args...)
 	if err != nil {
 		return nil, nil, err
@@ -75,13 +65,11 @@ func (f *sentenceFlags) compileWith(loader *loadFlags, host launcher.Host, progr
 			intent.With[i].Files.Git = nil
 		}
 	}
-	for _, warning := range found.Warnings {
-		say.Line(os.Stderr, "warning: %s", warning)
-	}
+	sayAll(os.Stderr, "warning: ", found.Warnings)
 	doc, err := policy.New(intent, host.Doors...)
 	if err != nil {
 		return nil, nil, f.restate(intent.With, err)
 	}
-	c, err := loader.compile(host, doc)
+	c, err := loader.under(host, func(o chain.Options) (chain.Chain, error) { return o.Compile(doc) })
 	return c, found, f.restate(intent.With, err)
 }

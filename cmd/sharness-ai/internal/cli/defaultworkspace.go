@@ -14,6 +14,13 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
+// How much of its worktree an app gets that is started in a subfolder.
+const (
+	undecided     = ""
+	wholeWorktree = "worktree"
+	onlyFolder    = "folder"
+)
+
 // chooseWorkspace returns the level-5 document of the flags. Without --workspace it refuses
 // a folder of keys, and gives a subfolder its whole worktree if the person has said so.
 func (f *sentenceFlags) chooseWorkspace(host launcher.Host, program string, args ...string) (*policy.Intent, error) {
@@ -34,10 +41,14 @@ func (f *sentenceFlags) chooseWorkspace(host launcher.Host, program string, args
 	case site.Top == "":
 		return intent, nil
 	}
-	scope, err := savedScope(host.State, dir, site.Top)
-	if err == nil && scope == undecided && f.mayAsk {
+	saved, err := host.State.Read("scopes", dir)
+	scope, top, _ := strings.Cut(saved, " ")
+	if top != site.Top { // an answer counts only while the folder lies in the worktree that it was about
+		scope = undecided
+	}
+	if err == nil && scope == undecided && f.mayAsk && atTerminal() {
 		if scope = askScope(dir, site.Top); scope != undecided {
-			err = saveScope(host.State, dir, site.Top, scope)
+			err = host.State.Write("scopes", dir, scope+" "+site.Top)
 		}
 	}
 	if err != nil {
@@ -50,11 +61,11 @@ func (f *sentenceFlags) chooseWorkspace(host launcher.Host, program string, args
 	return f.intent(host, program, args...)
 }
 
-// askScope asks a person at a terminal.
-func askScope(dir, top string) scope {
-	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stderr.Fd())) {
-		return undecided
-	}
+func atTerminal() bool {
+	return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd()))
+}
+
+func askScope(dir, top string) (scope string) {
 	say.Line(os.Stderr, "%s is a part of the git worktree %s", dir, top)
 	fmt.Fprint(os.Stderr, "  y  the app gets the whole worktree, and can commit\n"+
 		"  n  it writes only this folder, and git is read-only\n"+

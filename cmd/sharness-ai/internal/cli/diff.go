@@ -33,17 +33,13 @@ func (a app) policyDiff() *cobra.Command {
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r, err := diff(a.vocabularies(), args[0], args[1])
-			if err == nil && frontend.IsJSON(cmd) {
-				err = frontend.WriteJSON(cmd.OutOrStdout(), r)
-			} else if err == nil {
-				err = r.write(cmd.OutOrStdout(), say.Plain(args[0]), say.Plain(args[1]))
+			if err == nil {
+				err = frontend.Report(cmd, r, func(w io.Writer) error { return r.write(w, say.Plain(args[0]), say.Plain(args[1])) })
 			}
 			if err != nil { // 1 means wider
 				return &launcher.Error{Exit: exitUsage, Err: err}
-			} else if len(r.Wider) > 0 {
-				return frontend.Exit(exitFailed)
 			}
-			return nil
+			return failUnless(len(r.Wider) == 0)
 		},
 	})
 }

@@ -85,10 +85,14 @@ func (d diffWriter) list(changes []tree.Change) (lines []string, shown []tree.Ch
 	return lines, shown
 }
 
-func (d diffWriter) writeNames(w io.Writer, changes []tree.Change) {
+// write names some changes and then, unless namesOnly, shows what is held and what they change.
+func (d diffWriter) write(w io.Writer, changes, held []tree.Change, namesOnly bool) {
 	lines, _ := d.list(changes)
 	for _, line := range lines {
 		fmt.Fprintln(w, line)
+	}
+	if !namesOnly {
+		d.writeContents(w, append(held, changes...))
 	}
 }
 
@@ -164,11 +168,10 @@ var errNoChange = errors.New("changes nothing")
 
 // changedPaths returns typed paths as some changes have them. Each must have a change.
 func changedPaths(host launcher.Host, changes []tree.Change, typed []string) (paths []string, _ error) {
-	here, _ := host.Paths.Resolve(".") // where it is, or was
 	for _, word := range typed {
 		path := host.Paths.Expand(absolute(host.Paths, word))
 		parent, _ := host.Paths.Resolve(filepath.Dir(path)) // it may be gone, or exist only in a view
-		candidates := []string{path, filepath.Join(here.Real, word), filepath.Join(parent.Real, filepath.Base(path))}
+		candidates := []string{path, filepath.Join(realDir(host), word), filepath.Join(parent.Real, filepath.Base(path))}
 		found := slices.IndexFunc(candidates, func(path string) bool {
 			return slices.ContainsFunc(changes, func(c tree.Change) bool { return policy.Within(c.Path, path) })
 		})
@@ -183,4 +186,21 @@ func changedPaths(host launcher.Host, changes []tree.Change, typed []string) (pa
 // chosenBy returns a test for the changes at or beneath some paths, or all if there are none, less those beneath except.
 func chosenBy(paths, except []string) func(tree.Change) bool {
 	return func(c tree.Change) bool { return (len(paths) == 0 || c.Beneath(paths)) && !c.Beneath(except) }
+}
+
+// showPaths returns the paths of the changes that pass a test.
+func showPaths(here string, changes []tree.Change, which func(tree.Change) bool) (paths []string) {
+	for _, c := range changes {
+		if which(c) {
+			paths = append(paths, showPath(here, c.Path))
+		}
+	}
+	return paths
+}
+
+func isConflict(c tree.Change) bool { return c.Conflict }
+
+// notDone is the error of a verb that has changed nothing, because of some paths.
+func notDone(done, why string, paths []string, hint string) error {
+	return &policy.Refusal{Err: fmt.Errorf("nothing was %s, because %s: %s", done, why, policy.List(paths, 4*mostListed)), Hint: hint}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
+	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/level/l0"
 )
 
@@ -18,30 +20,18 @@ func (a app) doctor() *cobra.Command {
 		Use:   "doctor",
 		Short: "Say what this host can hold, and check each installed door",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			host, err := a.host()
-			if err != nil {
-				return err
-			}
+		RunE: a.onHost(func(cmd *cobra.Command, _ []string, host launcher.Host) error {
 			targets, err := a.finder().Check(cmd.Context())
 			if err != nil {
 				return err
 			}
 			checks := append(l0.Doctor(host), targets...)
-			ok := !slices.ContainsFunc(checks, func(c l0.Check) bool { return c.Status == l0.Failed })
-			if frontend.IsJSON(cmd) {
-				err = frontend.WriteJSON(cmd.OutOrStdout(), struct {
-					OK     bool       `json:"ok"`
-					Checks []l0.Check `json:"checks"`
-				}{ok, checks})
-			} else {
-				err = writeChecks(cmd.OutOrStdout(), checks)
-			}
-			if err == nil && !ok {
-				return frontend.Exit(exitFailed)
-			}
-			return err
-		},
+			report := struct {
+				OK     bool       `json:"ok"`
+				Checks []l0.Check `json:"checks"`
+			}{noneFailed(checks), checks}
+			return cmp.Or(frontend.Report(cmd, report, func(w io.Writer) error { return writeChecks(w, checks) }), failUnless(report.OK))
+		}),
 	})
 }
 
@@ -61,4 +51,8 @@ func writeChecks(w io.Writer, checks []l0.Check) error {
 		}
 	}
 	return err
+}
+
+func noneFailed(checks []l0.Check) bool {
+	return !slices.ContainsFunc(checks, func(c l0.Check) bool { return c.Status == l0.Failed })
 }

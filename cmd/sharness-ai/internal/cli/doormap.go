@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/nodes"
-	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
@@ -110,11 +109,9 @@ func (a app) standing() standing {
 }
 
 func (a app) inspectLeast() (*launcher.Report, error) {
-	doc, err := policy.Parse("least.json", []byte(`{"pbp":1,"level":3,"id":"least","files":{"read":["/usr"]}}`), a.vocabularies()...)
-	if err != nil {
-		return nil, err
-	}
-	c, err := chain.Compile(doc)
+	least := &policy.Nouns{PBP: policy.Version, Level: 3, ID: "least"}
+	least.Files.Read = []string{"/usr"}
+	c, err := compileBody(a.vocabularies(), least)
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func (d doorVerbs) serve() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if target == "" {
-				installed, err := d.installed()
+				installed, err := d.Some(d.vocabulary)
 				return cmp.Or(err, frontend.Usagef("name a target with --target: %s", nodes.Names(installed)))
 			}
 			node, err := d.Find(door.TargetName(d.vocabulary, target))
@@ -86,8 +86,6 @@ func (d doorVerbs) hello() *cobra.Command {
 			hello, err := d.helloOf(cmd, cmp.Or(session, os.Getenv(wire.SessionEnv)), target)
 			if err != nil {
 				return err
-			} else if frontend.IsJSON(cmd) {
-				return frontend.WriteJSON(cmd.OutOrStdout(), hello)
 			}
 			table := [][]string{{"name", hello.Name}, {"accepts", string(hello.Accepts)}}
 			if hello.Emits != "" {
@@ -96,7 +94,7 @@ func (d doorVerbs) hello() *cobra.Command {
 			for _, t := range hello.Targets {
 				table = append(table, []string{"target", fmt.Sprintf("%s (%s)", t.Name, t.Mode)})
 			}
-			return frontend.WriteTable(cmd.OutOrStdout(), table)
+			return frontend.ReportTable(cmd, hello, table)
 		},
 	}
 	cmd.Flags().StringVar(&session, "session", "", sessionUsage)
@@ -124,14 +122,6 @@ func (d doorVerbs) helloOf(cmd *cobra.Command, session, target string) (wire.Hel
 	return client.Hello(cmd.Context())
 }
 
-func (d doorVerbs) installed() ([]nodes.Node, error) {
-	installed, err := d.Installed(d.vocabulary)
-	if err == nil && len(installed) == 0 {
-		err = d.NoTarget(d.vocabulary)
-	}
-	return installed, err
-}
-
 // forward returns the verb and the flags that were given, for the node's program.
 func forward(cmd *cobra.Command) []string {
 	args := []string{cmd.Name()}
@@ -140,7 +130,7 @@ func forward(cmd *cobra.Command) []string {
 }
 
 func (d doorVerbs) toFirstTarget(cmd *cobra.Command, args []string) error {
-	installed, err := d.installed()
+	installed, err := d.Some(d.vocabulary)
 	if err != nil {
 		return err
 	}

@@ -99,7 +99,7 @@ func writeGrid(w io.Writer, c chain.Chain, rows []chain.Row) error {
 	if len(rows) > 0 && strings.HasPrefix(rows[0].Note, refusedHere) {
 		fmt.Fprintln(w, "  "+say.Plain(rows[0].Note))
 	}
-	writeLayers(w, c, mostListed)
+	printAll(w, "", layerLines(c, mostListed))
 	_, err := fmt.Fprintln(w, "\n--row TEXT traces a row, --documents prints each level in full, and --format html has both.")
 	return err
 }
@@ -117,7 +117,7 @@ func writeTraces(w io.Writer, c chain.Chain, rows []chain.Row, text string) erro
 		return !strings.Contains(strings.ToLower(t.Row.String()), strings.ToLower(text))
 	})
 	if len(traces) == 0 {
-		return &launcher.Error{Exit: exitFailed, Err: fmt.Errorf("no row contains %q", text), Hint: "`sharness-ai policy check --verbose` lists the rows"}
+		return &policy.Refusal{Err: fmt.Errorf("no row contains %q", text), Hint: "`sharness-ai policy check --verbose` lists the rows"}
 	}
 	var table [][]string
 	for _, t := range traces {

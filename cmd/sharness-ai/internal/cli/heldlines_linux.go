@@ -7,12 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/view"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace"
 	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
-	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
 func settingWords(h workspace.Held) (words []string) {
@@ -41,17 +41,11 @@ func heldLines(w io.Writer, here string, held []workspace.Held) {
 		if inFolder[dir] > mostListed && dir != here && h.Settings == nil {
 			line = fmt.Sprintf("%s/  (%d files)", showPath(here, dir), inFolder[dir])
 		}
-		if !slices.Contains(lines, line) {
-			lines = append(lines, line)
-		}
+		lines = append(lines, line)
 	}
+	lines = policy.Distinct(lines)
 	say.Line(w, "held, and not in your workspace, since your own tools would run or obey them:")
-	for _, line := range lines[:min(len(lines), mostAsked)] {
-		fmt.Fprintln(w, " ", say.Plain(line))
-	}
-	if len(lines) > mostAsked {
-		fmt.Fprintf(w, "  and %d more\n", len(lines)-mostAsked)
-	}
+	printAll(w, "  ", firstAsked(lines))
 }
 
 func acceptHint(session string) string {
@@ -85,10 +79,10 @@ func offerHeld(host launcher.Host, session string, work *launch.Work) {
 	p := &pastRun{Past: past, host: host, here: realDir(host)}
 	heldLines(os.Stderr, p.here, p.Waiting())
 	changes, err := p.HeldChanges()
-	isClear := err == nil && !slices.ContainsFunc(changes, func(c tree.Change) bool { return c.Conflict })
+	isClear := err == nil && !slices.ContainsFunc(changes, isConflict)
 	if isClear && askWithDiff("Accept them?", func() { p.diffWriter().writeContents(os.Stderr, changes) }) {
 		if err = p.Accept(changes); err == nil {
-			say.Line(os.Stderr, "accepted %s", countChanges(len(changes)))
+			say.Line(os.Stderr, "accepted %s", view.Count(len(changes), "change"))
 			return
 		}
 	}

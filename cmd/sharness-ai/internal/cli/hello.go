@@ -27,23 +27,15 @@ func (a app) hello() *cobra.Command {
 		Example: "  sharness-ai hello\n  sharness-ai hello --profile web-fetch --sites example.com\n  sharness-ai hello --policy agent.json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			out := cmd.OutOrStdout()
 			if attempt != "" {
-				return l0.Attempt(attempt, out)
+				return l0.Attempt(attempt, cmd.OutOrStdout())
 			}
 			m, err := a.measure(&source)
 			if err != nil {
 				return err
 			}
-			if frontend.IsJSON(cmd) {
-				err = frontend.WriteJSON(out, m)
-			} else {
-				err = writeMeasurement(out, m)
-			}
-			if err == nil && !m.OK {
-				return frontend.Exit(exitFailed)
-			}
-			return err
+			err = frontend.Report(cmd, m, func(w io.Writer) error { return writeMeasurement(w, m) })
+			return cmp.Or(err, failUnless(m.OK))
 		},
 	}
 	source.register(cmd, a.doors)
@@ -116,9 +108,7 @@ func writeMeasurement(w io.Writer, m l0.Measurement) error {
 	err := frontend.WriteTable(w, table)
 	fmt.Fprintln(w)
 	err = cmp.Or(err, writeRows(w, m.Rows))
-	for _, row := range m.Unheld {
-		fmt.Fprintln(w, "not held:", say.Plain(row))
-	}
+	printAll(w, "not held: ", m.Unheld)
 	writeDelta(w, m.Delta)
 	return err
 }

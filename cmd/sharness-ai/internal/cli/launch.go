@@ -121,7 +121,5 @@ func (f *launchFlags) tellLayers(c chain.Chain) {
 	} else if f.verbose {
 		most = math.MaxInt
 	}
-	for _, line := range layerLines(c, most) {
-		say.Line(os.Stderr, "%s", line)
-	}
+	sayAll(os.Stderr, "", layerLines(c, most))
 }

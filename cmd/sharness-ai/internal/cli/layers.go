@@ -27,27 +27,18 @@ func layerLines(c chain.Chain, most int) (lines []string) {
 	}
 	for _, l := range m.Layers {
 		var changes []string
-		seen := map[string]bool{} // the app and its commands often lose the same
 		for _, t := range slices.SortedStableFunc(slices.Values(l.Took), byInterest) {
-			if text := t.String(); !seen[text] {
-				changes, seen[text] = append(changes, text), true
-			}
+			changes = append(changes, t.String())
 		}
 		if changes == nil {
 			changes = []string{"took nothing away"}
 		}
-		lines = append(lines, "layer "+l.Name+" "+policy.List(changes, most))
+		lines = append(lines, "layer "+l.Name+" "+policy.List(policy.Distinct(changes), most)) // the app and its commands often lose the same
 		for _, vocabulary := range chain.Idle(c.Doors(), m, &l) {
 			lines = append(lines, "layer "+l.Name+" has rows for the "+vocabulary+" door, which hold nothing: the policy has no such door")
 		}
 	}
 	return lines
-}
-
-func writeLayers(w io.Writer, c chain.Chain, most int) {
-	for _, line := range layerLines(c, most) {
-		fmt.Fprintln(w, say.Plain(line))
-	}
 }
 
 // byInterest puts last what a profile has many of, so that a short list shows the rest.

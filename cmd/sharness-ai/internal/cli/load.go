@@ -34,7 +34,7 @@ func (files *inputFiles) add(kind policy.InputKind, path string) (policy.Input, 
 }
 
 // loadFlags are --layer and --compiler. Every verb that compiles a policy
-// registers them, and calls load for a file or compile for a document.
+// registers them, and calls load for a file or under for a document.
 type loadFlags struct {
 	layers, compilers, trust, ids []string
 	timeout                       time.Duration
@@ -67,11 +67,7 @@ func (f *loadFlags) load(a app, path string) (chain.Chain, error) {
 	})
 }
 
-// compile returns the chain that starts at doc, for this host.
-func (f *loadFlags) compile(host launcher.Host, doc *policy.Document) (chain.Chain, error) {
-	return f.under(host, func(o chain.Options) (chain.Chain, error) { return o.Compile(doc) })
-}
-
+// under compiles for this host, with the layers and compilers.
 func (f *loadFlags) under(host launcher.Host, compile func(chain.Options) (chain.Chain, error)) (chain.Chain, error) {
 	here := placesOf(host)
 	o, err := f.options(host.Doors, here.real())
@@ -165,4 +161,12 @@ func cutLevel(entry string) (int, string) {
 // fromFile reports whether the policy is a file's, to which no flag can add.
 func (f *loadFlags) fromFile() bool {
 	return slices.ContainsFunc(f.read, func(in policy.Input) bool { return in.Kind == policy.InputPolicy })
+}
+
+func compileBody(doors policy.Vocabularies, body policy.Body) (chain.Chain, error) {
+	doc, err := policy.New(body, doors...)
+	if err != nil {
+		return nil, err
+	}
+	return chain.Compile(doc)
 }

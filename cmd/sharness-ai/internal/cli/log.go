@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -58,9 +59,6 @@ func verifyLogs(paths []string) (logs []checkedLog) {
 }
 
 func writeSessions(cmd *cobra.Command, logs []checkedLog) error {
-	if frontend.IsJSON(cmd) {
-		return frontend.WriteJSON(cmd.OutOrStdout(), logs)
-	}
 	table := [][]string{{"SESSION", "STARTED", "STATE", "ALLOWED", "REFUSED", "POLICY", "COMMAND"}}
 	for _, l := range logs {
 		state, started, open := string(l.State), "", audit.Opening{}
@@ -72,7 +70,7 @@ func writeSessions(cmd *cobra.Command, logs []checkedLog) error {
 		}
 		table = append(table, []string{l.Session, started, state, fmt.Sprint(l.Allowed), fmt.Sprint(l.Refused), open.ID, fmt.Sprintf("%.60s", open.Command)})
 	}
-	return frontend.WriteTable(cmd.OutOrStdout(), table)
+	return frontend.ReportTable(cmd, logs, table)
 }
 
 func logVerify() *cobra.Command {
@@ -93,25 +91,19 @@ func logVerify() *cobra.Command {
 				return errors.New("there is no session to verify")
 			}
 			logs := verifyLogs(paths)
-			if frontend.IsJSON(cmd) {
-				err = frontend.WriteJSON(cmd.OutOrStdout(), logs)
-			} else {
-				writeVerified(cmd.OutOrStdout(), logs)
-			}
-			if err == nil && slices.ContainsFunc(logs, func(l checkedLog) bool { return !l.Intact() }) {
-				return frontend.Exit(exitFailed)
-			}
-			return err
+			err = frontend.Report(cmd, logs, func(w io.Writer) error { return writeVerified(w, logs) })
+			return cmp.Or(err, failUnless(!slices.ContainsFunc(logs, func(l checkedLog) bool { return !l.Intact() })))
 		},
 	})
 }
 
-func writeVerified(w io.Writer, logs []checkedLog) {
+func writeVerified(w io.Writer, logs []checkedLog) (err error) {
 	for _, l := range logs {
 		finding := l.Reason
 		if l.Intact() {
 			finding = fmt.Sprintf("intact, %d lines, last hash %s", l.Lines, l.Hash)
 		}
-		fmt.Fprintln(w, say.Plain(fmt.Sprintf("%s: %s: %s", l.Session, l.State, finding)))
+		_, err = fmt.Fprintln(w, say.Plain(fmt.Sprintf("%s: %s: %s", l.Session, l.State, finding)))
 	}
+	return err
 }

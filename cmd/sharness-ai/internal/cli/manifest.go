@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -91,7 +92,7 @@ func (a app) checkManifest(cmd *cobra.Command, doc *policy.Document) error {
 	if err != nil {
 		return err
 	}
-	ok := !slices.ContainsFunc(checks, func(c l0.Check) bool { return c.Status == l0.Failed })
+	ok := noneFailed(checks)
 	if frontend.IsJSON(cmd) {
 		err = frontend.WriteJSON(out, struct {
 			Hash  policy.Hash   `json:"hash"`
@@ -110,8 +111,5 @@ func (a app) checkManifest(cmd *cobra.Command, doc *policy.Document) error {
 		}
 		err = frontend.WriteTable(out, table)
 	}
-	if err == nil && !ok {
-		return frontend.Exit(exitFailed)
-	}
-	return err
+	return cmp.Or(err, failUnless(ok))
 }

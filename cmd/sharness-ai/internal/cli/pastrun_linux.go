@@ -10,6 +10,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace"
 	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
 )
@@ -61,11 +62,7 @@ func (p *pastRun) diffWriter() diffWriter {
 
 // openRun takes a run's name, if the first word is one, and then paths. Without a name,
 // choose picks from the runs that have ended in this folder, of which the last ended last.
-func (a app) openRun(args []string, choose func(k workspace.Keeper, ended []*workspace.Record, here string) (string, error)) (*pastRun, error) {
-	host, err := a.host()
-	if err != nil {
-		return nil, err
-	}
+func openRun(host launcher.Host, args []string, choose func(k workspace.Keeper, ended []*workspace.Record, here string) (string, error)) (*pastRun, error) {
 	k, p := keeperOf(host), &pastRun{host: host, here: realDir(host), paths: args}
 	ended, err := k.Ended()
 	if err != nil {
@@ -106,8 +103,8 @@ func namedRun(k workspace.Keeper, ended []*workspace.Record, word string) (strin
 	case slices.ContainsFunc(k.Running(), named):
 		return "", fmt.Errorf("the run %s has not ended", word)
 	}
-	return "", &launcher.Error{
-		Exit: exitFailed, Err: fmt.Errorf("no run with a checkpoint is named %s", word),
+	return "", &policy.Refusal{
+		Err:  fmt.Errorf("no run with a checkpoint is named %s", word),
 		Hint: "`sharness-ai changes --list` names this folder's; for a path of that name, write ./" + word,
 	}
 }
@@ -116,14 +113,14 @@ func namedRun(k workspace.Keeper, ended []*workspace.Record, word string) (strin
 func lastRun(k workspace.Keeper, ended []*workspace.Record, here string) (string, error) {
 	for _, r := range k.Running() {
 		if r.Covers(here) && (len(ended) == 0 || r.Started.After(ended[len(ended)-1].Ended)) {
-			return "", &launcher.Error{
-				Exit: exitFailed, Err: fmt.Errorf("the last run in this folder, %s, has not ended", r.Name),
+			return "", &policy.Refusal{
+				Err:  fmt.Errorf("the last run in this folder, %s, has not ended", r.Name),
 				Hint: "end it first, or name an earlier one; `sharness-ai changes --list` has them",
 			}
 		}
 	}
 	if len(ended) == 0 {
-		return "", &launcher.Error{Exit: exitFailed, Err: fmt.Errorf("no run in %q has a checkpoint", here), Hint: "go to the run's workspace, or name its session"}
+		return "", &policy.Refusal{Err: fmt.Errorf("no run in %q has a checkpoint", here), Hint: "go to the run's workspace, or name its session"}
 	}
 	return ended[len(ended)-1].Name, nil
 }
@@ -131,7 +128,7 @@ func lastRun(k workspace.Keeper, ended []*workspace.Record, here string) (string
 // noChangeAt words the error of [changedPaths].
 func (p *pastRun) noChangeAt(err error) error {
 	if errors.Is(err, errNoChange) {
-		return &launcher.Error{Exit: exitFailed, Err: fmt.Errorf("the run %s (%s) %w", p.Name, p.Command, err), Hint: "to mean another run, name it first; `sharness-ai changes --list` has them"}
+		return &policy.Refusal{Err: fmt.Errorf("the run %s (%s) %w", p.Name, p.Command, err), Hint: "to mean another run, name it first; `sharness-ai changes --list` has them"}
 	}
 	return err
 }

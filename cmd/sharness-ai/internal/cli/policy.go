@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -86,12 +87,9 @@ func (a app) policyCheck() *cobra.Command {
 				err = frontend.WriteJSON(cmd.OutOrStdout(), r)
 			} else {
 				err = r.write(cmd.OutOrStdout(), verbose)
-				writeLayers(cmd.OutOrStdout(), c, math.MaxInt)
+				printAll(cmd.OutOrStdout(), "", layerLines(c, math.MaxInt))
 			}
-			if err == nil && !r.OK {
-				return frontend.Exit(exitFailed)
-			}
-			return err
+			return cmp.Or(err, failUnless(r.OK))
 		},
 	}
 	loader.register(cmd.Flags())
@@ -111,12 +109,8 @@ func (r checkReport) write(w io.Writer, verbose bool) error {
 	} else {
 		err = frontend.WriteTable(w, append([][]string{{"BARRIER", "HELD BY", "WRITTEN"}}, view.Lines(r.Written, r.Rows)...))
 	}
-	for _, warning := range r.Warnings {
-		fmt.Fprintln(w, "warning:", say.Plain(warning))
-	}
-	for _, row := range r.Unheld {
-		fmt.Fprintln(w, "not held:", say.Plain(row))
-	}
+	printAll(w, "warning: ", r.Warnings)
+	printAll(w, "not held: ", r.Unheld)
 	writeDelta(w, r.Delta)
 	return err
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
-	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/launcher/inputs"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
@@ -133,7 +132,7 @@ func (e *policyFile) byFlags(changes edit.Changes) error {
 		}
 	}
 	if err != nil {
-		return &launcher.Error{Exit: exitFailed, Err: err, Hint: e.File + " is left as it was"}
+		return &policy.Refusal{Err: err, Hint: e.File + " is left as it was"}
 	}
 	return nil
 }
@@ -166,6 +165,6 @@ func (e *policyFile) inEditor(earlier string) (err error) {
 		}
 		return err
 	}
-	return &launcher.Error{Exit: exitFailed, Err: err, Hint: fmt.Sprintf(
+	return &policy.Refusal{Err: err, Hint: fmt.Sprintf(
 		"%s is left as it was, and your text is kept; go on with `sharness-ai policy edit %s --draft %s`", e.File, say.Word(e.File), say.Word(draft))}
 }

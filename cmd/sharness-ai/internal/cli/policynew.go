@@ -15,7 +15,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
-	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -53,7 +52,7 @@ func (a app) policyNew() *cobra.Command {
 				err = create(file, text)
 			}
 			if errors.Is(err, fs.ErrExist) {
-				return &launcher.Error{Exit: exitFailed, Err: fmt.Errorf("%s exists already, and is left as it is", file), Hint: "to change it, run `sharness-ai policy edit " + say.Word(file) + "`"}
+				return &policy.Refusal{Err: fmt.Errorf("%s exists already, and is left as it is", file), Hint: "to change it, run `sharness-ai policy edit " + say.Word(file) + "`"}
 			} else if err != nil {
 				return err
 			}

@@ -37,10 +37,8 @@ func (a app) probe() *cobra.Command {
 			s, err := a.survey(c)
 			if err != nil {
 				return err
-			} else if frontend.IsJSON(cmd) {
-				return frontend.WriteJSON(cmd.OutOrStdout(), s)
 			}
-			return writeSurvey(cmd.OutOrStdout(), s, verbose)
+			return frontend.Report(cmd, s, func(w io.Writer) error { return writeSurvey(w, s, verbose) })
 		},
 	}
 	cmd.Flags().SetInterspersed(false)

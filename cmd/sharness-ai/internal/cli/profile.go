@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/sharness-ai/sharness-go/packages/chain"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/level/l4"
@@ -90,7 +89,7 @@ func wordsOfProfile(words *sentenceFlags, doors frontend.Doors) *pflag.FlagSet {
 // fill writes the level-4 document, once it has compiled.
 func (f *sentenceFlags) fill(w io.Writer, host launcher.Host, name string, command []string) error {
 	if len(command) > 0 {
-		c, _, err := f.compile(host, command[0], command[1:]...)
+		c, _, err := f.compile(new(loadFlags), host, command[0], command[1:]...)
 		if err != nil {
 			return err
 		}
@@ -108,14 +107,11 @@ func (f *sentenceFlags) fill(w io.Writer, host launcher.Host, name string, comma
 		return err
 	}
 	role.Blanks.Workspace, role.Blanks.Output = portable(host.Paths, workspace), portable(host.Paths, output)
-	doc, err := policy.New(role, host.Doors...)
-	if err == nil {
-		_, err = chain.Compile(doc)
-	}
+	c, err := compileBody(host.Doors, role)
 	if err != nil {
 		return f.restate(role.With, err)
 	}
-	return frontend.WriteJSON(w, jsontext.Value(doc.Canonical()))
+	return frontend.WriteJSON(w, jsontext.Value(c[0].Canonical()))
 }
 
 // portable returns a typed path as a document spells it, relative if it

@@ -17,7 +17,6 @@ import (
 )
 
 func listProfiles(cmd *cobra.Command) error {
-	w := cmd.OutOrStdout()
 	type entry struct {
 		Name     string   `json:"name"`
 		Summary  string   `json:"summary"`
@@ -33,10 +32,7 @@ func listProfiles(cmd *cobra.Command) error {
 		}
 		entries, table = append(entries, entry{name, p.Summary, p.Required, p.Optional}), append(table, []string{name, p.Summary})
 	}
-	if frontend.IsJSON(cmd) {
-		return frontend.WriteJSON(w, map[string][]entry{"profiles": entries})
-	}
-	return frontend.WriteTable(w, table)
+	return frontend.ReportTable(cmd, map[string][]entry{"profiles": entries}, table)
 }
 
 // showProfile describes a profile. As JSON it is the profile's own file, to start another from.

@@ -14,6 +14,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
+	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
 	"github.com/sharness-ai/sharness-go/packages/workspace/review"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
@@ -23,7 +24,7 @@ func (a app) review() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "review", Short: "List, read, apply or discard what runs under --review wrote", Args: cobra.NoArgs,
 		Example: "  sharness-ai contain --review -- claude\n  sharness-ai review diff\n  sharness-ai review apply src",
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.listReviews(cmd) },
+		RunE:    a.onHost(listReviews),
 	}
 	cmd.AddCommand(a.reviewDiff(), a.reviewApply(), a.reviewDiscard())
 	return frontend.WithFormat(cmd)
@@ -36,11 +37,7 @@ type listedReview struct {
 	Changes int    `json:"changes"`
 }
 
-func (a app) listReviews(cmd *cobra.Command) error {
-	host, err := a.host()
-	if err != nil {
-		return err
-	}
+func listReviews(cmd *cobra.Command, _ []string, host launcher.Host) error {
 	all, faults := review.Store(host.State.Reviews()).List()
 	listed, table := []listedReview{}, [][]string{{"NAME", "STARTED", "COMMAND", "CHANGES", "FOLDERS"}}
 	for _, s := range all {
@@ -59,6 +56,7 @@ func (a app) listReviews(cmd *cobra.Command) error {
 		listed = append(listed, l)
 		table = append(table, []string{s.Name, s.Started.Local().Format(time.DateTime), s.Command, count, strings.Join(s.Folders, ", ")})
 	}
+	var err error
 	switch {
 	case frontend.IsJSON(cmd):
 		err = writeTextJSON(os.Stdout, listed)
@@ -73,12 +71,8 @@ func (a app) listReviews(cmd *cobra.Command) error {
 func (a app) reviewDiscard() *cobra.Command {
 	return &cobra.Command{
 		Use: "discard [NAME]", Short: "Throw a review away", Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			host, err := a.host()
-			if err != nil {
-				return err
-			}
-			name, _, err := findReview(host, append(args, review.Latest)[0])
+		RunE: a.onHost(func(_ *cobra.Command, args []string, host launcher.Host) error {
+			name, err := findReview(host, append(args, review.Latest)[0])
 			if err == nil {
 				err = review.Store(host.State.Reviews()).Discard(name)
 			}
@@ -86,17 +80,16 @@ func (a app) reviewDiscard() *cobra.Command {
 				fmt.Println("discarded", say.Plain(name))
 			}
 			return err
-		},
+		}),
 	}
 }
 
-// findReview also returns the real working directory.
-func findReview(host launcher.Host, wanted string) (name, dir string, err error) {
-	p, _ := host.Paths.Resolve(".") // where it is, or was
-	if name, err = review.Store(host.State.Reviews()).Find(wanted, p.Real); err != nil {
-		return "", "", &launcher.Error{Exit: exitFailed, Err: err, Hint: "`sharness-ai review` lists those that are pending, by name"}
+func findReview(host launcher.Host, wanted string) (string, error) {
+	name, err := review.Store(host.State.Reviews()).Find(wanted, realDir(host))
+	if err != nil {
+		return "", &policy.Refusal{Err: err, Hint: "`sharness-ai review` lists those that are pending, by name"}
 	}
-	return name, p.Real, nil
+	return name, nil
 }
 
 // selection is an open review, and the changes that a command line means.
@@ -108,17 +101,14 @@ type selection struct {
 }
 
 // selectChanges takes a review's name, if the first word is one, and then paths.
-func (a app) selectChanges(args, except []string) (*selection, error) {
-	host, err := a.host()
-	if err != nil {
-		return nil, err
-	}
+func selectChanges(host launcher.Host, args, except []string) (*selection, error) {
 	name := review.Latest
 	if len(args) > 0 && (args[0] == review.Latest || review.Store(host.State.Reviews()).Exists(args[0])) {
 		name, args = args[0], args[1:]
 	}
-	s := new(selection)
-	if name, s.here, err = findReview(host, name); err != nil {
+	s := &selection{here: realDir(host)}
+	name, err := findReview(host, name)
+	if err != nil {
 		return nil, err
 	}
 	if s.Review, err = review.Store(host.State.Reviews()).Open(name); err != nil {

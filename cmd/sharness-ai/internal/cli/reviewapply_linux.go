@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/view"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -22,32 +22,32 @@ func (a app) reviewApply() *cobra.Command {
 	var except []string
 	cmd := &cobra.Command{
 		Use: "apply [NAME] [PATH...]", Short: "Make a review's changes real: all, or those beneath some paths",
-		RunE: func(_ *cobra.Command, args []string) error {
-			s, err := a.selectChanges(args, except)
+		RunE: a.onHost(func(_ *cobra.Command, args []string, host launcher.Host) error {
+			s, err := selectChanges(host, args, except)
 			if err != nil {
 				return err
 			}
 			defer s.Close()
-			if paths := s.named(func(c tree.Change) bool { return c.Conflict }); paths != nil && !overwrite {
-				return notApplied("these changed outside since the run saw them", paths, "--overwrite takes the run's version, and --except PATH leaves a path as it is")
+			if paths := showPaths(s.here, s.chosen, isConflict); paths != nil && !overwrite {
+				return notDone("applied", "these changed outside since the run saw them", paths, "--overwrite takes the run's version, and --except PATH leaves a path as it is")
 			}
-			if paths := s.named(s.isEscapingIndex); paths != nil {
-				return notApplied("git would write a file of this index outside the worktree, or in a git folder", paths, "add --except "+say.Word(paths[0])+", then run `git reset`")
+			if paths := showPaths(s.here, s.chosen, s.isEscapingIndex); paths != nil {
+				return notDone("applied", "git would write a file of this index outside the worktree, or in a git folder", paths, "add --except "+say.Word(paths[0])+", then run `git reset`")
 			}
-			if paths := s.named(func(c tree.Change) bool { return c.RunByHost }); paths != nil && !yes && !confirmed(paths) {
-				return notApplied("your own tools would run or obey these", paths, "read them with `sharness-ai review diff`, then add --yes, or --except PATH")
+			if paths := showPaths(s.here, s.chosen, func(c tree.Change) bool { return c.RunByHost }); paths != nil && !yes && !confirmed(paths) {
+				return notDone("applied", "your own tools would run or obey these", paths, "read them with `sharness-ai review diff`, then add --yes, or --except PATH")
 			}
 			left, err := s.Apply(s.all, s.chosen)
 			if err != nil {
-				return &launcher.Error{Exit: exitFailed, Err: err, Hint: "the review is kept, and `sharness-ai review apply` goes on from here"}
+				return &policy.Refusal{Err: err, Hint: "the review is kept, and `sharness-ai review apply` goes on from here"}
 			}
-			fmt.Printf("applied %s of %s", countChanges(len(s.chosen)), s.Name)
+			fmt.Printf("applied %s of %s", view.Count(len(s.chosen), "change"), s.Name)
 			if left > 0 {
 				fmt.Printf("; %d left", left)
 			}
 			fmt.Println()
 			return nil
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&yes, "yes", false, "also apply the files that your own tools would run")
 	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "replace files that changed outside meanwhile")
@@ -65,22 +65,9 @@ func (s *selection) isEscapingIndex(c tree.Change) bool {
 	return escapes
 }
 
-func (s *selection) named(which func(tree.Change) bool) (paths []string) {
-	for _, c := range s.chosen {
-		if which(c) {
-			paths = append(paths, showPath(s.here, c.Path))
-		}
-	}
-	return paths
-}
-
-func notApplied(why string, paths []string, hint string) error {
-	return &launcher.Error{Exit: exitFailed, Err: fmt.Errorf("nothing was applied, because %s: %s", why, policy.List(paths, 4*mostListed)), Hint: hint}
-}
-
 // confirmed asks a person at a terminal. Only the whole word will do.
 func confirmed(paths []string) bool {
-	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stderr.Fd())) {
+	if !atTerminal() {
 		return false
 	}
 	fmt.Fprintf(os.Stderr, "Your own tools would run or obey these, outside any sandbox:\n  %s\nType yes to apply them too: ", strings.Join(paths, "\n  "))

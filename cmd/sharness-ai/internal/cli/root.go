@@ -9,6 +9,8 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -40,6 +42,25 @@ type app struct {
 
 func (a app) host() (launcher.Host, error) {
 	return launcher.CurrentHost(a.bundled, a.vocabularies(), a.doors.Hooks(), new(launch.Guard))
+}
+
+// onHost makes the RunE of a verb that cannot do without the host.
+func (a app) onHost(run func(*cobra.Command, []string, launcher.Host) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		host, err := a.host()
+		if err != nil {
+			return err
+		}
+		return run(cmd, args, host)
+	}
+}
+
+// failUnless is the result of a verb that has reported whether all is well.
+func failUnless(ok bool) error {
+	if ok {
+		return nil
+	}
+	return frontend.Exit(exitFailed)
 }
 
 func (a app) vocabularies() policy.Vocabularies { return a.doors.Vocabularies() }
@@ -160,4 +181,21 @@ func group(use, short string, verbs ...*cobra.Command) *cobra.Command {
 	}
 	cmd.AddCommand(verbs...)
 	return cmd
+}
+
+const mostListed = policy.MostListed
+
+func sayLine(message string) { say.Line(os.Stderr, "%s", message) }
+
+func sayAll(w io.Writer, prefix string, lists ...[]string) {
+	for _, line := range slices.Concat(lists...) {
+		say.Line(w, "%s%s", prefix, line)
+	}
+}
+
+// printAll writes each of some texts on a line of a report.
+func printAll(w io.Writer, prefix string, texts []string) {
+	for _, text := range texts {
+		fmt.Fprintln(w, prefix+say.Plain(text))
+	}
 }

@@ -14,17 +14,13 @@ func (a app) run() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run --policy FILE [flags] -- COMMAND [ARG...]",
 		Short: "Run a command under a policy of any level, or a saved chain",
-		RunE: func(_ *cobra.Command, command []string) error {
+		RunE: a.onHost(func(_ *cobra.Command, command []string, host launcher.Host) error {
 			c, err := flags.loader.load(a, file)
 			if err != nil {
 				return err
 			}
-			host, err := a.host()
-			if err != nil {
-				return err
-			}
 			return flags.launch(launcher.Launch{Host: host, Chain: c, Command: command, Streams: []*os.File{os.Stdin, os.Stdout, os.Stderr}})
-		},
+		}),
 	}
 	flags.register(cmd, a.doors)
 	cmd.Flags().BoolVar(&flags.guard.UnguardedGit, "unguarded-git", false, unguardedGitUsage)

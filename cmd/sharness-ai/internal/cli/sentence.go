@@ -31,7 +31,7 @@ type sentenceFlags struct {
 	memory, pids                             int64
 	profile                                  profileFlags
 	review                                   bool
-	with                                     withFlags
+	with                                     []string
 	unguardedGit                             bool
 	doors                                    frontend.Doors
 	// ofDoors put the values of each door's flags into the document.
@@ -56,7 +56,7 @@ func (f *sentenceFlags) register(flags *pflag.FlagSet, doors frontend.Doors) {
 	}
 	flags.StringVar(&f.workspace, "workspace", ".", "the one `FOLDER` to work in")
 	f.workspaceFlag = flags.Lookup("workspace")
-	f.with.register(flags)
+	flags.StringArrayVar(&f.with, "with", nil, "add the rows of the level-3 document in `FILE`, as --learn writes it; repeatable")
 	f.profile.register(flags)
 	flags.StringVar(&f.agent, "agent", "", "the agent's `NAME`, which picks its preset and home (default: the command's)")
 	flags.StringArrayVar(&f.read, "read", nil, "also read this `PATH`")
@@ -95,7 +95,7 @@ func (f *sentenceFlags) intent(host launcher.Host, program string, args ...strin
 	if s.Budget, err = f.budget(); err != nil {
 		return nil, err
 	}
-	if with, err = f.with.add(&f.files, host, with); err != nil {
+	if with, err = f.addWith(host, with); err != nil {
 		return nil, err
 	}
 	intent := &policy.Intent{PBP: policy.Version, Level: 5, Contain: s, With: with}

@@ -27,13 +27,13 @@ import (
 func (a app) serveLaunched(cmd *cobra.Command, role string, target frontend.Target) error {
 	flag := func(name string) string { return cmd.Flag(name).Value.String() }
 	m, err := target.Manifest(flag("policy"), flag("root"), func(n *policy.Nouns) (*policy.Manifest, error) {
-		c, err := a.compileBody(n)
+		c, err := compileBody(a.vocabularies(), n)
 		return chain.Body[*policy.Manifest](c), err
 	})
 	if err != nil {
 		return err
 	}
-	c, err := a.compileBody(m)
+	c, err := compileBody(a.vocabularies(), m)
 	if err != nil {
 		return err
 	}
@@ -71,14 +71,6 @@ func fileOf(listener net.Listener) (*os.File, error) {
 		return l.File()
 	}
 	return nil, errors.New("that address cannot be handed to the door")
-}
-
-func (a app) compileBody(body policy.Body) (chain.Chain, error) {
-	doc, err := policy.New(body, a.vocabularies()...)
-	if err != nil {
-		return nil, err
-	}
-	return chain.Compile(doc)
 }
 
 // servedFiles are what the callers of a door need while it serves.

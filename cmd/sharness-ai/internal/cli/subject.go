@@ -58,6 +58,6 @@ func (f *subjectFlags) chain(a app, command ...string) (chain.Chain, error) {
 	if len(command) == 0 {
 		command = []string{cmp.Or(f.words.agent, "sh")}
 	}
-	c, _, err := f.words.compileWith(&f.loader, host, command[0], command[1:]...)
+	c, _, err := f.words.compile(&f.loader, host, command[0], command[1:]...)
 	return c, err
 }

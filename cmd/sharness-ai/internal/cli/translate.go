@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sharness-ai/sharness-go/packages/door/frontend"
-	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/level/l1"
 )
 
@@ -39,10 +38,7 @@ func (a app) policyTranslate() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if frontend.IsJSON(cmd) {
-				return frontend.WriteJSON(cmd.OutOrStdout(), t)
-			}
-			return writeTranslation(cmd.OutOrStdout(), cmd.ErrOrStderr(), t)
+			return frontend.Report(cmd, t, func(w io.Writer) error { return writeTranslation(w, cmd.ErrOrStderr(), t) })
 		},
 	}
 	loader.register(cmd.Flags())
@@ -65,8 +61,6 @@ func writeTranslation(stdout, stderr io.Writer, t l1.Translation) error {
 	if strings.Contains(t.Text, summary[0]) {
 		summary = []string{summary[0] + "; the opening comments name those not held"}
 	}
-	for _, line := range summary {
-		say.Line(stderr, "%s", line)
-	}
+	sayAll(stderr, "", summary)
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/view"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
@@ -17,8 +18,14 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
-// mostAsked is how many changes a question lists.
-const mostAsked = 30
+// firstAsked cuts the changes that a question lists, and counts the rest.
+func firstAsked(lines []string) []string {
+	const most = 30
+	if len(lines) > most {
+		return append(lines[:most], fmt.Sprintf("and %d more", len(lines)-most))
+	}
+	return lines
+}
 
 type undoFlags struct {
 	yes, overwrite bool
@@ -30,14 +37,14 @@ func (a app) undo() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "undo [SESSION] [PATH...]", Short: "Put back what a run changed in its workspace: all, or what is beneath some paths",
 		Example: "  sharness-ai undo\n  sharness-ai undo --yes src/parser.go",
-		RunE: func(_ *cobra.Command, args []string) error {
-			p, err := a.openRun(args, lastToUndo)
+		RunE: a.onHost(func(_ *cobra.Command, args []string, host launcher.Host) error {
+			p, err := openRun(host, args, lastToUndo)
 			if err != nil {
 				return err
 			}
 			defer p.Close()
 			return f.undo(p)
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&f.yes, "yes", false, "do not ask")
 	cmd.Flags().BoolVar(&f.overwrite, "overwrite", false, "also put back files that have changed again since the run, and git's state for other worktrees")
@@ -76,7 +83,7 @@ func (f *undoFlags) undo(p *pastRun) error {
 	if err == nil && !f.yes && len(u.Steps) > 0 {
 		u.Cancel() // no launch waits for the answer
 		if !p.confirmUndo(u) {
-			return &launcher.Error{Exit: exitFailed, Err: errors.New("nothing was undone"), Hint: "`sharness-ai changes` shows what it would put back, and --yes does not ask"}
+			return &policy.Refusal{Err: errors.New("nothing was undone"), Hint: "`sharness-ai changes` shows what it would put back, and --yes does not ask"}
 		}
 		u, err = f.plan(p, name, chosenBy(paths, except))
 	}
@@ -88,13 +95,11 @@ func (f *undoFlags) undo(p *pastRun) error {
 		u.Cancel()
 		fmt.Printf("nothing of %s is left to undo\n", p.Name)
 	} else if err := u.Do(); err != nil {
-		return &launcher.Error{Exit: exitFailed, Err: err, Hint: "nothing is lost; `sharness-ai undo " + p.Name + "` goes on from here"}
+		return &policy.Refusal{Err: err, Hint: "nothing is lost; `sharness-ai undo " + p.Name + "` goes on from here"}
 	} else {
-		fmt.Printf("undid %s of %s; `sharness-ai undo %s` takes that back\n", countChanges(len(u.Steps)), p.Name, name)
+		fmt.Printf("undid %s of %s; `sharness-ai undo %s` takes that back\n", view.Count(len(u.Steps), "change"), p.Name, name)
 	}
-	for _, note := range notes {
-		say.Line(os.Stderr, "note: %s", note)
-	}
+	sayAll(os.Stderr, "note: ", notes)
 	return p.lostError(u, true)
 }
 
@@ -104,32 +109,17 @@ func (f *undoFlags) plan(p *pastRun, name string, wanted func(tree.Change) bool)
 	if err != nil {
 		return nil, err
 	}
-	if paths := conflicts(p.here, u.Steps); paths != nil && !f.overwrite {
+	if paths := showPaths(p.here, u.Steps, isConflict); paths != nil && !f.overwrite {
 		u.Cancel()
-		return nil, &launcher.Error{
-			Exit: exitFailed, Err: fmt.Errorf("nothing was undone, because these have changed again since the run: %s", policy.List(paths, 4*mostListed)),
-			Hint: "--overwrite puts them back too, which can itself be undone; --except PATH leaves a path as it is",
-		}
+		return nil, notDone("undone", "these have changed again since the run", paths, "--overwrite puts them back too, which can itself be undone; --except PATH leaves a path as it is")
 	}
 	return u, nil
-}
-
-func conflicts(here string, changes []tree.Change) (paths []string) {
-	for _, c := range changes {
-		if c.Conflict {
-			paths = append(paths, showPath(here, c.Path))
-		}
-	}
-	return paths
 }
 
 func (p *pastRun) confirmUndo(u *workspace.Undo) bool {
 	d, steps := p.diffWriter(), slices.SortedStableFunc(slices.Values(u.Steps), byUrgency)
 	lines, _ := d.list(steps)
-	if len(lines) > mostAsked {
-		lines = append(lines[:mostAsked], fmt.Sprintf("and %d more", len(lines)-mostAsked))
-	}
-	lines = append(lines, p.notesOn(u)...)
+	lines = append(firstAsked(lines), p.notesOn(u)...)
 	if err := p.lostError(u, false); err != nil {
 		lines = append(lines, say.Plain(err.Error()))
 	}

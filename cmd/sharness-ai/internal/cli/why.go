@@ -36,11 +36,7 @@ func (a app) why() *cobra.Command {
 			"from the same flags. It exits with 1 if all is refused on some path or host, and else with 0.",
 		Example: "  sharness-ai why ~/.ssh\n  sharness-ai why --sites @github api.github.com",
 		Args:    cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, subjects []string) error {
-			host, err := a.host()
-			if err != nil {
-				return err
-			}
+		RunE: a.onHost(func(cmd *cobra.Command, subjects []string, host launcher.Host) error {
 			c, err := source.chain(a)
 			if err != nil {
 				return err
@@ -49,10 +45,8 @@ func (a app) why() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			for _, row := range report.Unheld {
-				say.Line(cmd.ErrOrStderr(), "warning: this launches only with --best-effort, since nothing holds %s", row)
-			}
-			var status error
+			sayAll(cmd.ErrOrStderr(), "warning: this launches only with --best-effort, since nothing holds ", report.Unheld)
+			allowed := true
 			for _, subject := range subjects {
 				r, err := ask(report, host, subject, source.file == "")
 				if err == nil {
@@ -62,12 +56,10 @@ func (a app) why() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				if !slices.ContainsFunc(r.Answers, func(a whyAnswer) bool { return a.Allowed }) {
-					status = frontend.Exit(exitFailed)
-				}
+				allowed = allowed && slices.ContainsFunc(r.Answers, func(a whyAnswer) bool { return a.Allowed })
 			}
-			return status
-		},
+			return failUnless(allowed)
+		}),
 	}
 	source.register(cmd, a.doors)
 	return frontend.WithFormat(cmd)

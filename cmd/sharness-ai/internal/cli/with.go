@@ -3,26 +3,16 @@ package cli
 import (
 	"fmt"
 
-	"github.com/spf13/pflag"
-
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// withFlags is --with: level-3 documents whose rows join the sentence as fragments.
-type withFlags struct {
-	names []string
-}
-
-func (f *withFlags) register(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.names, "with", nil, "add the rows of the level-3 document in `FILE`, as --learn writes it; repeatable")
-}
-
-func (f *withFlags) add(files *inputFiles, host launcher.Host, with []policy.Fragment) ([]policy.Fragment, error) {
-	for _, name := range f.names {
+// addWith adds the rows of the level-3 documents that --with names, as fragments.
+func (f *sentenceFlags) addWith(host launcher.Host, with []policy.Fragment) ([]policy.Fragment, error) {
+	for _, name := range f.with {
 		name = expandHome(host.Paths, name)
-		in, err := files.add(policy.InputGrants, name)
+		in, err := f.files.add(policy.InputGrants, name)
 		if err != nil {
 			return nil, fmt.Errorf("--with: %w", err)
 		}

@@ -117,15 +117,16 @@ func (f *finder) readGitConfig(file string, settings map[string]string, depth in
 	}
 	tainted := f.paths.Tainted(p.Real)
 	f.gitTainted = f.gitTainted || tainted
-	err = eachSetting(readSmall(p.Real, maxGitFile), func(key, condition, value string) {
+	parsed, err := gitconfig.Parse(readSmall(p.Real, maxGitFile))
+	for _, s := range parsed {
 		switch {
-		case tainted && strings.HasPrefix(key, "include"):
-		case key == "include.path", key == "includeif.path" && f.applies(condition, file):
-			f.readGitConfig(f.relativeTo(file, value), settings, depth+1)
-		case condition == "":
-			settings[key] = value
+		case tainted && strings.HasPrefix(s.Key, "include"):
+		case s.Key == "include.path", s.Key == "includeif.path" && f.applies(s.Subsection, file):
+			f.readGitConfig(f.relativeTo(file, s.Value), settings, depth+1)
+		case s.Subsection == "":
+			settings[s.Key] = s.Value
 		}
-	})
+	}
 	if err != nil && settings["user.email"] == "" {
 		f.warn("git's identity may be missing inside, since %q could not be read to its end: %v", file, err)
 	}
@@ -164,20 +165,12 @@ func matchesAsGit(pattern, path string) bool {
 	return doublestar.MatchUnvalidated(pattern, path)
 }
 
-// eachSetting calls visit with "section.name" in lower case, the subsection and the value.
-func eachSetting(text string, visit func(key, subsection, value string)) error {
-	settings, err := gitconfig.Parse(text)
-	for _, s := range settings {
-		visit(s.Key, s.Subsection, s.Value)
-	}
-	return err
-}
-
 func gitValue(text, want string) (found string) {
-	_ = eachSetting(text, func(key, subsection, value string) { // what precedes a fault still counts
-		if key == want && subsection == "" {
-			found = value
+	settings, _ := gitconfig.Parse(text) // what precedes a fault still counts
+	for _, s := range settings {
+		if s.Key == want && s.Subsection == "" {
+			found = s.Value
 		}
-	})
+	}
 	return found
 }

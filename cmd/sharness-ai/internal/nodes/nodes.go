@@ -81,14 +81,17 @@ func (f Finder) Find(name string) (Node, error) {
 	}
 }
 
-// NoTarget is the error for a door that has no target installed.
-func (f Finder) NoTarget(vocabulary string) error {
+// Some is [Finder.Installed] for a door that must have a target.
+func (f Finder) Some(vocabulary string) ([]Node, error) {
+	if installed, err := f.Installed(vocabulary); err != nil || installed != nil {
+		return installed, err
+	}
 	e := &launcher.Error{Exit: launcher.ExitNotInstalled, Err: fmt.Errorf("no target of the %s door is installed", vocabulary)}
 	targets, _ := f.targets() // only the hint needs them
-	if i := slices.IndexFunc(targets, func(t policy.Door) bool { return t.Vocabulary() == vocabulary }); i >= 0 {
-		e.Hint = "for " + targets[i].Name + ", " + launcher.InstallHint(f.Doors, targets[i].Exec)
+	if t := policy.DoorIn(targets, vocabulary); t != nil {
+		e.Hint = "for " + t.Name + ", " + launcher.InstallHint(f.Doors, t.Exec)
 	}
-	return e
+	return nil, e
 }
 
 // Names lists nodes for a message.

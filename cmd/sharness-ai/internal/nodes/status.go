@@ -1,8 +1,6 @@
 package nodes
 
-import (
-	"github.com/sharness-ai/sharness-go/packages/policy"
-)
+import "github.com/sharness-ai/sharness-go/packages/policy"
 
 // Presence says whether this host has a node's program.
 type Presence string
@@ -26,23 +24,17 @@ type Component struct {
 	Path    string      `json:"path,omitzero"`
 }
 
-// Component looks for a door's program by name, and runs nothing.
-func (f Finder) Component(d policy.Door) Component {
-	c := Component{Name: d.Name, Door: d.Vocabulary(), Exec: d.Exec, Accepts: d.Accepts, Emits: d.Emits, Mode: d.Mode, Status: Missing}
-	if node, ok := f.locate(d); f.Bundled(d.Exec) {
-		c.Status = Bundled
-	} else if ok {
-		c.Status, c.Path = Installed, node.program
-	}
-	return c
-}
-
-// Components returns every target of the catalogue.
-func (f Finder) Components() ([]Component, error) {
+// Components returns every target of the catalogue. It looks for their programs by name, and runs nothing.
+func (f Finder) Components() (all []Component, _ error) {
 	targets, err := f.targets()
-	components := make([]Component, len(targets))
-	for i, target := range targets {
-		components[i] = f.Component(target)
+	for _, d := range targets {
+		c := Component{Name: d.Name, Door: d.Vocabulary(), Exec: d.Exec, Accepts: d.Accepts, Emits: d.Emits, Mode: d.Mode, Status: Missing}
+		if node, ok := f.locate(d); f.Bundled(d.Exec) {
+			c.Status = Bundled
+		} else if ok {
+			c.Status, c.Path = Installed, node.program
+		}
+		all = append(all, c)
 	}
-	return components, err
+	return all, err
 }

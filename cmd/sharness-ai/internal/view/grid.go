@@ -88,7 +88,7 @@ func cell(level int, traces []chain.Trace) (lines []string) {
 		}
 	}
 	for _, key := range keys.keys {
-		if values := distinct(keys.lists[key]); level == 0 {
+		if values := policy.Distinct(slices.Clone(keys.lists[key])); level == 0 {
 			lines = append(lines, key+": "+Count(len(keys.lists[key]), "row"))
 		} else if len(values) > 3 {
 			lines = append(lines, fmt.Sprintf("%s ×%d", key, len(values)))

@@ -94,13 +94,3 @@ func (g *groups[K, V]) add(key K, value V) {
 	}
 	g.lists[key] = append(g.lists[key], value)
 }
-
-func distinct(list []string) (once []string) {
-	seen := map[string]bool{}
-	for _, item := range list {
-		if !seen[item] {
-			seen[item], once = true, append(once, item)
-		}
-	}
-	return once
-}

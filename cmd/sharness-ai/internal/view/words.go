@@ -63,7 +63,7 @@ func Words(top int, traces []chain.Trace) []Word {
 	}
 	words := make([]Word, len(all.keys))
 	for i, h := range all.keys {
-		words[i] = Word{Key: h.key, Values: distinct(values[h]), Added: h.added, Hold: h.hold, Rows: all.lists[h]}
+		words[i] = Word{Key: h.key, Values: policy.Distinct(values[h]), Added: h.added, Hold: h.hold, Rows: all.lists[h]}
 	}
 	slices.SortStableFunc(words, func(a, b Word) int { return cmp.Or(a.rank()-b.rank(), first[a.Key]-first[b.Key]) })
 	return words
@@ -98,7 +98,7 @@ func Lines(words []Word, rows []chain.Row) (table [][]string) {
 	}
 	for _, line := range own.keys {
 		holders := strings.Split(strings.Join(own.lists[line], ", "), ", ")
-		table = append(table, []string{line[0], strings.Join(distinct(holders), ", "), line[1]})
+		table = append(table, []string{line[0], strings.Join(policy.Distinct(holders), ", "), line[1]})
 	}
 	for _, key := range added.keys {
 		var weak [][]string
@@ -124,7 +124,7 @@ func Lines(words []Word, rows []chain.Row) (table [][]string) {
 				values = append(values, Count(len(ops.lists[op]), op+" row"))
 			}
 		}
-		line := []string{string(policy.Boundary), strings.Join(distinct(holders), ", "), key + " adds " + policy.List(values, len(values))}
+		line := []string{string(policy.Boundary), strings.Join(policy.Distinct(holders), ", "), key + " adds " + policy.List(values, len(values))}
 		if values != nil && idle > 0 {
 			line[2] += fmt.Sprintf(", and %d with nothing to hold here", idle)
 		} else if idle > 0 {

@@ -9,15 +9,12 @@ import (
 
 	"github.com/sharness-ai/sharness-go/cmd/sharness-ai/internal/discover"
 	"github.com/sharness-ai/sharness-go/packages/chain"
-	"github.com/sharness-ai/sharness-go/packages/door/audit"
-	"github.com/sharness-ai/sharness-go/packages/door/frontend"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
 	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/workspace/launch"
 )
-
-const mostListed = policy.MostListed
 
 // opening says what is about to run, and whatever is weaker than it sounds.
 func (f *launchFlags) opening(w io.Writer, l launcher.Launch, r *launcher.Report) {
@@ -28,8 +25,10 @@ func (f *launchFlags) opening(w io.Writer, l launcher.Launch, r *launcher.Report
 			return row.Door == "" && slices.Contains(summary.Covered, policy.Row{Resource: row.Resource, Op: row.Op})
 		})
 		sentence(w, l.Chain, own, summary)
-		sayAll(w, summary.Secrets, summary.Lines)
-		reviewedLine(w, r)
+		sayAll(w, "", summary.Secrets, summary.Lines)
+		if len(r.Reviewed) > 0 {
+			say.Line(w, "under review, so unchanged until you apply: %s", policy.List(r.Reviewed, mostListed))
+		}
 		if f.verbose {
 			_ = writeRows(w, rows)
 		} else {
@@ -43,16 +42,10 @@ func (f *launchFlags) opening(w io.Writer, l launcher.Launch, r *launcher.Report
 			say.Line(w, "note: git is read-only, since the workspace is only a part of its worktree; to commit, add --workspace %s", say.Word(f.readOnlyTop))
 			ignoredLines(w, l.Chain, r, f.readOnlyTop)
 		}
-		for _, note := range r.Notes {
-			say.Line(w, "note: %s", note)
-		}
+		sayAll(w, "note: ", r.Notes)
 	}
-	for _, row := range r.Unheld {
-		say.Line(w, "warning: not held: %s", row)
-	}
-	for _, warning := range r.Warnings {
-		say.Line(w, "warning: %s", warning)
-	}
+	sayAll(w, "warning: not held: ", r.Unheld)
+	sayAll(w, "warning: ", r.Warnings)
 }
 
 // ignoredLines says what follows from hiding what git ignores above the workspace.
@@ -77,9 +70,7 @@ func (f *launchFlags) mode(w io.Writer, r *launcher.Report) {
 			return
 		}
 	}
-	for _, weakness := range r.Weaknesses {
-		say.Line(w, "note: %s", weakness)
-	}
+	sayAll(w, "note: ", r.Weaknesses)
 }
 
 // summarise asks each of the chain's doors what it has to say.
@@ -92,12 +83,6 @@ func summarise(c chain.Chain) vocabulary.Summary {
 		}
 	}
 	return s
-}
-
-func sayAll(w io.Writer, lists ...[]string) {
-	for _, line := range slices.Concat(lists...) {
-		say.Line(w, "%s", line)
-	}
 }
 
 func sentence(w io.Writer, c chain.Chain, rows []chain.Row, doors vocabulary.Summary) {
@@ -122,11 +107,11 @@ func sentence(w io.Writer, c chain.Chain, rows []chain.Row, doors vocabulary.Sum
 		reach = "the sites " + policy.List(doors.Sites, mostListed)
 	}
 	say.Line(w, "contain %s to %s and %s", role.ID, cmp.Or(workspace, "no workspace"), reach)
-	sayAll(w, doors.Waits)
+	sayAll(w, "", doors.Waits)
 	if more := slices.Concat(ofApp, doors.Also, ofCommands); len(more) > 0 {
 		say.Line(w, "also: %s", policy.List(more, mostListed))
 	}
-	sayAll(w, doors.Remarks)
+	sayAll(w, "", doors.Remarks)
 	say.Line(w, "profile %s, policy %s", role.Profile, c[0].Hash())
 }
 
@@ -171,58 +156,12 @@ func mentionDotEnv(w io.Writer, l launcher.Launch, r *launcher.Report) {
 	}
 }
 
-// closing says how the command ended, what was refused, and what to look at.
-func (f *launchFlags) closing(w io.Writer, l launcher.Launch, r launcher.Result) {
-	limits := chain.Body[*policy.Mechanisms](l.Chain).Processes[0].Limits
-	if r.TimedOut {
-		say.Line(w, "timed out after %d s", limits.Seconds)
+// gapLines names what the checkpoint does not cover.
+func gapLines(w io.Writer, gaps launch.Gaps) {
+	if len(gaps.Linked) > 0 {
+		say.Line(w, "note: too large to copy, so undo brings these back if they are deleted or replaced, but not if they are written to: %s", policy.List(gaps.Linked, mostListed))
 	}
-	if r.OutOfMemory {
-		say.Line(w, "out of memory: the kernel killed a process at the cap of %d MB", limits.MemoryMB)
+	if missed := append(gaps.Unsaved, gaps.Unread...); len(missed) > 0 {
+		say.Line(w, "note: undo does not cover these, which cannot be read or are too large: %s", policy.List(missed, mostListed))
 	}
-	if !f.quiet {
-		refusals(w, l.Chain, r.Refused, !f.loader.fromFile())
-		for _, d := range f.doors {
-			if door, has := l.Chain.Door(d.Name()); has && d.Closing != nil && r.Session != "" {
-				sayAll(w, d.Closing(door, frontend.Spent{Tokens: r.Tokens, KeptBack: r.KeptBack}))
-			}
-		}
-		pendingLine(w, r, f.guard.Review)
-		f.workLine(w, f.guard.Work)
-	}
-	strayLines(w, r.PrivateWrites)
-	if r.Shown != nil {
-		say.Line(w, "note: the app could read these ignored paths once they were replaced outside: %s", policy.List(r.Shown, mostListed))
-	}
-	// Git never runs the samples that it puts in a new repository.
-	if changed := slices.DeleteFunc(f.guard.Changed, func(path string) bool { return strings.HasSuffix(path, ".sample") }); len(changed) > 0 {
-		say.Line(w, "warning: read these before your own tools run them, since they changed: %s", policy.List(changed, 4*mostListed))
-	}
-}
-
-func refusals(w io.Writer, c chain.Chain, refused []audit.Entry, byFlags bool) {
-	for _, e := range refused[:min(len(refused), mostListed)] {
-		flag, value, _ := strings.Cut(e.Hint, " ")
-		switch key, isFlag := strings.CutPrefix(flag, "--"); {
-		case isFlag && byFlags:
-			say.Line(w, "refused %s; to allow it, add %s %s", refusedThing(c, e), flag, say.Word(value))
-		case isFlag:
-			say.Line(w, "refused %s; to allow it, add %s to the policy's %s", refusedThing(c, e), value, key)
-		case e.Row != "":
-			say.Line(w, "refused %s: %s (row: %s)", e.Resource, e.Reason, e.Row)
-		default:
-			say.Line(w, "refused %s: %s", e.Resource, e.Reason)
-		}
-	}
-	if len(refused) > mostListed {
-		say.Line(w, "`sharness-ai log` has the other refusals")
-	}
-}
-
-// refusedThing leaves out the reason for an unlisted site, whose name says it all.
-func refusedThing(c chain.Chain, e audit.Entry) string {
-	if policy.Within(e.Role, c.Doors().SitesDoor()) && strings.HasSuffix(e.Row, "default deny") {
-		return e.Resource
-	}
-	return e.Resource + ": " + e.Reason
 }
