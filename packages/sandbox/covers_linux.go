@@ -93,7 +93,7 @@ func (w *coverWatch) reportLost() (goOn bool) {
 func (w *coverWatch) watchFolders() {
 	names, folders := map[string]bool{}, map[string]bool{}
 	for _, c := range w.covers {
-		for p := c.Path; p != "/" && !policy.Within(c.Path, "/etc"); p = path.Dir(p) {
+		for p := c.Path; p != path.Dir(p) && !policy.Within(c.Path, "/etc"); p = path.Dir(p) {
 			names[path.Base(p)], folders[path.Dir(p)] = true, true
 		}
 	}

@@ -54,7 +54,7 @@ func newRoot(s *source, unfit func(sandbox.Place) string) (*root, error) {
 
 // covering returns the place that a real path is, or lies in.
 func (r *root) covering(real string) sandbox.Place {
-	for ; real != "/"; real = path.Dir(real) {
+	for ; real != path.Dir(real); real = path.Dir(real) {
 		if p, ok := r.at[real]; ok {
 			return p
 		}

@@ -109,7 +109,7 @@ func Closed(path string, err error) error {
 	if !errors.Is(err, fs.ErrPermission) {
 		return nil
 	}
-	for _, err := os.Lstat(path); err != nil; _, err = os.Lstat(path) {
+	for _, err := os.Lstat(path); err != nil && path != filepath.Dir(path); _, err = os.Lstat(path) {
 		path = filepath.Dir(path)
 	}
 	if callerMayChange(path) {

@@ -32,9 +32,14 @@ func (Backend) Redirect(s *spec.Spec, env map[string]string) {
 func inPrivateHome(s *spec.Spec, text string) string {
 	for _, home := range []string{s.Bare.GivenHome, s.Home} {
 		rest, ok := strings.CutPrefix(text, home+"/")
-		if ok && !slices.ContainsFunc(s.HomeLinks, func(link spec.HomeLink) bool { return policy.Within("/"+rest, "/"+link.Name) }) {
+		if ok && !linked(s, rest) {
 			return s.HomeAt + "/" + rest
 		}
 	}
 	return text
+}
+
+// linked reports whether a name in the private home is a link to a grant, or lies beneath one.
+func linked(s *spec.Spec, name string) bool {
+	return slices.ContainsFunc(s.HomeLinks, func(link spec.HomeLink) bool { return policy.Within("/"+name, "/"+link.Name) })
 }

@@ -50,7 +50,7 @@ func fillHome(s *spec.Spec) error {
 	}
 	defer unix.Close(home)
 	for _, f := range s.HomeFiles {
-		if linked(s.HomeLinks, f.Path[2:]) { // a grant takes its place
+		if linked(s, f.Path[2:]) { // a grant takes its place
 			continue
 		}
 		if err := beneath.WriteFile(home, f.Path[2:], []byte(f.Text), f.Keep); err != nil {
@@ -63,17 +63,6 @@ func fillHome(s *spec.Spec) error {
 		}
 	}
 	return nil
-}
-
-func linked(links []spec.HomeLink, name string) bool {
-	for ; name != "."; name = path.Dir(name) {
-		for _, link := range links {
-			if link.Name == name {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func fillSession(session string, files map[string][]byte) error {

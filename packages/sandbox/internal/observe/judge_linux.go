@@ -106,7 +106,7 @@ func (o *Observer) holdsHomeFile(folder string) bool {
 
 func isThere(name string) bool {
 	_, err := os.Lstat(name)
-	return err == nil || name == "/"
+	return err == nil || name == path.Dir(name)
 }
 
 // onHost names a path of the private home as if that were mounted over the real one.

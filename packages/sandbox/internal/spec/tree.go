@@ -10,13 +10,11 @@ import (
 // Tree is a sandbox's mounts by path, while they are being worked out.
 type Tree map[string]Mount
 
-// Above yields the folders that contain p, nearest first.
+// Above yields the folders that contain p, nearest first. A relative path ends at ".".
 func Above(p string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for p != "/" {
-			if p = path.Dir(p); !yield(p) {
-				return
-			}
+		for dir := path.Dir(p); dir != p && yield(dir); dir = path.Dir(p) {
+			p = dir
 		}
 	}
 }
