@@ -30,12 +30,11 @@ func (s *session) build(plan *sandbox.Plan, c policy.Confinement, command sandbo
 }
 
 // buildApp builds the plan that was checked.
-func (s *session) buildApp() (err error) {
+func (s *session) buildApp(command sandbox.Command) (err error) {
 	r, app := s.report, s.mechanisms.Processes[0]
 	for _, plan := range r.everyone() {
 		s.masks = append(s.masks, plan.Covers()...)
 	}
-	command := sandbox.Command{Program: s.Command[0], Args: s.Command, Files: s.Streams, Clipboard: s.Clipboard}
 	s.box, s.appFiles, err = s.build(r.app, app, command)
 	if !errors.Is(err, sandbox.ErrHomeInUse) {
 		return err

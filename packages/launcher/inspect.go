@@ -32,15 +32,30 @@ type binding struct {
 
 // Inspect binds a chain to this host as [Run] would, and runs no command.
 func Inspect(c chain.Chain, h Host) (*Report, error) {
-	r, err := bind(c, h, false)
+	first, cause := chooseMode(c, &h, sandbox.NoCommand())
+	first.Close()
+	r, err := bind(c, h, cause, false)
 	return r, withStatus(err)
+}
+
+// chooseMode starts the first process of the app's sandbox. If the host refuses a step, it sets h.Bare and
+// returns why. So the chain is bound once, and the plan that is checked is the one that runs.
+func chooseMode(c chain.Chain, h *Host, app sandbox.Command) (first *sandbox.Init, cause string) {
+	if h.Bare {
+		return nil, ""
+	}
+	first, err := sandbox.StartInit(chain.Body[*policy.Mechanisms](c).Processes[0], app)
+	if errors.Is(err, sandbox.ErrNoNamespaces) { // any other failure is the build's to report
+		h.Bare, cause = true, err.Error()
+	}
+	return first, cause
 }
 
 // bind is the one place where a chain meets the host. It changes nothing. For a
 // launch, the plans also mask the files that hooks are going to create.
-func bind(c chain.Chain, h Host, launching bool) (*Report, error) {
+func bind(c chain.Chain, h Host, cause string, launching bool) (*Report, error) {
 	m := chain.Body[*policy.Mechanisms](c)
-	r := &Report{binding: binding{chain: c, mechanisms: m}}
+	r := &Report{Cause: cause, binding: binding{chain: c, mechanisms: m}}
 	if runtime.GOOS != "linux" {
 		r.Warnings = []string{errNeedsLinux.Error()}
 		return r, nil
@@ -50,7 +65,7 @@ func bind(c chain.Chain, h Host, launching bool) (*Report, error) {
 	if err != nil && !os.IsNotExist(err) {
 		return nil, fmt.Errorf("SHarness's state folder cannot be used: %w", err)
 	}
-	r.chooseHost(h)
+	r.bindHost(h)
 	r.attachHooks(h)
 	if err := r.bindApp(launching, state); err != nil {
 		return nil, err
@@ -74,13 +89,7 @@ func bind(c chain.Chain, h Host, launching bool) (*Report, error) {
 	return r, nil
 }
 
-// chooseHost builds a throw-away sandbox to learn the mode, so that the plan which is checked is the one that runs.
-func (r *Report) chooseHost(h Host) {
-	if !h.Bare {
-		if err := sandbox.TryNamespaces(); errors.Is(err, sandbox.ErrNoNamespaces) {
-			h.Bare, r.Cause = true, err.Error()
-		}
-	}
+func (r *Report) bindHost(h Host) {
 	r.Mode = ModeFull
 	if h.Bare {
 		r.Mode = ModeBare

@@ -29,14 +29,18 @@ func Run(l Launch) (Result, error) {
 	// With this a write to a closed stderr fails, where SIGPIPE would end the launcher
 	// before its log is closed. Unlike an ignored signal, the command does not inherit it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	report, err := l.check()
+	app := sandbox.Command{Program: l.Command[0], Args: l.Command, Files: l.Streams, Clipboard: l.Clipboard}
+	first, cause := chooseMode(l.Chain, &l.Host, app)
+	defer first.Close()
+	app.Init = first
+	report, err := l.check(cause)
 	if err != nil {
 		return Result{}, withStatus(err)
 	}
 	s := newSession(l, report)
 	defer signal.Stop(s.signals) // only after close, which no signal but SIGKILL cuts short
 	defer s.close()
-	if err := s.prepare(); err != nil {
+	if err := s.prepare(app); err != nil {
 		return Result{}, withStatus(err)
 	}
 	result, err := s.run()
@@ -44,11 +48,11 @@ func Run(l Launch) (Result, error) {
 }
 
 // check binds the chain, and refuses what may not run.
-func (l Launch) check() (*Report, error) {
+func (l Launch) check(cause string) (*Report, error) {
 	if err := os.MkdirAll(string(l.Host.State), 0o700); err != nil {
 		return nil, StateError(fmt.Errorf("make SHarness's state folder: %w", err))
 	}
-	report, err := bind(l.Chain, l.Host, true)
+	report, err := bind(l.Chain, l.Host, cause, true)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +80,7 @@ func (l Launch) checkHeld(r *Report) error {
 }
 
 // prepare does all that comes before the command, in order.
-func (s *session) prepare() error {
+func (s *session) prepare(app sandbox.Command) error {
 	if err := s.prepareHooks(); err != nil {
 		return err
 	}
@@ -91,7 +95,7 @@ func (s *session) prepare() error {
 	// The identities and the log are made while the kernel builds the sandbox.
 	opened, own, all := make(chan error, 1), s.report.everyone().Writable(), s.report.writable()
 	go func() { opened <- s.open(own, all) }()
-	err := explain(s.buildApp())
+	err := explain(s.buildApp(app))
 	if err := cmp.Or(<-opened, err); err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ func Bind(c policy.Confinement, h Host) (*Plan, error) {
 	p := &Plan{
 		host: h, confinement: c, backend: h.backend(), traits: h.backend().Traits(h.ABI),
 		tree: spec.Tree{}, holds: map[subject]policy.Hold{},
-		spec: spec.Spec{Network: c.Network, Filters: c.Seccomp, ABI: h.ABI, ScratchMB: min(c.Limits.MemoryMB, maxMemoryMB)},
+		spec: spec.Spec{Network: c.Network, HasProc: hasProc(c), Filters: c.Seccomp, ABI: h.ABI, ScratchMB: min(c.Limits.MemoryMB, maxMemoryMB)},
 	}
 	if err := p.bindWorkspace(); err != nil {
 		return nil, err

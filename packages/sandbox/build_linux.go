@@ -7,8 +7,6 @@ import (
 	"os"
 	"slices"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spawn"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
@@ -43,9 +41,12 @@ func (p *Plan) Build(c Command) (_ *Sandbox, err error) {
 		return nil, err
 	}
 	b.spec.Cgroups = b.cgroups.Layout
-	b.child, err = p.backend.Spawn(&b.spec, c.Files)
-	if err != nil {
-		return nil, err
+	b.child = c.Init.take()
+	if b.child == nil {
+		b.child, err = p.backend.Spawn(&b.spec, c.Files)
+		if err != nil {
+			return nil, err
+		}
 	}
 	if p.home != "" {
 		p.breakOldSeals()
@@ -78,10 +79,7 @@ func (p *Plan) specFor(c Command) spec.Spec {
 			s.Env = p.environment(slices.Concat(c.Env, more))
 		}
 	}
-	for i := range s.Terminal {
-		_, err := unix.IoctlGetTermios(spawn.Descriptor(c.Files[i]), unix.TCGETS)
-		s.Terminal[i] = !c.Alone && err == nil
-	}
+	s.Terminal = c.terminals()
 	s.Network.Listeners = withAnyPort(s.Network.Listeners)
 	p.backend.Adapt(&s)
 	return s

@@ -11,7 +11,8 @@
 // Binding can only narrow. A row that the host cannot hold is never dropped
 // silently: [Plan.Unheld] names it, and [Plan.Hold] says what holds each row.
 //
-// Where Build fails with [ErrNoNamespaces], bind again with [Host.Bare].
+// To learn the mode before binding, call [StartInit] and pass its result as [Command.Init].
+// Where it fails with [ErrNoNamespaces], bind with [Host.Bare].
 //
 // The sandbox is built by this same binary, executed again. So every program
 // that uses the package, tests included, calls [Enter] first thing in main.

@@ -11,7 +11,7 @@ import (
 var (
 	// ErrUnsupported is the error of [Bind] on a system that has no back end.
 	ErrUnsupported = errors.New("containing a command needs Linux, and this is " + runtime.GOOS)
-	// ErrNoNamespaces is wrapped by the error of [Plan.Build] when the host refuses
+	// ErrNoNamespaces is wrapped by the errors of [StartInit] and [Plan.Build] when the host refuses
 	// user namespaces, or something that a sandbox must do in them.
 	ErrNoNamespaces = spec.ErrNoNamespaces
 	// ErrNoFUSE is wrapped by the errors of [TryFUSE] and [Plan.Build] when the host

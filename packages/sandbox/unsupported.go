@@ -10,12 +10,13 @@ import (
 
 // This system has no back end. The functions below are documented in the files for Linux.
 
-func Bind(policy.Confinement, Host) (*Plan, error) { return nil, ErrUnsupported }
-func (*Plan) Build(Command) (*Sandbox, error)      { return nil, ErrUnsupported }
-func (*View) Open([]Overlay) error                 { return ErrUnsupported }
-func TryNamespaces() error                         { return ErrUnsupported }
-func TryMount() error                              { return ErrUnsupported }
-func TryFUSE() error                               { return ErrUnsupported }
+func Bind(policy.Confinement, Host) (*Plan, error)         { return nil, ErrUnsupported }
+func (*Plan) Build(Command) (*Sandbox, error)              { return nil, ErrUnsupported }
+func (*View) Open([]Overlay) error                         { return ErrUnsupported }
+func StartInit(policy.Confinement, Command) (*Init, error) { return nil, ErrUnsupported }
+func TryNamespaces() error                                 { return ErrUnsupported }
+func TryMount() error                                      { return ErrUnsupported }
+func TryFUSE() error                                       { return ErrUnsupported }
 
 func Enter()                                              {}
 func (*View) Close()                                      {}

@@ -47,9 +47,7 @@ func (v *View) Close() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.holder != nil {
-		v.holder.Kill()
-		v.holder.Conn.Close()
-		v.holder.Wait()
+		v.holder.Close()
 	}
 	v.opened, v.holder, v.folders = false, nil, nil
 }

@@ -2,7 +2,6 @@ package namespace
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 
@@ -22,28 +21,31 @@ const InitName = "sharness-ai-init"
 
 var errNotFirst = errors.New("not the first process of a new pid namespace")
 
-// Init is pid 1 of the new namespaces. It builds the root and the network, and then
-// either becomes the command or supervises it.
+// Init is pid 1 of the new namespaces. It first takes each step that a host may refuse, which needs
+// no path of the plan. Then it builds the root, and either becomes the command or supervises it.
 func Init(owner *wire.Conn, inherited int) error {
 	if os.Getpid() != 1 { // it ends every process that it can see
 		return errNotFirst
 	}
-	build, cgroupFDs, err := owner.Receive()
+	outline, _, err := owner.Receive()
 	if err != nil {
 		return err
 	}
-	s := build.Spec
-	if err := attachViews(owner, s); err != nil {
-		return err
-	}
-	groups := cgroup.Inherit(s.Cgroups, cgroupFDs)
-	defer groups.Remove()
-	defer killAll()
-	defer stage.TerminalRestorer(s, owner)()
+	s := outline.Spec
 	terminals, err := newFilesystem("devpts", unix.MOUNT_ATTR_NOEXEC, "ptmxmode", "0666", "mode", "0620")
 	if err != nil {
-		return wire.NamespaceError{Err: fmt.Errorf("mounting fails in a new user namespace: %w", err)}
+		return refused("mounting fails in a new user namespace", err)
 	}
+	if err := tryMounts(s); err != nil {
+		return err
+	}
+	if err := setUpNetwork(s); err != nil {
+		return err
+	}
+	if err := owner.Send(wire.Message{Kind: wire.Ready}); err != nil {
+		return err
+	}
+
 	pty, err := stage.OpenPTY(s, terminals, "ptmx")
 	if err != nil {
 		return err
@@ -55,14 +57,24 @@ func Init(owner *wire.Conn, inherited int) error {
 			return err
 		}
 	}
+
+	build, cgroupFDs, err := owner.Receive()
+	if err != nil {
+		return err
+	}
+	s = build.Spec
+	groups := cgroup.Inherit(s.Cgroups, cgroupFDs)
+	defer groups.Remove()
+	defer killAll()
+	defer stage.TerminalRestorer(s, owner)()
+	if err := attachViews(owner, s); err != nil {
+		return err
+	}
 	if err := openLowPorts(s); err != nil {
 		return err
 	}
 	root, err := buildRoot(s, terminals)
 	if err != nil {
-		return err
-	}
-	if err := setUpNetwork(s); err != nil {
 		return err
 	}
 	doors := listeners{spec: s, handlers: map[int]notify.Handler{}}

@@ -10,14 +10,20 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
-	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
 
-func (r *root) addProc(m spec.Mount) error {
+func newProc() (int, error) {
 	fd, err := newFilesystem("proc", unix.MOUNT_ATTR_NODEV|unix.MOUNT_ATTR_NOEXEC)
+	if err != nil { // a container that masks parts of its own /proc forbids a new one
+		return -1, refused("a private /proc cannot be mounted", err)
+	}
+	return fd, nil
+}
+
+func (r *root) addProc(m spec.Mount) error {
+	fd, err := newProc()
 	if err != nil {
-		// A container that masks parts of its own /proc forbids a new one.
-		return wire.NamespaceError{Err: fmt.Errorf("a private /proc cannot be mounted: %w", err)}
+		return err
 	}
 	if err := r.attach(fd, m); err != nil || os.Getuid() != 0 || r.spec.UID != 0 {
 		return err

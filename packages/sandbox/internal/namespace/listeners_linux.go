@@ -1,7 +1,6 @@
 package namespace
 
 import (
-	"fmt"
 	"os"
 	"slices"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/notify"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/stage"
-	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
 
 // listeners opens the document's listeners inside the network namespace.
@@ -57,7 +55,7 @@ func openLowPorts(s *spec.Spec) error {
 		return nil
 	}
 	if err := os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0); err != nil {
-		return wire.NamespaceError{Err: fmt.Errorf("the sandbox's own network cannot be set up: %w", err)}
+		return refused("the sandbox's own network cannot be set up", err)
 	}
 	return nil
 }

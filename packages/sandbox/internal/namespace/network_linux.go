@@ -9,13 +9,12 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
-	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
 
 // setUpNetwork gives the sandbox its host name and its addresses.
 func setUpNetwork(s *spec.Spec) error {
 	if err := unix.Sethostname([]byte(policy.Hostname)); err != nil {
-		return wire.NamespaceError{Err: fmt.Errorf("the sandbox cannot be named: %w", err)}
+		return refused("the sandbox cannot be named", err)
 	}
 	if s.Network.Kind != policy.NetnsPrivate {
 		return nil
@@ -35,7 +34,7 @@ func setUpLoopback(addresses []string) error {
 	link := order.AppendUint32(make([]byte, 4), loopbackIndex) // struct ifinfomsg
 	link = order.AppendUint32(order.AppendUint32(link, unix.IFF_UP), unix.IFF_UP)
 	if err := request(fd, unix.RTM_NEWLINK, 0, link); err != nil {
-		return wire.NamespaceError{Err: fmt.Errorf("loopback cannot be brought up: %w", err)}
+		return refused("loopback cannot be brought up", err)
 	}
 	for _, text := range addresses {
 		addr := netip.MustParseAddr(text) // checked with the document

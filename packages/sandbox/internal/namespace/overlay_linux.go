@@ -21,7 +21,7 @@ func HoldOverlays(conn *wire.Conn, _ int) error {
 		return errNotFirst
 	}
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
-		return wire.NamespaceError{Err: fmt.Errorf("mounting fails in a new user namespace: %w", err)}
+		return refused("mounting fails in a new user namespace", err)
 	}
 	for {
 		m, _, err := conn.Receive()

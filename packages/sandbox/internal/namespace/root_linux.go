@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"slices"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -13,7 +12,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/beneath"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/stage"
-	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
 
 // root is the sandbox's file system while it is being built.
@@ -32,26 +30,14 @@ type root struct {
 
 // buildRoot makes a root that holds only the spec's mounts, and moves into it.
 func buildRoot(s *spec.Spec, terminals int) (*root, error) {
-	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
-		return nil, wire.NamespaceError{Err: fmt.Errorf("mounting fails in a new user namespace: %w", err)}
-	}
-	fd, err := newFilesystem("tmpfs", unix.MOUNT_ATTR_NODEV|unix.MOUNT_ATTR_NOEXEC, "mode", "0755")
-	if err == nil {
-		// Paths from "/" do not enter a mount made on "/", so the host stays in view.
-		err = unix.MoveMount(fd, "", unix.AT_FDCWD, "/", unix.MOVE_MOUNT_F_EMPTY_PATH)
-	}
+	fd, err := mountRoot(unix.MS_PRIVATE)
 	if err != nil {
-		return nil, wire.NamespaceError{Err: fmt.Errorf("a private root cannot be mounted: %w", err)}
+		return nil, err
 	}
 	r := &root{fd: fd, spec: s, terminals: terminals}
 	umask := unix.Umask(0o022)
 	defer unix.Umask(umask)
-	// A host that refuses /proc gets the bare mode, so that is tried before the home is claimed or changed.
-	mounts := s.Mounts
-	if i := slices.IndexFunc(mounts, func(m spec.Mount) bool { return m.Path == "/proc" }); i > 0 {
-		mounts = slices.Concat(mounts[i:i+1], mounts[:i], mounts[i+1:])
-	}
-	for _, m := range mounts {
+	for _, m := range s.Mounts {
 		if err := r.add(m); err != nil && (!m.Optional || !errors.Is(err, unix.ENOENT)) {
 			return nil, fmt.Errorf("mount %q: %w", m.Path, err)
 		}
@@ -72,7 +58,10 @@ func buildRoot(s *spec.Spec, terminals int) (*root, error) {
 			_ = unix.Unlinkat(fd, part, unix.AT_REMOVEDIR)
 		}
 	}
-	return r, r.enter()
+	if err := pivot(fd); err != nil {
+		return nil, err
+	}
+	return r, detachOldRoot()
 }
 
 func (r *root) add(m spec.Mount) error {
@@ -232,19 +221,6 @@ func newFilesystem(kind string, attrs uint64, options ...string) (int, error) {
 		return -1, err
 	}
 	return unix.Fsmount(fs, unix.FSMOUNT_CLOEXEC, int(attrs|unix.MOUNT_ATTR_NOSUID))
-}
-
-func (r *root) enter() error {
-	if err := unix.Fchdir(r.fd); err != nil {
-		return err
-	}
-	if err := unix.PivotRoot(".", "."); err != nil {
-		return wire.NamespaceError{Err: fmt.Errorf("pivot_root fails: %w", err)}
-	}
-	if err := unix.Unmount(".", unix.MNT_DETACH); err != nil {
-		return fmt.Errorf("detach the host's root: %w", err)
-	}
-	return unix.Chdir("/")
 }
 
 // finish fills the session folder and makes the root read-only.

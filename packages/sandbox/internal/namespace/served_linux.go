@@ -2,6 +2,7 @@ package namespace
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"strconv"
 
@@ -24,7 +25,7 @@ type servedMounts struct {
 func (r *root) addServed(m spec.Mount) error {
 	device, err := unix.Open(FUSEDevice, unix.O_RDWR|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return wire.FUSEError{Err: err}
+		return fmt.Errorf("%w: %w", spec.ErrNoFUSE, err)
 	}
 	mode := "100000"
 	if m.Dir {
@@ -33,11 +34,11 @@ func (r *root) addServed(m spec.Mount) error {
 	tree, err := newFilesystem("fuse", attributes(m.KernelRights()), "source", "sharness", "fd", strconv.Itoa(device),
 		"rootmode", mode, "user_id", strconv.Itoa(os.Geteuid()), "group_id", strconv.Itoa(os.Getegid()))
 	if err != nil {
-		return wire.FUSEError{Err: err}
+		return fmt.Errorf("%w: %w", spec.ErrNoFUSE, err)
 	}
 	p, err := fuseinit.Start(device, m.Dir, r.spec.KnownIn(m))
 	if err != nil {
-		return wire.FUSEError{Err: err}
+		return fmt.Errorf("%w: %w", spec.ErrNoFUSE, err)
 	}
 	r.served.responders = append(r.served.responders, p)
 	return r.attach(tree, m)

@@ -16,7 +16,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
 
-// Spawn starts [Init] in new namespaces.
+// Spawn starts [Init] in new namespaces, and returns once the host has allowed each step that it may refuse.
 func (Backend) Spawn(s *spec.Spec, files []*os.File) (*spawn.Process, error) {
 	attr := newNamespaces()
 	if s.Network.Kind == policy.NetnsPrivate {
@@ -32,7 +32,17 @@ func (Backend) Spawn(s *spec.Spec, files []*os.File) (*spawn.Process, error) {
 		attr.AmbientCaps = append(attr.AmbientCaps, unix.CAP_SETUID, unix.CAP_SETGID)
 		ids = idMaps{users: ids.users + sameID(s.UID), groups: ids.groups + sameID(s.UID), setgroups: "allow"}
 	}
-	return start(InitName, files, attr, ids)
+	p, err := start(InitName, files, attr, ids)
+	if err != nil {
+		return nil, err
+	}
+	outline := spec.Spec{Network: s.Network, HasProc: s.HasProc, Terminal: s.Terminal, Alone: s.Alone}
+	_ = p.Conn.Send(wire.Message{Kind: wire.Outline, Spec: &outline}) // the answer has the cause
+	if _, err := p.Conn.Expect(wire.Ready); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
 }
 
 // Kill ends pid 1, and the kernel then ends the rest.
@@ -70,7 +80,7 @@ func newNamespaces() *syscall.SysProcAttr {
 func start(name string, files []*os.File, attr *syscall.SysProcAttr, ids idMaps) (*spawn.Process, error) {
 	p, err := spawn.Start(name, files, attr)
 	if slices.Contains([]error{unix.EPERM, unix.EACCES, unix.ENOSPC, unix.EINVAL, unix.EUSERS, unix.ENOSYS}, err) {
-		return nil, fmt.Errorf("%w: making one fails: %w", spec.ErrNoNamespaces, err)
+		return nil, refused("making one fails", err)
 	} else if err != nil {
 		return nil, fmt.Errorf("start the sandbox: %w", err)
 	}
@@ -79,7 +89,7 @@ func start(name string, files []*os.File, attr *syscall.SysProcAttr, ids idMaps)
 		if status := p.Wait(); status != nil && status.Signal() == unix.SIGKILL {
 			return nil, errors.New("the sandbox ended while it was being built: it was killed") // no reason to do without namespaces
 		}
-		return nil, fmt.Errorf("%w: mapping the user fails: %w", spec.ErrNoNamespaces, err)
+		return nil, refused("mapping the user fails", err)
 	}
 	_ = p.Conn.Send(wire.Message{Kind: wire.Mapped}) // the next answer has the cause
 	return p, nil

@@ -90,3 +90,10 @@ func (p *Process) Wait() *syscall.WaitStatus {
 	<-p.ended
 	return p.status
 }
+
+// Close kills the child and waits for it.
+func (p *Process) Close() {
+	p.Kill()
+	p.Conn.Close()
+	p.Wait()
+}

@@ -12,6 +12,8 @@ import (
 type Spec struct {
 	// Mounts are those that are really made, each folder before what is beneath it.
 	Mounts []Mount
+	// HasProc says that the document asks for a /proc. It is known before Mounts are.
+	HasProc bool
 	// Rules are Landlock's.
 	Rules []Rule
 	// Views are the host's folders that a view covers before any mount is made.

@@ -3,21 +3,15 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 )
 
-// NamespaceError is an operation that every sandbox with namespaces needs, and this host refuses.
-type NamespaceError struct{ Err error }
-
-func (e NamespaceError) Error() string { return e.Err.Error() }
-
-// FUSEError is a host's refusal of a FUSE mount.
-type FUSEError struct{ Err error }
-
-func (e FUSEError) Error() string { return e.Err.Error() }
+// known are the errors that keep their identity in a message, numbered from 1.
+var known = []error{spec.ErrNoNamespaces, spec.ErrNoFUSE, spec.ErrHomeInUse}
 
 // ExecError is the command's own failure to start.
 type ExecError struct{ Errno unix.Errno }
@@ -29,31 +23,25 @@ func Failure(err error) Message {
 	if e, ok := errors.AsType[ExecError](err); ok {
 		return Message{Kind: NotRun, Number: int(e.Errno)}
 	}
-	switch {
-	case errors.As(err, new(NamespaceError)):
-		return Message{Kind: NoNamespaces, Text: err.Error()}
-	case errors.As(err, new(FUSEError)):
-		return Message{Kind: NoFUSE, Text: err.Error()}
-	case errors.Is(err, spec.ErrHomeInUse):
-		return Message{Kind: HomeInUse}
+	for i, kind := range known {
+		if errors.Is(err, kind) { // its text goes first, wherever err has it
+			return Message{Kind: Failed, Number: i + 1, Text: strings.Replace(err.Error(), kind.Error()+": ", "", 1)}
+		}
 	}
 	return Message{Kind: Failed, Text: err.Error()}
 }
 
 // Err returns the error that a [Failure] reports.
 func (m Message) Err() error {
-	switch m.Kind {
-	case NotRun:
+	switch {
+	case m.Kind == NotRun:
 		return ExecError{unix.Errno(m.Number)}
-	case NoNamespaces:
-		return fmt.Errorf("%w: %s", spec.ErrNoNamespaces, m.Text)
-	case NoFUSE:
-		return fmt.Errorf("%w: %s", spec.ErrNoFUSE, m.Text)
-	case HomeInUse:
-		return spec.ErrHomeInUse
-	default:
+	case m.Kind != Failed || m.Number < 1 || m.Number > len(known):
 		return errors.New(m.Text)
+	case errors.Is(known[m.Number-1], spec.ErrHomeInUse):
+		return spec.ErrHomeInUse
 	}
+	return fmt.Errorf("%w: %s", known[m.Number-1], m.Text)
 }
 
 // Expect returns the descriptors of the next message, which must be of one kind.

@@ -23,6 +23,7 @@ type Kind uint8
 // From the owner.
 const (
 	Mapped   Kind = iota // the user namespace has its ids
+	Outline              // Spec, with only what the host may refuse and the helper needs
 	Build                // Spec, with its cgroups' descriptors
 	Publish              // a listener of the host, to be relayed to the port Number
 	Start                // Files for the session folder
@@ -35,17 +36,15 @@ const (
 // From the sandbox.
 const (
 	Listener Kind = iota + 16 // one for each of the spec's listeners, in order
+	Ready                     // the host has allowed what the outline asks for
 	Built                     // with the terminal's master, if there is one
 	Started
 	Notify // from the exec helper, with its seccomp listener
 	Stopped
-	Exited       // Number is the wait status
-	Failed       // Text says why
-	NoNamespaces // Text says which operation the host refused
-	NoFUSE       // Text says why a served mount could not be made
-	Device       // one for each of the spec's served mounts, in order
-	HomeInUse    // a sandbox of the other mode has the private home
-	NotRun       // Number is the errno of the command's exec
+	Exited // Number is the wait status
+	Failed // Text says why, and Number which of the known failures it is
+	Device // one for each of the spec's served mounts, in order
+	NotRun // Number is the errno of the command's exec
 )
 
 // Message is one message in either direction.

@@ -64,10 +64,10 @@ func TestMessagesArriveWholeWithTheirOwnDescriptors(t *testing.T) {
 func TestFailuresKeepTheirKind(t *testing.T) {
 	ours, theirs := pair(t)
 	for sent, want := range map[error]error{
-		fmt.Errorf("mount: %w", NamespaceError{unix.EPERM}): spec.ErrNoNamespaces,
-		FUSEError{unix.ENODEV}:                              spec.ErrNoFUSE,
-		fmt.Errorf("mount: %w", spec.ErrHomeInUse):          spec.ErrHomeInUse,
-		ExecError{unix.ENOENT}:                              ExecError{unix.ENOENT},
+		fmt.Errorf("mount: %w", fmt.Errorf("%w: %w", spec.ErrNoNamespaces, unix.EPERM)): spec.ErrNoNamespaces,
+		fmt.Errorf("%w: %w", spec.ErrNoFUSE, unix.ENODEV):                               spec.ErrNoFUSE,
+		fmt.Errorf("mount: %w", spec.ErrHomeInUse):                                      spec.ErrHomeInUse,
+		ExecError{unix.ENOENT}:                                                          ExecError{unix.ENOENT},
 	} {
 		if err := ours.Send(Failure(sent)); err != nil {
 			t.Fatal(err)
