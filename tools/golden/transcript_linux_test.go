@@ -75,7 +75,8 @@ func transcript(t *testing.T, w *rig.World, script string) string {
 	if err != nil {
 		t.Fatalf("%v, after:\n%s", err, out[max(0, len(out)-2000):])
 	}
-	text := strings.NewReplacer(w.Root, "/w", filepath.Dir(rig.Binary()), "/w/bin").Replace(string(out))
+	// The JSON library picks one of two wordings in each process.
+	text := strings.NewReplacer(w.Root, "/w", filepath.Dir(rig.Binary()), "/w/bin", "unable to unmarshal", "cannot unmarshal").Replace(string(out))
 	return varying.ReplaceAllString(text, "${1}${2}...")
 }
 
