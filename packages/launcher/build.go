@@ -23,7 +23,7 @@ func (s *session) build(plan *sandbox.Plan, c policy.Confinement, command sandbo
 		return append(env, heldEnv(getenv)...)
 	}
 	if s.Learn {
-		command.Observe = s.observed.addAttempts
+		command.Observe = s.addAttempts
 	}
 	box, err := plan.Build(command)
 	return box, files, err
@@ -33,7 +33,7 @@ func (s *session) build(plan *sandbox.Plan, c policy.Confinement, command sandbo
 func (s *session) buildApp(command sandbox.Command) (err error) {
 	r, app := s.report, s.mechanisms.Processes[0]
 	for _, plan := range r.everyone() {
-		s.masks = append(s.masks, plan.Covers()...)
+		s.masks = append(s.masks, plan.MountPoints()...)
 	}
 	s.box, s.appFiles, err = s.build(r.app, app, command)
 	if !errors.Is(err, sandbox.ErrHomeInUse) {

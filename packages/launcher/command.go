@@ -25,7 +25,7 @@ func (n *node) runCommand(ctx context.Context, c policy.Confinement, asked start
 	ctx, cancel := context.WithCancel(ctx)
 	var lending sync.WaitGroup
 	var sockets []sandbox.Listener
-	for _, l := range box.Listeners() {
+	for _, l := range box.Listeners {
 		if l.Mount == nil {
 			sockets = append(sockets, l)
 		} else {
@@ -51,7 +51,7 @@ func (n *node) runCommand(ctx context.Context, c policy.Confinement, asked start
 	}
 	defer context.AfterFunc(limited, box.Kill)()
 	exit, err := box.Wait()
-	n.session.observed.addExit(exit)
+	n.session.addExit(exit)
 	switch {
 	case errors.Is(limited.Err(), context.DeadlineExceeded):
 		return startup.Exit{Status: ExitTimeout, Reason: fmt.Sprintf("timed out after %d s", c.Limits.Seconds), Row: fmt.Sprintf("%s: at most %d seconds", c.Role, c.Limits.Seconds)}, free

@@ -24,7 +24,7 @@ func (s *session) startDoors() error {
 			first = append(first, n)
 		}
 	}
-	for _, l := range s.box.Listeners() {
+	for _, l := range s.box.Listeners {
 		if n := s.servedBy(l); n != nil {
 			n.listeners = append(n.listeners, l)
 		}

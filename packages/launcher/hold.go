@@ -23,7 +23,7 @@ func (b *binding) nodeOf(row chain.Row) *nodePlan {
 // hold says what holds a row on this host.
 func (b *binding) hold(row chain.Row) policy.Hold {
 	if b.app == nil {
-		return hook.Unheld(errNeedsLinux.Error())
+		return hook.Unheld(sandbox.ErrUnsupported.Error())
 	}
 	return multicall.Weaken(b.host.Paths, row.Row, b.holder(row))
 }

@@ -15,8 +15,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
 )
 
-var errNeedsLinux = fmt.Errorf("containing a command needs Linux, and this is %s", runtime.GOOS)
-
 // binding is a chain bound to this host.
 type binding struct {
 	chain      chain.Chain
@@ -57,7 +55,7 @@ func bind(c chain.Chain, h Host, cause string, launching bool) (*Report, error) 
 	m := chain.Body[*policy.Mechanisms](c)
 	r := &Report{Cause: cause, binding: binding{chain: c, mechanisms: m}}
 	if runtime.GOOS != "linux" {
-		r.Warnings = []string{errNeedsLinux.Error()}
+		r.Warnings = []string{sandbox.ErrUnsupported.Error()}
 		return r, nil
 	}
 	h.Paths = h.PathsFor(c)
@@ -105,7 +103,7 @@ func (r *Report) bindHost(h Host) {
 // bindApp binds the commands first, so that the app's grants follow no link that a command can write.
 func (r *Report) bindApp(launching bool, state hostpath.Path) (err error) {
 	r.appHost = r.host
-	r.appHost.Serving = r.serving()
+	r.appHost.Guarded = r.guarded()
 	if launching {
 		r.appHost.Planned = r.planned()
 	}
@@ -149,16 +147,16 @@ func alsoWritten(paths hostpath.Resolver, folders []string) hostpath.Resolver {
 	return paths
 }
 
-// serving returns the FUSE mounts that the doors offer, if this host can make them.
-func (b *binding) serving() (s sandbox.Serving) {
+// guarded returns the FUSE mounts that the doors offer, if this host can make them.
+func (b *binding) guarded() (paths []string) {
 	for _, n := range b.nodes {
-		s.Guarded = append(s.Guarded, n.Mounts...)
+		paths = append(paths, n.Mounts...)
 	}
 	m := b.mechanisms
-	if s.Guarded == nil || b.host.Bare || hasReview(append(m.Processes[:1:1], m.Commands...)) || sandbox.TryMount() != nil {
-		return sandbox.Serving{}
+	if paths == nil || b.host.Bare || hasReview(append(m.Processes[:1:1], m.Commands...)) || sandbox.TryMount() != nil {
+		return nil
 	}
-	return s
+	return paths
 }
 
 func (b *binding) planned() (files []string) {

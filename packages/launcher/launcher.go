@@ -63,7 +63,7 @@ type Result struct {
 	// Refused has each distinct refusal, up to a hundred.
 	Refused []audit.Entry
 	// PrivateWrites seemed to land outside the workspace, and did in a private folder. There are up to a hundred.
-	PrivateWrites []sandbox.Stray
+	PrivateWrites []sandbox.PrivateWrite
 	// Tokens is what the calls of a model cost, together.
 	Tokens int64
 	// KeptBack counts the secrets that a door replaced in what it sent on.

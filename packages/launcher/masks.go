@@ -2,7 +2,6 @@ package launcher
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -11,10 +10,10 @@ import (
 
 // watchMasks stops the session when the host takes a mount from under it.
 func (s *session) watchMasks() (stop func()) {
-	covers := slices.DeleteFunc(slices.Concat(s.masks, s.box.Covers()), func(c sandbox.Cover) bool {
+	points := slices.DeleteFunc(slices.Concat(s.masks, s.box.MountPoints), func(c sandbox.MountPoint) bool {
 		return slices.ContainsFunc(s.report.nodes, func(n *nodePlan) bool { return slices.Contains(n.Replaceable, c.Path) })
 	})
-	return sandbox.WatchCovers(covers, func(c sandbox.Cover) (goOn bool) {
+	return sandbox.WatchMountPoints(points, func(c sandbox.MountPoint) (goOn bool) {
 		what, hint := "its mount point %q was moved or removed from the home that it shares", "start it again"
 		if c.Hides {
 			what = "the hidden %q was replaced, which lifts its mask"
@@ -42,15 +41,6 @@ func (s *session) mayShow(path string) (ok bool, hint string) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.shown == nil {
-		s.shown = map[string]time.Time{}
-	}
 	s.shown[path] = time.Now()
 	return true, ""
-}
-
-func (s *session) shownPaths() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Sorted(maps.Keys(s.shown))
 }

@@ -16,9 +16,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox/thaw"
 )
 
-// helloTimeout is generous, because a loaded machine must not look like a broken node.
-const helloTimeout = 30 * time.Second
-
 // node is a door of a session. One goroutine takes it through its life.
 type node struct {
 	*nodePlan
@@ -115,9 +112,7 @@ func (n *node) startProcess() error {
 	if err := n.spawn(); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(n.ctx, helloTimeout)
-	defer cancel()
-	if err := n.link.Check(ctx, n.session.identities[policy.RoleLauncher], n.Door); err != nil {
+	if err := n.link.Check(n.ctx, n.session.identities[policy.RoleLauncher], n.Door); err != nil {
 		select {
 		case said := <-n.ended: // its own last words say more than a broken connection
 			return errors.New(said)

@@ -62,7 +62,7 @@ func (n *node) spawn() (err error) {
 		return withDiagnostics(err, diagnostics)
 	}
 	n.ended = make(chan string, 1)
-	go func() { n.ended <- lastWords(diagnostics, n.box) }()
+	go func() { n.ended <- exitMessage(diagnostics, n.box) }()
 	return nil
 }
 
@@ -91,7 +91,7 @@ func blocking(f *os.File) *os.File {
 	return f
 }
 
-func lastWords(diagnostics *os.File, box *sandbox.Sandbox) string {
+func exitMessage(diagnostics *os.File, box *sandbox.Sandbox) string {
 	defer diagnostics.Close()
 	said, _ := io.ReadAll(io.LimitReader(diagnostics, maxDiagnostics)) // what could be read is enough
 	_, _ = io.Copy(io.Discard, diagnostics)

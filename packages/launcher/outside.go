@@ -36,7 +36,7 @@ func (s *session) serveOutside() (Result, error) {
 				s.exit = 0
 				return result, nil
 			}
-		case <-s.broken:
+		case <-s.halted.Done():
 			return result, s.failure()
 		case <-n.done:
 			return result, errors.New("the door has stopped")

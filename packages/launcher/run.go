@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -24,7 +26,7 @@ const grace = 3 * time.Second
 // command never started.
 func Run(l Launch) (Result, error) {
 	if runtime.GOOS != "linux" {
-		return Result{}, &Error{Exit: ExitRefused, Err: errNeedsLinux, Hint: "run it in a Linux virtual machine or in WSL 2; the policy verbs and twins work here"}
+		return Result{}, &Error{Exit: ExitRefused, Err: sandbox.ErrUnsupported, Hint: "run it in a Linux virtual machine or in WSL 2; the policy verbs and twins work here"}
 	}
 	// With this a write to a closed stderr fails, where SIGPIPE would end the launcher
 	// before its log is closed. Unlike an ignored signal, the command does not inherit it.
@@ -123,9 +125,11 @@ func (s *session) run() (Result, error) {
 	result, err := s.wait(s.mechanisms.Processes[0].Limits.Seconds)
 	s.exit = result.Exit
 	s.stopDoors()
-	result.Session, result.Refused, result.Shown = s.name, s.refusals(), s.shownPaths()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	result.Session, result.Refused, result.Shown = s.name, s.refused, slices.Sorted(maps.Keys(s.shown))
 	result.Tokens, result.KeptBack = s.tokens.Load(), s.keptBack.Load()
-	result.Attempts, result.PrivateWrites = s.observed.all()
+	result.Attempts, result.PrivateWrites = s.attempts.All(), s.privateWrites
 	return result, errors.Join(err, s.failure())
 }
 
@@ -156,7 +160,7 @@ func (s *session) wait(seconds int64) (Result, error) {
 	}()
 	exit, err := s.box.Wait()
 	result := Result{Exit: exit.Code, OutOfMemory: exit.OutOfMemory, TimedOut: timedOut.Load()}
-	s.observed.addExit(exit)
+	s.addExit(exit)
 	if result.TimedOut {
 		result.Exit = ExitTimeout
 	} else if exit.Unsupervised && s.failure() == nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/attempt"
 )
 
 // maxRefusals bounds what is kept for the closing lines. The log has them all.
@@ -30,8 +31,8 @@ type session struct {
 	identities map[string]identity.PEM
 	log        *audit.Log
 	box        *sandbox.Sandbox
-	appFiles   map[string][]byte // for the app's session folder
-	masks      []sandbox.Cover   // what the masks lie on
+	appFiles   map[string][]byte    // for the app's session folder
+	masks      []sandbox.MountPoint // what the masks lie on
 	nodes      []*node
 	byRole     map[string]*node
 	runner     runner
@@ -39,23 +40,27 @@ type session struct {
 	started    bool // the command may have run
 	exit       int
 	notices    notices
-	observed   observed
-	broken     chan struct{} // closed when the session is halted
+	// halted ends when the session is halted, with the reason as its cause.
+	halted context.Context
+	cancel context.CancelCauseFunc
 
 	tokens, keptBack atomic.Int64
 
 	mu      sync.Mutex // guards the rest
-	desk    *approval.Queue
+	queue   *approval.Queue
 	refused []audit.Entry
 	shown   map[string]time.Time // when each lifted mask was last judged
 	seen    map[string]bool
-	failed  error
+	// attempts and privateWrites are what the sandboxes saw, added as each one ends.
+	attempts      attempt.List
+	privateWrites []sandbox.PrivateWrite
 }
 
 func newSession(l Launch, report *Report) *session {
+	halted, cancel := context.WithCancelCause(context.Background())
 	return &session{
 		Launch: l, name: audit.NewSession(), report: report, mechanisms: report.mechanisms, exit: ExitRefused,
-		signals: make(chan os.Signal, 16), seen: map[string]bool{}, broken: make(chan struct{}),
+		signals: make(chan os.Signal, 16), seen: map[string]bool{}, shown: map[string]time.Time{}, halted: halted, cancel: cancel,
 	}
 }
 
@@ -123,47 +128,33 @@ func (s *session) record(e audit.Entry) {
 
 // halt ends the command, for a reason of the session's own.
 func (s *session) halt(reason error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.failed == nil {
-		s.failed = reason
-		close(s.broken)
-		s.box.Kill()
-	}
+	s.cancel(reason)
+	s.box.Kill()
 }
 
-// ask puts a question to the person. The desk opens with the first one.
+// ask puts a question to the person. The queue opens with the first one.
 func (s *session) ask(ctx context.Context, q approval.Question) bool {
 	s.mu.Lock()
-	if ctx.Err() != nil { // its node has ended, and the session may have: nothing would close a new desk
+	if ctx.Err() != nil { // its node has ended, and the session may have: nothing would close a new queue
 		s.mu.Unlock()
 		return false
 	}
 	var err error
-	if s.desk == nil {
-		s.desk, err = approval.Open(s.dir(), s.announce)
+	if s.queue == nil {
+		s.queue, err = approval.Open(s.dir(), s.announce)
 	}
-	desk := s.desk
+	queue := s.queue
 	s.mu.Unlock()
 	if err != nil {
 		s.tell("a request that needs approval is refused: " + err.Error())
 		return false
 	}
 	defer s.asking()()
-	return desk.Ask(ctx, q)
+	return queue.Ask(ctx, q)
 }
 
-func (s *session) refusals() []audit.Entry {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.refused
-}
-
-func (s *session) failure() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.failed
-}
+// failure returns the first reason for which the session was halted, or nil.
+func (s *session) failure() error { return context.Cause(s.halted) }
 
 func (s *session) close() {
 	s.stopDoors()
@@ -171,10 +162,10 @@ func (s *session) close() {
 		s.box.Close()
 	}
 	s.mu.Lock()
-	desk := s.desk
+	queue := s.queue
 	s.mu.Unlock()
-	if desk != nil {
-		desk.Close()
+	if queue != nil {
+		queue.Close()
 	}
 	for _, h := range hooksOf[hook.Closer](&s.report.binding) {
 		h.Close()

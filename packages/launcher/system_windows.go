@@ -9,4 +9,4 @@ import (
 
 var forwarded []os.Signal
 
-func awaitUse(context.Context, ...sandbox.Listener) error { return errNeedsLinux }
+func awaitUse(context.Context, ...sandbox.Listener) error { return sandbox.ErrUnsupported }

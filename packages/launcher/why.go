@@ -22,15 +22,6 @@ type Answer struct {
 	Grantable bool `json:"grantable"`
 }
 
-// sight is a path of the host, as the kernel will treat it in the app's sandbox.
-type sight struct {
-	read, write, exec bool
-	// replaced says that the sandbox always has its own in that place.
-	replaced bool
-	// missingLink is a link on the way that the sandbox lacks.
-	missingLink string
-}
-
 // Why asks each door about something other than a path. It returns false if none knows its kind.
 func (r *Report) Why(subject string) (_ vocabulary.Decision, _ Answer, ok bool) {
 	rows := r.Rows()
@@ -58,7 +49,14 @@ func (r *Report) WhyPath(h Host, name string) []Answer {
 	h.Paths = h.PathsFor(r.chain)
 	p, _ := h.Paths.Resolve(name)                   // it need not exist
 	stateDir, _ := h.Paths.Resolve(string(h.State)) // a launch makes it, and then masks it
-	seen, reach, rows := r.see(p), r.Reach(p.Real), r.Rows()
+	reach, rows := r.Reach(p.Real), r.Rows()
+	var read, write, exec, replaced bool
+	missingLink := -1
+	if r.app != nil {
+		read, write, exec = r.app.Permits(p.Real, p.Mode.IsDir())
+		replaced = r.app.Replaces(p.Real)
+		missingLink = slices.IndexFunc(p.Links, func(link hostpath.Link) bool { return !r.app.Follows(link.At) })
+	}
 	deciding := func(ops ...policy.Op) *chain.Row { return closest(h.Paths, rows, p.Real, ops) }
 	hide, readOnly := deciding(policy.OpHide), deciding(policy.OpReadOnly, policy.OpShield)
 	granting := map[policy.Op][]policy.Op{
@@ -74,8 +72,8 @@ func (r *Report) WhyPath(h Host, name string) []Answer {
 		switch {
 		case policy.Within(p.Real, stateDir.Real):
 			a.Reason = "it is SHarness's own state, which no row can grant"
-		case permitted && seen.missingLink != "":
-			a.Reason = fmt.Sprintf("the link %q is not there inside; the real path is allowed", seen.missingLink)
+		case permitted && missingLink >= 0:
+			a.Reason = fmt.Sprintf("the link %q is not there inside; the real path is allowed", p.Links[missingLink].At)
 		case permitted:
 			if a.Allowed, a.Row = true, deciding(granting[op]...); a.Row == nil {
 				a.Reason = "the sandbox gives it, for the programs that may run or for a grant beside it"
@@ -86,7 +84,7 @@ func (r *Report) WhyPath(h Host, name string) []Answer {
 			a.Row = readOnly
 		case reach.Hidden:
 			a.Reason, a.Grantable = "it is masked, as another worktree or as a file of the system or a toolchain that may hold credentials", true
-		case seen.replaced:
+		case replaced:
 			a.Reason = "the app has its own in that place, and no row can grant the host's"
 		case r.Mode == ModeBare && op != policy.OpWrite && deciding(op) != nil:
 			a.Reason = "without namespaces, a folder with something hidden or private beneath it is granted only entry by entry"
@@ -97,7 +95,7 @@ func (r *Report) WhyPath(h Host, name string) []Answer {
 		}
 		return a
 	}
-	return []Answer{answer(policy.OpRead, seen.read), answer(policy.OpWrite, seen.write), answer(policy.OpExec, seen.exec)}
+	return []Answer{answer(policy.OpRead, read), answer(policy.OpWrite, write), answer(policy.OpExec, exec)}
 }
 
 // closest returns the app's row of one of ops whose resource is nearest above path.

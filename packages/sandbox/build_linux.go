@@ -32,7 +32,7 @@ func (p *Plan) Build(c Command) (_ *Sandbox, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer closeAll(views)
+	defer wire.CloseAll(views)
 	if c.Observe != nil { // last, so that what another filter refuses stays refused
 		b.spec.Filters = append(slices.Clip(b.spec.Filters), spec.FilterObserve)
 	}
@@ -61,11 +61,11 @@ func (p *Plan) Build(c Command) (_ *Sandbox, err error) {
 	if err := b.collect(); err != nil {
 		return nil, err
 	}
-	covers := b.holdMountPoints()
+	points := b.holdMountPoints()
 	if err := b.publish(); err != nil {
 		return nil, err
 	}
-	return &Sandbox{Process: b, listeners: b.listeners, covers: covers}, nil
+	return &Sandbox{Process: b, Listeners: b.listeners, MountPoints: points}, nil
 }
 
 func (p *Plan) specFor(c Command) spec.Spec {

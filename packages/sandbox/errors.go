@@ -14,7 +14,7 @@ var (
 	// ErrNoNamespaces is wrapped by the errors of [StartInit] and [Plan.Build] when the host refuses
 	// user namespaces, or something that a sandbox must do in them.
 	ErrNoNamespaces = spec.ErrNoNamespaces
-	// ErrNoFUSE is wrapped by the errors of [TryFUSE] and [Plan.Build] when the host
+	// ErrNoFUSE is wrapped by the errors of [TryMount] and [Plan.Build] when the host
 	// gives this user no FUSE mounts.
 	ErrNoFUSE = spec.ErrNoFUSE
 	// ErrHomeInUse is the error of [Plan.Build] when a sandbox of the other mode has the lasting home.

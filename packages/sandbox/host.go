@@ -22,8 +22,9 @@ type Host struct {
 	Env []string
 	// Planned has files that the caller makes before [Plan.Build]. Grants and hide rows take each as existing.
 	Planned []string
-	// Serving says which mounts a door will answer for.
-	Serving Serving
+	// Guarded has the read-only mounts that become FUSE mounts, as the document writes them. The
+	// caller must then answer each [Listener] that has a Mount, or close it.
+	Guarded []string
 	// ABI is the version of Landlock to use: [LandlockABI] or lower.
 	ABI int
 	// Bare chooses the back end without namespaces, for a host that gives [ErrNoNamespaces].

@@ -129,8 +129,8 @@ func TestBareDoorsGetTheAddressThatWasMeant(t *testing.T) {
 		}
 		for _, act := range [][]string{{"door", "127.1.0.9:" + port}, {"door", "127.0.0.1:" + port}, {"ask"}} {
 			box, output := s.start(c, act...)
-			go serveArrivals(box.Listeners()[0].Socket, func(conn *os.File, to string) { fmt.Fprint(conn, to) })
-			go serveArrivals(box.Listeners()[1].Socket, func(conn *os.File, _ string) { _, _ = io.CopyN(conn, conn, int64(2+len("question"))) })
+			go serveArrivals(box.Listeners[0].Socket, func(conn *os.File, to string) { fmt.Fprint(conn, to) })
+			go serveArrivals(box.Listeners[1].Socket, func(conn *os.File, _ string) { _, _ = io.CopyN(conn, conn, int64(2+len("question"))) })
 			exit, err := box.Wait()
 			if text, _ := io.ReadAll(output); err != nil || exit.Code != 0 {
 				s.Errorf("%q: %v, %s", act, err, text)

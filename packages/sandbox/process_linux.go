@@ -12,6 +12,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/terminal"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/thaw"
 )
 
 // process is the owner's side of a sandbox, with either of Linux's back ends.
@@ -73,7 +74,7 @@ func (b *process) Wait() (Exit, error) {
 				b.command.Observe(m.Attempts)
 			}
 			exit := b.exit(syscall.WaitStatus(m.Number))
-			exit.Strays = b.plan.strays(m.Strays)
+			exit.PrivateWrites = b.plan.privateWrites(m.PrivateWrites)
 			return exit, nil
 		case m.Kind != wire.Stopped:
 			return Exit{}, m.Err()
@@ -142,7 +143,7 @@ func (b *process) Interject(speak func()) {
 	b.relay.Interject(speak)
 }
 
-func (b *process) Freezer() (Freezer, error) {
+func (b *process) Freezer() (thaw.Freezer, error) {
 	if !b.spec.Alone || len(b.spec.Cgroups.Names) > 0 {
 		return nil, errors.New("only a command that dies with its owner, and has no supervisor, can be frozen")
 	}
@@ -153,11 +154,11 @@ func (b *process) Freezer() (Freezer, error) {
 	return f, nil
 }
 
-// strays says where the supervisor's finds really are.
-func (p *Plan) strays(found []string) (all []Stray) {
+// privateWrites says where the supervisor's finds really are.
+func (p *Plan) privateWrites(found []string) (all []PrivateWrite) {
 	home := p.spec.HomeAt
 	for _, at := range found {
-		s := Stray{Path: at}
+		s := PrivateWrite{Path: at}
 		inDeeperMount := len(p.spec.MountAt(at).Path) > len(home)
 		if home != "" && policy.Within(at, home) && !inDeeperMount {
 			if s.Path = "~" + at[len(home):]; p.home != "" {

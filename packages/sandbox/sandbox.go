@@ -5,20 +5,17 @@ import (
 	"syscall"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/thaw"
 )
 
 // Sandbox is a built sandbox.
 type Sandbox struct {
 	Process
-	listeners []Listener
-	covers    []Cover
+	// Listeners are the document's. They stay the sandbox's to close.
+	Listeners []Listener
+	// MountPoints are those that the sandbox has in a shared home.
+	MountPoints []MountPoint
 }
-
-// Listeners returns the document's listeners. They stay the sandbox's to close.
-func (b *Sandbox) Listeners() []Listener { return b.listeners }
-
-// Covers returns the mount points that the sandbox has in a shared home.
-func (b *Sandbox) Covers() []Cover { return b.covers }
 
 // Process is the command of a built sandbox. Start and Close must not be called while Wait runs.
 type Process interface {
@@ -36,8 +33,8 @@ type Process interface {
 	// Close ends whatever still runs, restores the terminal and frees everything.
 	Close()
 
-	// Freezer moves an Alone command to a cgroup of its own, beneath the caller's.
-	Freezer() (Freezer, error)
+	// Freezer moves an Alone command to a cgroup of its own, beneath the caller's. A frozen one can still be killed.
+	Freezer() (thaw.Freezer, error)
 
 	// Alert gets the person's attention without touching the screen, if the command has
 	// taken over its terminal. Otherwise it does nothing, and reports false.
@@ -68,22 +65,15 @@ type Exit struct {
 	OutOfMemory bool
 	// Unsupervised says that the command's supervisor ended first, and Code is then the supervisor's.
 	Unsupervised bool
-	// Strays are what the command wrote where it seemed to be outside its workspace.
-	Strays []Stray
+	// PrivateWrites are what the command wrote where it seemed to be outside its workspace.
+	PrivateWrites []PrivateWrite
 }
 
-// Stray is something that a command wrote in a private folder, at a path that reads
+// PrivateWrite is something that a command wrote in a private folder, at a path that reads
 // as one of the host's.
-type Stray struct {
+type PrivateWrite struct {
 	// Path is where it seemed to be.
 	Path string
 	// Kept is where it is on the host, or "" if it ended with the sandbox.
 	Kept string
-}
-
-// Freezer stops and continues a command. A frozen one can still be killed.
-type Freezer interface {
-	Set(frozen bool) error
-	// Remove is called once the sandbox is closed.
-	Remove()
 }

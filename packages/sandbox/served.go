@@ -1,12 +1,5 @@
 package sandbox
 
-// Serving says which of a confinement's mounts become FUSE mounts. The caller must
-// then answer each [Listener] that has a Mount, or close it.
-type Serving struct {
-	// Guarded has paths of read-only mounts, as the document writes them.
-	Guarded []string
-}
-
 // ServedMount describes a FUSE connection. Its INIT has been answered.
 type ServedMount struct {
 	// Path is a real path.

@@ -13,7 +13,7 @@ func (f *files) addServed() {
 	for _, m := range f.confinement.Mounts {
 		if m.Kind == policy.MountGit {
 			f.holds[subject{m.Kind, m.Path}] = f.holdGit(m.Path)
-		} else if m.Kind == policy.MountReadOnly && slices.Contains(f.host.Serving.Guarded, m.Path) {
+		} else if m.Kind == policy.MountReadOnly && slices.Contains(f.host.Guarded, m.Path) {
 			f.serveGuarded(m.Path)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 // holdMountPoints keeps the apps of other sessions from removing this sandbox's mount points
 // in a home that they share. To them each is a plain empty folder, and its removal would drop the mount.
-func (b *process) holdMountPoints() (covers []Cover) {
+func (b *process) holdMountPoints() (points []MountPoint) {
 	p := b.plan
 	if p.home == "" || p.confinement.Home.Name == "" {
 		return nil
@@ -28,14 +28,14 @@ func (b *process) holdMountPoints() (covers []Cover) {
 		at := p.home + m.Path[len(p.spec.Home):]
 		if m.Rights.Has(spec.Write) || m.Kind == spec.Mask { // without any other, the app only finds something missing
 			file, _ := identify(at) // if it has gone, the watch says so
-			covers = append(covers, Cover{Path: at, file: file})
+			points = append(points, MountPoint{Path: at, file: file})
 		}
 		if fd, err := beneath.Seal(at); err == nil { // otherwise it is only watched
 			b.sealed = append(b.sealed, fd)
 			p.noteSeal(at)
 		}
 	}
-	return covers
+	return points
 }
 
 // seals is the folder that has a link to each mount point which may be sealed in the home.

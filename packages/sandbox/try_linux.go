@@ -45,20 +45,13 @@ func (c Command) terminals() (is [3]bool) {
 // TryNamespaces builds an empty sandbox, and runs nothing in it. Its error is like that of [StartInit].
 func TryNamespaces() error { return try() }
 
-// TryFUSE reports whether the FUSE device can be opened. Mounting it may still fail.
-func TryFUSE() error {
+// TryMount is [TryNamespaces] with a FUSE mount. Its error may also wrap [ErrNoFUSE].
+func TryMount() error {
 	fd, err := unix.Open(namespace.FUSEDevice, unix.O_RDWR|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return fmt.Errorf("%w: %s: %w", ErrNoFUSE, namespace.FUSEDevice, err)
 	}
-	return unix.Close(fd)
-}
-
-// TryMount is [TryNamespaces] with a FUSE mount. Its error may also wrap [ErrNoFUSE].
-func TryMount() error {
-	if err := TryFUSE(); err != nil {
-		return err
-	}
+	unix.Close(fd)
 	return try(spec.Mount{Kind: spec.Bind, Path: "/served", Dir: true, Create: true, Served: true})
 }
 
@@ -78,7 +71,7 @@ func try(more ...spec.Mount) error {
 	return err
 }
 
-// CanFreeze reports whether the caller has a cgroup in which to make a [Freezer].
+// CanFreeze reports whether the caller has a cgroup in which to put a command that is to be frozen.
 func CanFreeze() bool {
 	_, ok := cgroup.FreezerParent()
 	return ok

@@ -16,14 +16,13 @@ func (*View) Open([]Overlay) error                         { return ErrUnsupport
 func StartInit(policy.Confinement, Command) (*Init, error) { return nil, ErrUnsupported }
 func TryNamespaces() error                                 { return ErrUnsupported }
 func TryMount() error                                      { return ErrUnsupported }
-func TryFUSE() error                                       { return ErrUnsupported }
 
-func Enter()                                              {}
-func (*View) Close()                                      {}
-func CanFreeze() bool                                     { return false }
-func LandlockABI() int                                    { return 0 }
-func Kernel() string                                      { return runtime.GOOS + " " + runtime.GOARCH }
-func WatchCovers([]Cover, func(Cover) bool) (stop func()) { return func() {} }
+func Enter()                                                             {}
+func (*View) Close()                                                     {}
+func CanFreeze() bool                                                    { return false }
+func LandlockABI() int                                                   { return 0 }
+func Kernel() string                                                     { return runtime.GOOS + " " + runtime.GOARCH }
+func WatchMountPoints([]MountPoint, func(MountPoint) bool) (stop func()) { return func() {} }
 
 func (Host) backend() Backend              { return nil }
 func identify(string) (fileIdentity, bool) { return fileIdentity{}, false }

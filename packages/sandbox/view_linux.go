@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/namespace"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/rename"
@@ -73,7 +71,7 @@ func (p *Plan) takeViews(s *spec.Spec) (mounts []int, err error) {
 		}
 		fds, err := v.mountOf(folder, s)
 		if err != nil {
-			closeAll(mounts)
+			wire.CloseAll(mounts)
 			return nil, err
 		}
 		s.Views, mounts = append(s.Views, folder), append(mounts, fds...)
@@ -92,10 +90,4 @@ func (v *View) mountOf(folder string, s *spec.Spec) ([]int, error) {
 	}
 	_ = v.holder.Conn.Send(wire.Message{Kind: wire.View, Text: folder}) // the answer has the cause
 	return v.holder.Conn.Expect(wire.Built)
-}
-
-func closeAll(fds []int) {
-	for _, fd := range fds {
-		unix.Close(fd)
-	}
 }

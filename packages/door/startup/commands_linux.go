@@ -14,20 +14,11 @@ func sendStreams(conn *net.UnixConn, streams [3]*os.File) error {
 }
 
 func (p *Process) receiveStreams() error {
-	rights := make([]byte, unix.CmsgSpace(3*4))
-	_, n, _, _, err := p.conn.ReadMsgUnix(make([]byte, 1), rights)
-	if err != nil {
-		return err
-	}
-	var fds []int
-	if headers, _ := unix.ParseSocketControlMessage(rights[:n]); len(headers) == 1 {
-		fds, _ = unix.ParseUnixRights(&headers[0])
-	}
-	if len(fds) != 3 {
-		for _, fd := range fds {
-			unix.Close(fd)
-		}
+	_, fds, err := receiveRights(p.conn, 1, 3)
+	if errors.Is(err, errNoSocket) {
 		return errors.New("its answer did not carry three pipes")
+	} else if err != nil {
+		return err
 	}
 	for i, file := range []**os.File{&p.Stdin, &p.Stdout, &p.Stderr} {
 		_ = unix.SetNonblock(fds[i], true) // so that Close interrupts; it cannot fail on an open pipe

@@ -1,7 +1,7 @@
 package startup
 
 import (
-	"io"
+	"errors"
 	"net"
 	"os"
 
@@ -26,28 +26,18 @@ func sendCall(channel *net.UnixConn, to string, socket *os.File) error {
 }
 
 func receiveCall(channel *net.UnixConn) (to string, _ *net.UnixConn, _ error) {
-	message, rights := make([]byte, 1024), make([]byte, unix.CmsgSpace(4))
-	n, rightsLen, _, _, err := channel.ReadMsgUnix(message, rights)
-	if err != nil {
+	message, file, err := receiveFile(channel)
+	if errors.Is(err, errNoSocket) {
+		return "", nil, errBadCall
+	} else if err != nil {
 		return "", nil, err
 	}
-	var files []*os.File
-	if headers, _ := unix.ParseSocketControlMessage(rights[:rightsLen]); len(headers) == 1 {
-		fds, _ := unix.ParseUnixRights(&headers[0])
-		for _, fd := range fds {
-			file := os.NewFile(uintptr(fd), "socket")
-			defer file.Close()
-			files = append(files, file)
-		}
-	}
-	if n == 0 {
-		return "", nil, io.EOF
-	}
+	defer file.Close()
 	var c call
-	if len(files) != 1 || json.Unmarshal(message[:n], &c) != nil || control(files[0], isUnixStream) != nil {
+	if json.Unmarshal(message, &c) != nil || control(file, isUnixStream) != nil {
 		return "", nil, errBadCall
 	}
-	conn, err := net.FileConn(files[0])
+	conn, err := net.FileConn(file)
 	if err != nil {
 		return "", nil, errBadCall
 	}

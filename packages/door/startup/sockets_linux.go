@@ -90,23 +90,35 @@ func kindOf(fd int) (socketKind, error) {
 
 var errNoSocket = errors.New("a message from the launcher did not carry one socket")
 
-// receiveFile returns io.EOF when the other end has closed the channel.
-func receiveFile(channel *net.UnixConn) ([]byte, *os.File, error) {
-	message, rights := make([]byte, maxOffer), make([]byte, unix.CmsgSpace(4))
+// receiveRights returns a message of up to size bytes that carries count descriptors. If it carries
+// another number, the error is errNoSocket. It is io.EOF when the other end has closed the channel.
+func receiveRights(channel *net.UnixConn, size, count int) (_ []byte, fds []int, _ error) {
+	message, rights := make([]byte, size), make([]byte, unix.CmsgSpace(4*count))
 	n, rightsLen, _, _, err := channel.ReadMsgUnix(message, rights)
 	if err != nil {
 		return nil, nil, err
-	} else if n == 0 {
-		return nil, nil, io.EOF
 	}
-	var fds []int
 	if headers, _ := unix.ParseSocketControlMessage(rights[:rightsLen]); len(headers) == 1 {
 		fds, _ = unix.ParseUnixRights(&headers[0])
 	}
-	if len(fds) != 1 {
-		return nil, nil, errNoSocket
+	if n > 0 && len(fds) == count {
+		return message[:n], fds, nil
 	}
-	return message[:n], os.NewFile(uintptr(fds[0]), "socket"), nil
+	for _, fd := range fds {
+		unix.Close(fd)
+	}
+	if n == 0 {
+		return nil, nil, io.EOF
+	}
+	return nil, nil, errNoSocket
+}
+
+func receiveFile(channel *net.UnixConn) ([]byte, *os.File, error) {
+	message, fds, err := receiveRights(channel, maxOffer, 1)
+	if err != nil {
+		return nil, nil, err
+	}
+	return message, os.NewFile(uintptr(fds[0]), "socket"), nil
 }
 
 func receive(channel *net.UnixConn) (Socket, error) {

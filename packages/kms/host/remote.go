@@ -2,7 +2,6 @@ package kmshost
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/keys"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -15,13 +14,7 @@ func (sources Sources) gatherRemote(names, env []string, manifest policy.Hash) (
 		return nil, errors.New("the kms is on another machine and has its own secrets, so it takes none from here")
 	}
 	for _, name := range names {
-		s := &secret{Name: name, StandIn: keys.SharedStandIn(manifest, name)}
-		for _, entry := range env {
-			if value, ok := strings.CutPrefix(entry, name+"="); ok {
-				s.value = []byte(value)
-			}
-		}
-		set = append(set, s)
+		set = append(set, &secret{Name: name, StandIn: keys.SharedStandIn(manifest, name), value: []byte(policy.EnvValue(env, name))})
 	}
 	return set, nil
 }

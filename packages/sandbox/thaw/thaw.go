@@ -10,6 +10,7 @@ import (
 // Freezer stops and continues a process.
 type Freezer interface {
 	Set(frozen bool) error
+	// Remove is called once the process has ended.
 	Remove()
 }
 

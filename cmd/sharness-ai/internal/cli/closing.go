@@ -36,7 +36,7 @@ func (f *launchFlags) closing(w io.Writer, l launcher.Launch, r launcher.Result)
 		pendingLine(w, r, f.guard.Review)
 		f.workLine(w, f.guard.Work)
 	}
-	strayLines(w, r.PrivateWrites)
+	privateWriteLines(w, r.PrivateWrites)
 	if r.Shown != nil {
 		say.Line(w, "note: the app could read these ignored paths once they were replaced outside: %s", policy.List(r.Shown, mostListed))
 	}
@@ -105,10 +105,10 @@ func (f *launchFlags) workLine(w io.Writer, work *launch.Work) {
 	}
 }
 
-// strayLines names the writes that seemed to land outside the workspace.
-func strayLines(w io.Writer, strays []sandbox.Stray) {
+// privateWriteLines names the writes that seemed to land outside the workspace.
+func privateWriteLines(w io.Writer, writes []sandbox.PrivateWrite) {
 	var kept, gone []string
-	for _, s := range strays {
+	for _, s := range writes {
 		if s.Kept == "" {
 			gone = append(gone, s.Path)
 		} else {

@@ -116,7 +116,7 @@ func replaceMount(d *spec.Draft, m spec.Mount) {
 	case m.Kind == spec.Session:
 		s.Session = own(path.Join(b.Folder, "session"))
 	case m.Kind == spec.Bind && outer.Kind == spec.Session:
-		b.Programs = append(b.Programs, spec.Program{Name: path.Base(m.Path), Target: m.Source})
+		b.Programs = append(b.Programs, spec.Symlink{Name: path.Base(m.Path), Target: m.Source})
 	case m.Kind == spec.Proc:
 		s.Rules = append(s.Rules, spec.Rule{Path: "/proc", Dir: true, Rights: m.Rights & spec.Read})
 	case m.Kind == spec.Dev:
@@ -126,6 +126,6 @@ func replaceMount(d *spec.Draft, m spec.Mount) {
 			}
 		}
 	case s.Home != "" && outer.Path == s.Home && (m.Kind == spec.Bind || m.Kind == spec.Link):
-		s.HomeLinks = append(s.HomeLinks, spec.HomeLink{Name: strings.TrimPrefix(m.Path, outer.Path+"/"), Target: m.Path})
+		s.HomeLinks = append(s.HomeLinks, spec.Symlink{Name: strings.TrimPrefix(m.Path, outer.Path+"/"), Target: m.Path})
 	}
 }

@@ -41,5 +41,5 @@ func inPrivateHome(s *spec.Spec, text string) string {
 
 // linked reports whether a name in the private home is a link to a grant, or lies beneath one.
 func linked(s *spec.Spec, name string) bool {
-	return slices.ContainsFunc(s.HomeLinks, func(link spec.HomeLink) bool { return policy.Within("/"+name, "/"+link.Name) })
+	return slices.ContainsFunc(s.HomeLinks, func(link spec.Symlink) bool { return policy.Within("/"+name, "/"+link.Name) })
 }

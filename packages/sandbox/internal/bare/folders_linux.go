@@ -64,15 +64,3 @@ func fillHome(s *spec.Spec) error {
 	}
 	return nil
 }
-
-func fillSession(session string, files map[string][]byte) error {
-	for name, text := range files {
-		if session == "" {
-			break
-		}
-		if err := os.WriteFile(path.Join(session, name), text, 0o400); err != nil {
-			return err
-		}
-	}
-	return nil
-}

@@ -68,7 +68,7 @@ func Supervise(owner *wire.Conn, inherited int) error {
 	b := broker.New(s, confined)
 	listen := func(l policy.Listener) (int, error) {
 		if l.Network == "unix" {
-			return stage.Listen(l, s.Session)
+			return broker.Listen(l, s.Session)
 		}
 		return b.AddDoor(l)
 	}
@@ -79,11 +79,7 @@ func Supervise(owner *wire.Conn, inherited int) error {
 		return err
 	}
 	// A published port needs no relay: the app will listen on the host's loopback itself.
-	sessionFiles, err := stage.AwaitStart(owner, func(listener, _ int) error { return unix.Close(listener) })
-	if err != nil {
-		return err
-	}
-	if err := fillSession(s.Session, sessionFiles); err != nil {
+	if err := stage.AwaitStart(owner, s.Session, func(listener, _ int) error { return unix.Close(listener) }); err != nil {
 		return err
 	}
 	return stage.Supervisor{Command: command, Helper: helper, Handlers: b.Handlers(), Files: observed(s), EndAll: descendants.KillAll}.Run(owner)

@@ -7,6 +7,7 @@ package beneath
 import (
 	"crypto/rand"
 	"errors"
+	"io"
 	"os"
 	"path"
 	"strconv"
@@ -133,13 +134,8 @@ func writeFile(parent int, base string, text []byte, keep bool) error {
 	}
 	// A new file, because the old one may be a hard link to something else.
 	temporary := "." + base + "." + rand.Text()[:8]
-	fd, err := unix.Openat(parent, temporary, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
-	if err != nil {
-		return err
-	}
-	f := os.NewFile(uintptr(fd), base)
-	_, err = f.Write(text)
-	if err = errors.Join(err, f.Close()); err == nil {
+	err := Create(parent, temporary, text, 0o600)
+	if err == nil {
 		err = unix.Renameat(parent, temporary, parent, base)
 	}
 	if err != nil {
@@ -149,12 +145,29 @@ func writeFile(parent int, base string, text []byte, keep bool) error {
 }
 
 func holds(parent int, base string, text []byte) bool {
-	fd, err := unix.Openat(parent, base, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	have, err := ReadFile(parent, base, len(text)+1)
+	return err == nil && have == string(text)
+}
+
+// ReadFile returns the first bytes of a file in an open folder. It follows no link at the last name.
+func ReadFile(dir int, name string, most int) (string, error) {
+	fd, err := unix.Openat(dir, name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return false
+		return "", err
 	}
-	defer unix.Close(fd)
-	have := make([]byte, len(text)+1)
-	n, err := unix.Read(fd, have)
-	return err == nil && string(have[:n]) == string(text)
+	f := os.NewFile(uintptr(fd), name)
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(f, int64(most)))
+	return string(text), err
+}
+
+// Create writes a file that must not exist yet.
+func Create(dir int, name string, text []byte, mode uint32) error {
+	fd, err := unix.Openat(dir, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, mode)
+	if err != nil {
+		return err
+	}
+	f := os.NewFile(uintptr(fd), name)
+	_, err = f.Write(text)
+	return errors.Join(err, f.Close())
 }

@@ -3,7 +3,6 @@ package broker
 import (
 	"errors"
 	"net/netip"
-	"strings"
 	"sync"
 	"time"
 
@@ -30,18 +29,9 @@ type door struct {
 // AddDoor returns the far end of a SOCK_SEQPACKET socket. Each message on it is
 // the address that the app connected to, as text, with the connection.
 func (b *Broker) AddDoor(l policy.Listener) (int, error) {
-	address, everywhere := l.Address, strings.HasPrefix(l.Address, ":")
-	if l.Address == policy.AnyPort {
-		address, everywhere = ":0", true
-	}
-	if everywhere {
-		address = "[::]" + address
-	}
-	at, err := netip.ParseAddrPort(address)
+	at, err := parseListener(l.Address)
 	if err != nil {
 		return -1, err
-	} else if everywhere {
-		at = netip.AddrPortFrom(netip.Addr{}, at.Port())
 	}
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
@@ -149,15 +139,8 @@ func (p *splicer) open() error {
 	if p.at.IsValid() {
 		return nil
 	}
-	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|socketFlags, 0)
+	fd, err := listenAt(unix.SOCK_STREAM|unix.SOCK_NONBLOCK, internetAddress(unix.AF_INET, netip.AddrPortFrom(localhost, 0)))
 	if err != nil {
-		return err
-	}
-	if err = unix.Bind(fd, &unix.SockaddrInet4{Addr: localhost.As4()}); err == nil {
-		err = unix.Listen(fd, unix.SOMAXCONN)
-	}
-	if err != nil {
-		unix.Close(fd)
 		return err
 	}
 	p.listener, p.at = fd, localEnd(fd)

@@ -2,7 +2,6 @@ package cgroup
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,7 +11,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/beneath"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
 
 // Handle is enough to join a sandbox's cgroups and to remove them, by descriptors
@@ -47,7 +48,7 @@ func mkdir(parent, name string, files ...string) (fds []int, err error) {
 	for _, file := range append([]string{""}, files...) {
 		fd, err := unix.Open(filepath.Join(parent, file), flags|unix.O_CLOEXEC, 0)
 		if err != nil {
-			closeAll(fds)
+			wire.CloseAll(fds)
 			os.Remove(filepath.Join(parent, name))
 			return nil, &fs.PathError{Op: "open", Path: filepath.Join(parent, file), Err: err}
 		}
@@ -82,12 +83,13 @@ func (h *Handle) Remove() {
 			_, _ = unix.Write(subtreeControl, []byte("-"+controller)) // if this fails, so does the rest
 		}
 		removeSoon(dir, h.Layout.Leaf, func() {
-			for _, pid := range members(dir, h.Layout.Leaf) {
+			members, _ := beneath.ReadFile(dir, h.Layout.Leaf+"/cgroup.procs", 1<<20) // unreadable means empty
+			for pid := range strings.FieldsSeq(members) {
 				_, _ = unix.Write(procs, []byte(pid))
 			}
 		})
 	}
-	closeAll(h.Descriptors())
+	wire.CloseAll(h.Descriptors())
 	*h = Handle{}
 }
 
@@ -98,22 +100,5 @@ func removeSoon(parent int, name string, empty func()) {
 			return
 		}
 		time.Sleep(10 * time.Millisecond)
-	}
-}
-
-func members(parent int, name string) []string {
-	fd, err := unix.Openat(parent, name+"/cgroup.procs", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil
-	}
-	f := os.NewFile(uintptr(fd), name)
-	defer f.Close()
-	text, _ := io.ReadAll(f) // unreadable means empty
-	return strings.Fields(string(text))
-}
-
-func closeAll(fds []int) {
-	for _, fd := range fds {
-		unix.Close(fd)
 	}
 }

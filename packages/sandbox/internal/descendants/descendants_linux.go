@@ -37,14 +37,9 @@ func Find(pid int) (p Process, ok bool) {
 
 // Processes returns every process that /proc shows.
 func Processes() (all []Process) {
-	proc, err := os.Open("/proc")
-	if err != nil {
-		return nil
-	}
-	defer proc.Close()
-	names, _ := proc.Readdirnames(0) // what could be read is all that there is to go by
-	for _, name := range names {
-		if pid, err := strconv.Atoi(name); err == nil {
+	entries, _ := os.ReadDir("/proc") // what could be read is all that there is to go by
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
 			if p, ok := Find(pid); ok {
 				all = append(all, p)
 			}

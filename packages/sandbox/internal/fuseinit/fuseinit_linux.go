@@ -10,7 +10,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -55,9 +54,8 @@ type Responder struct {
 	// nodes has node 1 first.
 	nodes []spec.Known
 
-	mu      sync.Mutex // guards the rest, and is held for each answer
-	stopped bool
-	err     error
+	// ended gets the reason why it answers no more, or nil if it was stopped.
+	ended chan error
 }
 
 // Start answers INIT, and then whatever comes until [Responder.Stop].
@@ -66,46 +64,38 @@ func Start(device int, isDir bool, known []spec.Known) (*Responder, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("eventfd", err)
 	}
-	r := &Responder{device: device, stop: stop, nodes: append([]spec.Known{{Path: ".", Dir: isDir}}, known...)}
+	r := &Responder{device: device, stop: stop, ended: make(chan error, 1), nodes: append([]spec.Known{{Path: ".", Dir: isDir}}, known...)}
 	request := make([]byte, maxWrite+4096) // the kernel refuses a read that a write might not fit
 	if err := r.answerOne(request); err != nil {
 		return nil, err
 	}
-	go r.serve(request)
+	go func() { r.ended <- r.serve(request) }()
 	return r, nil
 }
 
-// Stop returns the device, for the server. It does not wait for a thread to wake.
+// Stop returns the device, for the server.
 func (r *Responder) Stop() (device int, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.stopped = true; r.err == nil {
-		_, r.err = unix.Write(r.stop, order.AppendUint64(nil, 1))
-	}
-	return r.device, r.err
-}
-
-func (r *Responder) serve(request []byte) {
 	defer unix.Close(r.stop)
-	for more := true; more; {
-		_, err := unix.Poll([]unix.PollFd{{Fd: int32(r.device), Events: unix.POLLIN}, {Fd: int32(r.stop), Events: unix.POLLIN}}, -1)
-		more = r.answerIfRunning(request, err)
+	if _, err := unix.Write(r.stop, order.AppendUint64(nil, 1)); err != nil {
+		return -1, err
 	}
+	return r.device, <-r.ended
 }
 
-func (r *Responder) answerIfRunning(request []byte, err error) (more bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.stopped {
-		return false
-	} else if err == nil {
-		err = r.answerOne(request)
+func (r *Responder) serve(request []byte) error {
+	for {
+		waiting := []unix.PollFd{{Fd: int32(r.stop), Events: unix.POLLIN}, {Fd: int32(r.device), Events: unix.POLLIN}}
+		_, err := unix.Poll(waiting, -1)
+		if waiting[0].Revents != 0 {
+			return nil
+		} else if err == nil {
+			err = r.answerOne(request)
+		}
+		if err != nil && !errors.Is(err, unix.EINTR) {
+			unix.Close(r.device) // so that nothing waits
+			return err
+		}
 	}
-	if err != nil && !errors.Is(err, unix.EINTR) {
-		r.err = err
-		unix.Close(r.device) // so that nothing waits
-	}
-	return r.err == nil
 }
 
 func (r *Responder) answerOne(request []byte) error {

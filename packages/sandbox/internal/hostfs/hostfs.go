@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 )
 
 // Exists reports whether anything is at p.
@@ -20,20 +21,25 @@ func IsFolder(p string) bool {
 	return err == nil && info.IsDir()
 }
 
-// Subfolders returns the folders in dir, sorted.
-func Subfolders(dir string) (paths []string) {
+// List returns the entries of a folder, sorted. What cannot be listed here cannot be listed inside either.
+func List(dir string) []os.DirEntry {
 	folder, err := os.OpenFile(dir, openFolder, 0)
 	if err != nil {
 		return nil
 	}
 	defer folder.Close()
-	entries, _ := folder.ReadDir(-1) // what cannot be listed, git inside cannot list either
-	for _, entry := range entries {
+	entries, _ := folder.ReadDir(-1)
+	slices.SortFunc(entries, func(a, b os.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries
+}
+
+// Subfolders returns the folders in dir, sorted.
+func Subfolders(dir string) (paths []string) {
+	for _, entry := range List(dir) {
 		if entry.IsDir() {
 			paths = append(paths, dir+"/"+entry.Name())
 		}
 	}
-	slices.Sort(paths)
 	return paths
 }
 

@@ -83,7 +83,7 @@ func keepReadSeparate(d *spec.Draft) {
 	}
 }
 
-// findPrivateFolders chooses where the supervisor looks for strays: in the home, and in
+// findPrivateFolders chooses where the supervisor looks for writes: in the home, and in
 // the private folders on the way to the workspace. In those that tools fill as a matter of
 // course, /tmp and the home's dot folders, it looks only beside the workspace.
 func findPrivateFolders(d *spec.Draft) {

@@ -85,17 +85,16 @@ func Init(owner *wire.Conn, inherited int) error {
 	if err != nil {
 		return err
 	}
-	if err := root.served.handOver(owner); err != nil {
+	if err := root.handOverDevices(owner); err != nil {
 		return err
 	}
 	if err := command.Announce(owner); err != nil {
 		return err
 	}
-	sessionFiles, err := stage.AwaitStart(owner, publish)
-	if err != nil {
+	if err := stage.AwaitStart(owner, s.Session, publish); err != nil {
 		return err
 	}
-	if err := root.finish(sessionFiles); err != nil {
+	if err := root.makeReadOnly(); err != nil {
 		return err
 	}
 	if s.Alone {

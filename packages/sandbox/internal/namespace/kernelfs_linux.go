@@ -46,24 +46,12 @@ func (r *root) closeSettings(path string) error {
 	}
 	for _, entry := range entries {
 		if name := entry.Name(); strings.Trim(name, "0123456789") != "" && entry.Type() != fs.ModeSymlink {
-			if err := bindReadOnly(fd, name); err != nil {
+			if err := r.bind(fd, spec.Mount{Path: path + "/" + name, Source: name}); err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
 		}
 	}
 	return nil
-}
-
-func bindReadOnly(dir int, name string) error {
-	tree, err := unix.OpenTree(dir, name, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(tree)
-	if err := unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: attributes(0)}); err != nil {
-		return err
-	}
-	return unix.MoveMount(tree, "", dir, name, unix.MOVE_MOUNT_F_EMPTY_PATH)
 }
 
 // addDev fills a folder of the root with the devices that reach nothing of the

@@ -10,7 +10,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/broker"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/notify"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
-	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/stage"
 )
 
 // listeners opens the document's listeners inside the network namespace.
@@ -30,7 +29,7 @@ func hasAnyPort(s *spec.Spec) bool {
 
 func (ls *listeners) open(l policy.Listener) (channel int, err error) {
 	if l.Address != policy.AnyPort {
-		return stage.Listen(l, ls.spec.Session)
+		return broker.Listen(l, ls.spec.Session)
 	}
 	if !seesConnects(ls.spec) {
 		ls.resets, channel, err = broker.NewResets()

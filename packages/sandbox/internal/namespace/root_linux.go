@@ -3,13 +3,12 @@ package namespace
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path"
 	"strconv"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/beneath"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/fuseinit"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/stage"
 )
@@ -24,8 +23,9 @@ type root struct {
 	parts []string
 	// passable are the masks that become read-only once the mounts beneath them are made.
 	passable []string
-	served   servedMounts
-	scratch  scratch
+	// served answer for the FUSE mounts, until their devices are handed over.
+	served  []*fuseinit.Responder
+	scratch scratch
 }
 
 // buildRoot makes a root that holds only the spec's mounts, and moves into it.
@@ -169,11 +169,11 @@ func (r *root) addPart(m spec.Mount) (err error) {
 	r.parts = append(r.parts, part)
 	switch {
 	case m.Kind == spec.Text:
-		err = r.writeFile(part, []byte(m.Source), 0o444)
+		err = beneath.Create(r.fd, part, []byte(m.Source), 0o444)
 	case m.Dir:
 		err = unix.Mkdirat(r.fd, part, 0)
 	default:
-		err = r.writeFile(part, nil, 0)
+		err = beneath.Create(r.fd, part, nil, 0)
 	}
 	if err != nil {
 		return err
@@ -195,16 +195,6 @@ func (r *root) addPassable(m spec.Mount) error {
 	return r.attach(fd, m)
 }
 
-func (r *root) writeFile(name string, text []byte, mode uint32) error {
-	fd, err := unix.Openat(r.fd, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, mode)
-	if err != nil {
-		return err
-	}
-	f := os.NewFile(uintptr(fd), name)
-	_, err = f.Write(text)
-	return errors.Join(err, f.Close())
-}
-
 // newFilesystem returns a detached mount. Options are names and values in turn.
 func newFilesystem(kind string, attrs uint64, options ...string) (int, error) {
 	fs, err := unix.Fsopen(kind, unix.FSOPEN_CLOEXEC)
@@ -223,15 +213,8 @@ func newFilesystem(kind string, attrs uint64, options ...string) (int, error) {
 	return unix.Fsmount(fs, unix.FSMOUNT_CLOEXEC, int(attrs|unix.MOUNT_ATTR_NOSUID))
 }
 
-// finish fills the session folder and makes the root read-only.
-func (r *root) finish(files map[string][]byte) error {
+// makeReadOnly comes once the session folder is filled.
+func (r *root) makeReadOnly() error {
 	defer unix.Close(r.fd)
-	if session := r.spec.Session; session != "" {
-		for name, text := range files {
-			if err := r.writeFile(path.Join(".", session, name), text, 0o400); err != nil {
-				return fmt.Errorf("write %s: %w", name, err)
-			}
-		}
-	}
 	return unix.MountSetattr(r.fd, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
 }

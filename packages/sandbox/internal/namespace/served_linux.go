@@ -17,11 +17,6 @@ import (
 // namespace that opened it.
 const FUSEDevice = "/dev/fuse"
 
-// servedMounts are the FUSE mounts, until their devices are handed over.
-type servedMounts struct {
-	responders []*fuseinit.Responder
-}
-
 func (r *root) addServed(m spec.Mount) error {
 	device, err := unix.Open(FUSEDevice, unix.O_RDWR|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -40,14 +35,14 @@ func (r *root) addServed(m spec.Mount) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", spec.ErrNoFUSE, err)
 	}
-	r.served.responders = append(r.served.responders, p)
+	r.served = append(r.served, p)
 	return r.attach(tree, m)
 }
 
-// handOver gives the owner the only copy of each device. When that is closed,
+// handOverDevices gives the owner the only copy of each device. When that is closed,
 // every call on the mount fails.
-func (s *servedMounts) handOver(conn *wire.Conn) error {
-	for _, p := range s.responders {
+func (r *root) handOverDevices(conn *wire.Conn) error {
+	for _, p := range r.served {
 		device, err := p.Stop()
 		if err == nil {
 			err = errors.Join(conn.Send(wire.Message{Kind: wire.Device}, device), unix.Close(device))

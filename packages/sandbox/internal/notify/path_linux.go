@@ -3,12 +3,12 @@ package notify
 import (
 	"cmp"
 	"errors"
-	"io"
-	"os"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/beneath"
 )
 
 // Open returns an O_PATH descriptor for what the caller means by a path, relative
@@ -54,21 +54,20 @@ func Own(path string) (string, bool) {
 	return "", false
 }
 
+// ReadFile returns the start of a file of the caller's folder in /proc.
+func (c *Call) ReadFile(name string) (string, error) {
+	task, err := c.Task()
+	if err != nil {
+		return "", err
+	}
+	return beneath.ReadFile(task, name, unix.PathMax)
+}
+
 // Field returns a number from a file of the caller's folder in /proc, such as
 // "Umask" from "status".
 func (c *Call) Field(file, key string, base int) (int, error) {
-	task, err := c.Task()
-	if err != nil {
-		return 0, err
-	}
-	fd, err := unix.Openat(task, file, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return 0, err
-	}
-	f := os.NewFile(uintptr(fd), file)
-	defer f.Close()
-	text, err := io.ReadAll(f)
-	for line := range strings.Lines(string(text)) {
+	text, err := c.ReadFile(file)
+	for line := range strings.Lines(text) {
 		if value, ok := strings.CutPrefix(line, key+":"); ok {
 			n, err := strconv.ParseInt(strings.TrimSpace(value), base, 32)
 			return int(n), err

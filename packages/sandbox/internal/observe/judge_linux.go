@@ -9,6 +9,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/attempt"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/hostfs"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 )
 
@@ -68,7 +69,7 @@ func (o *Observer) judgePrivate(kind attempt.Kind, name, private string, exists 
 		return own
 	}
 	above := path.Dir(name)
-	for !isThere(above) {
+	for above != path.Dir(above) && !hostfs.Exists(above) {
 		above = path.Dir(above)
 	}
 	leadsToMount := slices.ContainsFunc(o.files.Places, func(place string) bool { return policy.Within(place, o.onHost(above)) })
@@ -102,11 +103,6 @@ func (o *Observer) holdsHomeFile(folder string) bool {
 	name := "~" + strings.TrimPrefix(o.onHost(folder), o.spec.Home)
 	return slices.Contains([]string{"~/.cache", "~/.config", "~/.local", "~/.local/share", "~/.local/state"}, name) ||
 		slices.ContainsFunc(o.spec.HomeFiles, func(f policy.HomeFile) bool { return policy.Within(f.Path, name) })
-}
-
-func isThere(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil || name == path.Dir(name)
 }
 
 // onHost names a path of the private home as if that were mounted over the real one.

@@ -133,18 +133,8 @@ func absolute(c *notify.Call, dir int, name string) string {
 // fullArgument returns the caller's argument that lies beneath a folder, or else the folder.
 // mkdir -p and realpath go down a path step by step, and stop at its first, far too wide.
 func fullArgument(c *notify.Call, folder string) string {
-	task, err := c.Task()
-	if err != nil {
-		return folder
-	}
-	fd, err := unix.Openat(task, "cmdline", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return folder
-	}
-	defer unix.Close(fd)
-	var line [unix.PathMax]byte
-	n, _ := unix.Read(fd, line[:]) // -1 on failure
-	args := strings.Split(string(line[:max(n, 0)]), "\x00")
+	line, _ := c.ReadFile("cmdline") // empty on failure
+	args := strings.Split(line, "\x00")
 	args = args[:len(args)-1] // the last is empty, or cut short
 	if i := slices.IndexFunc(args, func(arg string) bool { return policy.Within(arg, path.Clean(folder)) && !strings.Contains(arg, " ") }); i >= 0 {
 		return args[i]

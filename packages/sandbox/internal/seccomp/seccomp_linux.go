@@ -53,13 +53,9 @@ func read(name string) (Program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("no seccomp filter %q for %s", name, runtime.GOARCH)
 	}
-	program := make(Program, 0, len(data)/unix.SizeofSockFilter)
-	for ; len(data) > 0; data = data[unix.SizeofSockFilter:] {
-		program = append(program, unix.SockFilter{
-			Code: binary.LittleEndian.Uint16(data), Jt: data[2], Jf: data[3], K: binary.LittleEndian.Uint32(data[4:]),
-		})
-	}
-	return program, nil
+	program := make(Program, len(data)/unix.SizeofSockFilter)
+	_, err = binary.Decode(data, binary.LittleEndian, program)
+	return program, err
 }
 
 // Install puts the calling thread under the program. It needs no_new_privs.

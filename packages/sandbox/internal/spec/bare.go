@@ -7,15 +7,12 @@ type Bare struct {
 	// Temp lies in Folder, or is "". So do the session folder and a home that does not last.
 	Temp string
 	// Programs are linked to from the session folder's bin.
-	Programs []Program
+	Programs []Symlink
 	// GivenHome is the caller's home as the environment names it, links and all.
 	GivenHome string
 	// Places are the paths that would have been mounts.
 	Places []string
 }
 
-// Program is a file of the host, and the name that it is started by.
-type Program struct{ Name, Target string }
-
-// HomeLink is a symbolic link. Name is relative to the private home.
-type HomeLink struct{ Name, Target string }
+// Symlink is a symbolic link. Name is relative to the folder that it is made in.
+type Symlink struct{ Name, Target string }

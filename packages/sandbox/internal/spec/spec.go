@@ -23,7 +23,7 @@ type Spec struct {
 	Home, HomeAt string
 	HomeFiles    []policy.HomeFile
 	// HomeLinks are made in the private home, and lead to what is granted in the real one.
-	HomeLinks []HomeLink
+	HomeLinks []Symlink
 	// Session is the path by which the command reaches the session folder, if it has one.
 	Session string
 	// Private are the folders in which what the command wrote is reported, as the supervisor names them.

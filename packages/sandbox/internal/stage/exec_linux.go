@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/seccomp"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
@@ -111,21 +112,15 @@ func lookPath(name string, env []string) (string, error) {
 		return name, nil
 	}
 	failure := wire.ExecError{Errno: unix.ENOENT}
-	for _, entry := range env {
-		list, isPath := strings.CutPrefix(entry, "PATH=")
-		if !isPath {
+	for _, dir := range filepath.SplitList(policy.EnvValue(env, "PATH")) {
+		candidate := filepath.Join(dir, name)
+		if info, err := os.Stat(candidate); err != nil || info.IsDir() {
 			continue
 		}
-		for _, dir := range filepath.SplitList(list) {
-			candidate := filepath.Join(dir, name)
-			if info, err := os.Stat(candidate); err != nil || info.IsDir() {
-				continue
-			}
-			if unix.Access(candidate, unix.X_OK) == nil {
-				return candidate, nil
-			}
-			failure = wire.ExecError{Errno: unix.EACCES}
+		if unix.Access(candidate, unix.X_OK) == nil {
+			return candidate, nil
 		}
+		failure = wire.ExecError{Errno: unix.EACCES}
 	}
 	return "", failure
 }

@@ -22,16 +22,16 @@ func TestAHomeIsSharedOnlyInOneMode(t *testing.T) {
 	}
 }
 
-func TestStraysAreWhatTheCommandWrote(t *testing.T) {
+func TestPrivateWritesAreWhatTheCommandWrote(t *testing.T) {
 	home := t.TempDir()
 	write := func(name string) {
 		must(t, os.MkdirAll(path.Dir(home+name), 0o755), os.WriteFile(home+name, nil, 0o644))
 	}
 	write("/earlier")
 	time.Sleep(30 * time.Millisecond) // past a tick of the clock that stamps files
-	finder := newStrayFinder(&spec.Spec{
+	finder := newWriteFinder(&spec.Spec{
 		Home: "/home/real", HomeAt: home, Private: []string{home},
-		HomeFiles: []policy.HomeFile{{Path: "~/given"}}, HomeLinks: []spec.HomeLink{{Name: "linked"}, {Name: "replaced"}},
+		HomeFiles: []policy.HomeFile{{Path: "~/given"}}, HomeLinks: []spec.Symlink{{Name: "linked"}, {Name: "replaced"}},
 	})
 	for _, name := range []string{"/given", "/replaced", "/.cache/tool", "/go/pkg", "/notes/only/file"} {
 		write(name)

@@ -7,11 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"runtime"
 	"strconv"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/sharness-ai/sharness-go/packages/policy"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/beneath"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/wire"
 )
 
@@ -63,22 +67,47 @@ func closeOff(first int) error {
 	return os.NewSyscallError("close_range", unix.CloseRange(uint(first), ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC))
 }
 
-// AwaitStart takes what the owner sends between building and starting, and returns the
-// session folder's files. publish takes over each listener that the owner has opened on the host.
-func AwaitStart(owner *wire.Conn, publish func(listener, port int) error) (map[string][]byte, error) {
+// AwaitStart takes what the owner sends between building and starting, and fills the session
+// folder, if there is one. publish takes over each listener that the owner has opened on the host.
+func AwaitStart(owner *wire.Conn, session string, publish func(listener, port int) error) error {
 	for {
 		m, fds, err := owner.Receive()
 		switch {
 		case err != nil:
-			return nil, err
+			return err
 		case m.Kind == wire.Publish:
 			if err := publish(fds[0], m.Number); err != nil {
-				return nil, err
+				return err
 			}
 		case m.Kind == wire.Signal && unix.Signal(m.Number) == unix.SIGKILL:
-			return nil, errors.New("the sandbox was killed before its command started")
+			return errors.New("the sandbox was killed before its command started")
 		case m.Kind == wire.Start:
-			return m.Files, nil
+			for name, text := range m.Files {
+				if session == "" {
+					break
+				}
+				if err := beneath.Create(unix.AT_FDCWD, path.Join(session, name), text, 0o400); err != nil {
+					return fmt.Errorf("write %s: %w", name, err)
+				}
+			}
+			return nil
 		}
 	}
+}
+
+// SendListeners hands the owner each listener. They exist before the command
+// does, so its first connection waits and is never refused.
+func SendListeners(owner *wire.Conn, s *spec.Spec, open func(policy.Listener) (int, error)) error {
+	for _, l := range s.Network.Listeners {
+		fd, err := open(l)
+		if err != nil {
+			return fmt.Errorf("listen on %s %s for %s: %w", l.Network, l.Address, l.Door, err)
+		}
+		err = owner.Send(wire.Message{Kind: wire.Listener}, fd)
+		unix.Close(fd)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -30,7 +30,7 @@ type Supervisor struct {
 // Run starts the command, and returns when it and all that it started have ended.
 func (sv Supervisor) Run(owner *wire.Conn) error {
 	c, pid := sv.Command, sv.Helper.pid
-	strays := newStrayFinder(c.spec)
+	writes := newWriteFinder(c.spec)
 	observer := observe.New(c.spec, sv.Files)
 	if c.spec.Has(spec.FilterObserve) {
 		observer.Wrap(sv.Handlers)
@@ -65,7 +65,7 @@ func (sv Supervisor) Run(owner *wire.Conn) error {
 			if c.pty != nil {
 				unix.Close(c.pty.slave)
 			}
-			err := owner.Send(wire.Message{Kind: wire.Exited, Number: int(status), Attempts: observer.Attempts(), Strays: strays.find()})
+			err := owner.Send(wire.Message{Kind: wire.Exited, Number: int(status), Attempts: observer.Attempts(), PrivateWrites: writes.find()})
 			if len(c.cgroups) > 0 {
 				<-ownerGone // it still reads the cgroups' counters
 			}

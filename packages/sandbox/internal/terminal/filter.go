@@ -60,7 +60,6 @@ func (f *filter) pass(p []byte) []byte {
 	}
 	f.out = emptied(f.out)
 	for len(p) > 0 {
-		p = p[f.takePrintable(p):]
 		if !utf8.FullRune(p) {
 			f.partial = bytes.Clone(p)
 			break
@@ -73,22 +72,6 @@ func (f *filter) pass(p []byte) []byte {
 		p = p[size:]
 	}
 	return f.out
-}
-
-// takePrintable takes the ASCII at the start of p at once, where it cannot change the state.
-func (f *filter) takePrintable(p []byte) (n int) {
-	if f.state != inText && f.state != inString {
-		return 0
-	}
-	for n < len(p) && p[n] >= ' ' && p[n] < del {
-		n++
-	}
-	if f.state == inText {
-		f.out = append(f.out, p[:n]...)
-	} else {
-		f.collect(p[:n]...)
-	}
-	return n
 }
 
 func (f *filter) step(r rune) {

@@ -56,8 +56,8 @@ type Message struct {
 	Files  map[string][]byte
 	// Attempts come with Exited, from a sandbox that observes.
 	Attempts []attempt.Attempt
-	// Strays come with Exited: what was written in the spec's private folders.
-	Strays []string
+	// PrivateWrites come with Exited: what was written in the spec's private folders.
+	PrivateWrites []string
 	// Count is how many descriptors came with the message.
 	Count int
 }
@@ -171,4 +171,11 @@ func (r reader) Read(p []byte) (int, error) {
 		r.c.received = append(r.c.received, fds...)
 	}
 	return n, err
+}
+
+// CloseAll closes descriptors.
+func CloseAll(fds []int) {
+	for _, fd := range fds {
+		unix.Close(fd)
+	}
 }

@@ -18,20 +18,20 @@ func identify(p string) (_ fileIdentity, found bool) {
 	return fileIdentity{stat.Dev_major, stat.Dev_minor, stat.Ino, stat.Btime.Sec, stat.Btime.Nsec}, err == nil
 }
 
-// How often every cover is looked at: inotify misses what another machine does to a
+// How often every mount point is looked at: inotify misses what another machine does to a
 // network's file system, and a user has only so many instances of it.
 const (
 	lookWithEvents    = time.Second
 	lookWithoutEvents = 20 * time.Millisecond
 )
 
-// WatchCovers calls lost with each cover that is lost, each time that it looks, until lost returns
+// WatchMountPoints calls lost with each mount point that is lost, each time that it looks, until lost returns
 // false or stop is called. If one is lost already, it does so before it returns.
-func WatchCovers(covers []Cover, lost func(Cover) (goOn bool)) (stop func()) {
-	if len(covers) == 0 {
+func WatchMountPoints(points []MountPoint, lost func(MountPoint) (goOn bool)) (stop func()) {
+	if len(points) == 0 {
 		return func() {}
 	}
-	w := &coverWatch{covers: covers, lost: lost, gone: map[string]bool{}, wake: make(chan struct{}, 1), every: lookWithEvents}
+	w := &mountWatch{points: points, lost: lost, gone: map[string]bool{}, wake: make(chan struct{}, 1), every: lookWithEvents}
 	done, ended := make(chan struct{}), make(chan struct{})
 	goOn := w.look()
 	go func() {
@@ -54,9 +54,9 @@ func WatchCovers(covers []Cover, lost func(Cover) (goOn bool)) (stop func()) {
 	}
 }
 
-type coverWatch struct {
-	covers []Cover
-	lost   func(Cover) bool
+type mountWatch struct {
+	points []MountPoint
+	lost   func(MountPoint) bool
 	// gone has the paths at which nothing was found once. The same file back there may have no mask.
 	gone   map[string]bool
 	events *os.File
@@ -65,7 +65,7 @@ type coverWatch struct {
 	every  time.Duration
 }
 
-func (w *coverWatch) look() (goOn bool) {
+func (w *mountWatch) look() (goOn bool) {
 	if !w.reportLost() {
 		return false
 	}
@@ -73,8 +73,8 @@ func (w *coverWatch) look() (goOn bool) {
 	return w.reportLost() // for what changed before its folder was watched
 }
 
-func (w *coverWatch) reportLost() (goOn bool) {
-	for _, c := range w.covers {
+func (w *mountWatch) reportLost() (goOn bool) {
+	for _, c := range w.points {
 		switch file, found := identify(c.Path); {
 		case !found && c.Hides:
 			w.gone[c.Path] = true
@@ -87,12 +87,12 @@ func (w *coverWatch) reportLost() (goOn bool) {
 	return true
 }
 
-// watchFolders asks for the events of each folder on the way to a cover, again if it is a new one.
+// watchFolders asks for the events of each folder on the way to a mount point, again if it is a new one.
 // It leaves /etc to the clock: nearly every launch hides something there, and would wait for
 // inotify at its exit.
-func (w *coverWatch) watchFolders() {
+func (w *mountWatch) watchFolders() {
 	names, folders := map[string]bool{}, map[string]bool{}
-	for _, c := range w.covers {
+	for _, c := range w.points {
 		for p := c.Path; p != path.Dir(p) && !policy.Within(c.Path, "/etc"); p = path.Dir(p) {
 			names[path.Base(p)], folders[path.Dir(p)] = true, true
 		}
@@ -114,7 +114,7 @@ func (w *coverWatch) watchFolders() {
 }
 
 // read wakes the watch at each event about one of the names, or about none, as when the queue overflows.
-func (w *coverWatch) read(names map[string]bool) {
+func (w *mountWatch) read(names map[string]bool) {
 	buffer := make([]byte, 16<<10)
 	for {
 		n, err := w.events.Read(buffer)

@@ -9,20 +9,21 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/beneath"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/hostfs"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 )
 
 const (
-	maxStrays = 100
-	// maxStrayEntries bounds the search of one folder for a change. A larger one counts as changed.
-	maxStrayEntries = 2000
+	maxWrites = 100
+	// maxEntries bounds the search of one folder for a change. A larger one counts as changed.
+	maxEntries = 2000
 )
 
 // toolFolders match what tools make for themselves in a home or in /tmp.
 var toolFolders = []string{".*", "go", "sdk", "snap", "R", "perl5", "texmf", "nltk_data", "scikit_learn_data", "claude-[0-9]*", "hsperfdata_*", "tmux-[0-9]*"}
 
-// strayFinder finds what the command has written in the spec's private folders.
-type strayFinder struct {
+// writeFinder finds what the command has written in the spec's private folders.
+type writeFinder struct {
 	spec *spec.Spec
 	// since is on the clock that stamps files, which lags the precise one by up to a tick.
 	since unix.Timespec
@@ -30,9 +31,9 @@ type strayFinder struct {
 	own map[string]bool
 }
 
-// newStrayFinder is called just before the command starts.
-func newStrayFinder(s *spec.Spec) *strayFinder {
-	f := &strayFinder{spec: s, own: map[string]bool{s.HomeAt: true}}
+// newWriteFinder is called just before the command starts.
+func newWriteFinder(s *spec.Spec) *writeFinder {
+	f := &writeFinder{spec: s, own: map[string]bool{s.HomeAt: true}}
 	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &f.since) // without it, all counts as new
 	for _, m := range s.Mounts {
 		f.own[m.Path] = true
@@ -44,7 +45,7 @@ func newStrayFinder(s *spec.Spec) *strayFinder {
 }
 
 // find is called when every process of the command has ended.
-func (f *strayFinder) find() (strays []string) {
+func (f *writeFinder) find() (writes []string) {
 	for _, link := range f.spec.HomeLinks { // an app may have put something else in a link's place
 		_, err := os.Readlink(f.spec.HomeAt + "/" + link.Name)
 		f.own[f.spec.HomeAt+"/"+link.Name] = err == nil
@@ -56,37 +57,30 @@ func (f *strayFinder) find() (strays []string) {
 				matched, _ := path.Match(pattern, path.Base(p)) // the patterns are well-formed
 				return matched
 			}
-			if len(strays) == maxStrays || slices.Contains(f.spec.Private, p) || sharedWithTools && slices.ContainsFunc(toolFolders, isTools) {
+			if len(writes) == maxWrites || slices.Contains(f.spec.Private, p) || sharedWithTools && slices.ContainsFunc(toolFolders, isTools) {
 				continue
 			}
-			if left := maxStrayEntries; f.changed(p, &left) {
-				strays = append(strays, f.descend(p))
+			if left := maxEntries; f.changed(p, &left) {
+				writes = append(writes, f.descend(p))
 			}
 		}
 	}
-	return strays
+	return writes
 }
 
 // entries returns the paths in a folder, but for the sandbox's own. It follows no link at dir.
-func (f *strayFinder) entries(dir string) (paths []string) {
-	folder, err := os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(-1) // what could be read is enough
-	for _, name := range names {
-		if p := dir + "/" + name; !f.own[p] && name != beneath.SealName && !f.leadsToRealHome(p) {
+func (f *writeFinder) entries(dir string) (paths []string) {
+	for _, entry := range hostfs.List(dir) {
+		if p := dir + "/" + entry.Name(); !f.own[p] && entry.Name() != beneath.SealName && !f.leadsToRealHome(p) {
 			paths = append(paths, p)
 		}
 	}
-	slices.Sort(paths)
 	return paths
 }
 
 // leadsToRealHome reports whether p, in a private home that is not mounted over the real one, is a link
 // to the same name there. Each session that shares the home makes such links for its grants.
-func (f *strayFinder) leadsToRealHome(p string) bool {
+func (f *writeFinder) leadsToRealHome(p string) bool {
 	if f.spec.HomeAt == f.spec.Home {
 		return false
 	}
@@ -97,7 +91,7 @@ func (f *strayFinder) leadsToRealHome(p string) bool {
 
 // changed reports whether a file at p or beneath it is new, changed or moved. Folders do not
 // count by themselves, since mount points are made in them.
-func (f *strayFinder) changed(p string, left *int) bool {
+func (f *writeFinder) changed(p string, left *int) bool {
 	var stat unix.Stat_t
 	if *left--; *left < 0 || unix.Lstat(p, &stat) != nil {
 		return *left < 0
@@ -112,7 +106,7 @@ func (f *strayFinder) changed(p string, left *int) bool {
 }
 
 // descend goes down from p for as long as a folder has only one entry.
-func (f *strayFinder) descend(p string) string {
+func (f *writeFinder) descend(p string) string {
 	for entries := f.entries(p); len(entries) == 1; entries = f.entries(p) {
 		p = entries[0]
 	}

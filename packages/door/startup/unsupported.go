@@ -16,6 +16,11 @@ func openFiles() (ours, theirs Files, err error) { return Files{}, Files{}, errN
 
 func streamPair() (a, b *os.File, err error) { return nil, nil, errNeedsLinux }
 
+func sendStreams(*net.UnixConn, [3]*os.File) error             { return errNeedsLinux }
+func (*Process) receiveStreams() error                         { return errNeedsLinux }
+func sendCall(*net.UnixConn, string, *os.File) error           { return errNeedsLinux }
+func receiveCall(*net.UnixConn) (string, *net.UnixConn, error) { return "", nil, errNeedsLinux }
+
 func send(*os.File, offer, *os.File) error { return errNeedsLinux }
 
 func receive(*net.UnixConn) (Socket, error) { return Socket{}, errNeedsLinux }

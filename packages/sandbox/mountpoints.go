@@ -2,10 +2,10 @@ package sandbox
 
 import "github.com/sharness-ai/sharness-go/packages/sandbox/internal/spec"
 
-// Cover is a file of the host that a mount lies on. When the host removes the file or
+// MountPoint is a file of the host that a mount lies on. When the host removes the file or
 // renames another onto it, the kernel drops the mount, and when it renames the file
 // the mount goes along. Either way the path is no longer covered.
-type Cover struct {
+type MountPoint struct {
 	// Path is real.
 	Path string
 	// Hides says that the mount is a mask, so nothing is lost until something else is at the path.
@@ -22,14 +22,14 @@ type fileIdentity struct {
 	nanoseconds  uint32
 }
 
-// Covers returns what the plan's masks would lie on now. Call it before [Plan.Build], so that
+// MountPoints returns what the plan's masks would lie on now. Call it before [Plan.Build], so that
 // no replacement is missed. Without namespaces a rule names what is allowed, and a new file is not.
-func (p *Plan) Covers() (covers []Cover) {
+func (p *Plan) MountPoints() (points []MountPoint) {
 	for _, m := range p.spec.Mounts {
 		if !m.Create && (m.Kind == spec.Mask || m.Kind == spec.PinnedLink) {
 			file, _ := identify(m.Path) // if it has gone, the build fails
-			covers = append(covers, Cover{Path: m.Path, Hides: true, file: file})
+			points = append(points, MountPoint{Path: m.Path, Hides: true, file: file})
 		}
 	}
-	return covers
+	return points
 }
