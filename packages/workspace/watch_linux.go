@@ -203,7 +203,7 @@ func (w *watcher) read() tree.Snapshot {
 }
 
 func within(file string, paths map[string]bool) bool {
-	for ; file != "/"; file = path.Dir(file) {
+	for ; file != path.Dir(file); file = path.Dir(file) {
 		if paths[file] {
 			return true
 		}

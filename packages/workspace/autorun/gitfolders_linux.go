@@ -42,7 +42,7 @@ func LayoutOf(s tree.Snapshot) Layout {
 		}
 	}
 	for _, root := range s.Roots {
-		for dir := path.Dir(root.Name); dir != "/"; dir = path.Dir(dir) {
+		for dir := path.Dir(root.Name); dir != path.Dir(dir); dir = path.Dir(dir) {
 			if tree.StatOf(dir+"/.git").Exists() && !slices.Contains(l.Worktrees, dir) {
 				l.Worktrees = append(l.Worktrees, dir)
 			}
@@ -53,7 +53,7 @@ func LayoutOf(s tree.Snapshot) Layout {
 
 // GitFolderOf returns the innermost git folder that a path lies in or is, or "".
 func (l Layout) GitFolderOf(file string) string {
-	for ; file != "/"; file = path.Dir(file) {
+	for ; file != path.Dir(file); file = path.Dir(file) {
 		if l.GitFolders[file] {
 			return file
 		}

@@ -91,7 +91,7 @@ func (r Remade) dropTracked(t Tree, worktree string, folders []string) {
 
 // Folder returns the remade folder that a path lies in or is, or "".
 func (r Remade) Folder(file string) string {
-	for ; file != "/"; file = path.Dir(file) {
+	for ; file != path.Dir(file); file = path.Dir(file) {
 		if remade, decides := r.folders[file]; remade {
 			return file
 		} else if decides {

@@ -93,7 +93,7 @@ func MattersToGit(file string) bool {
 func (j *classifier) ruleByName(file string, isLink bool) rule {
 	if !j.host.IgnoreGit {
 		// Every git folder above it counts, since an app can make one inside another.
-		for dir := path.Dir(file); dir != "/"; dir = path.Dir(dir) {
+		for dir := path.Dir(file); dir != path.Dir(dir); dir = path.Dir(dir) {
 			if !j.is.GitFolders[dir] {
 				continue
 			}
