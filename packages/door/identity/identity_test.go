@@ -72,10 +72,16 @@ func handshake(server, client *tls.Config) (serverErr, clientErr error) {
 
 // The peers here share one authority, so only the names in their certificates differ.
 func TestBothEndsCheckSessionManifestAndRole(t *testing.T) {
-	ca := must(newAuthority("s", hashOf("a")))
+	type authority struct {
+		domain   spiffeid.TrustDomain
+		manifest policy.Hash
+	}
+	signer, ca := must(Sign(SigningTemplate("s"), nil)), &authority{spiffeid.RequireTrustDomainFromString("s"), hashOf("a")}
 	otherManifest, otherSession := *ca, *ca
 	otherManifest.manifest, otherSession.domain = hashOf("b"), spiffeid.RequireTrustDomainFromString("t")
-	as := func(a *authority, role string) *Identity { return must(must(a.issue(role)).Parse()) }
+	as := func(a *authority, role string) *Identity {
+		return must(must(issue(signer, a.domain, a.manifest, role)).Parse())
+	}
 	server, client := as(ca, "fs/disk").Server("app"), as(ca, "app").Client("fs")
 	if err := errors.Join(handshake(server, client)); err != nil {
 		t.Fatal(err)

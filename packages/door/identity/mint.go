@@ -8,9 +8,11 @@
 package identity
 
 import (
+	"cmp"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/asn1"
@@ -43,28 +45,6 @@ type PEM struct {
 // Mint makes a session's authority and one identity per role. The session's name
 // is a SPIFFE trust domain: lower-case letters, digits, ".", "-" and "_".
 func Mint(session string, manifest policy.Hash, roles ...string) (map[string]PEM, error) {
-	ca, err := newAuthority(session, manifest)
-	if err != nil {
-		return nil, err
-	}
-	minted := make(map[string]PEM, len(roles))
-	for _, role := range roles {
-		if minted[role], err = ca.issue(role); err != nil {
-			return nil, fmt.Errorf("minting the role %q: %w", role, err)
-		}
-	}
-	return minted, nil
-}
-
-type authority struct {
-	domain   spiffeid.TrustDomain
-	manifest policy.Hash
-	key      *ecdsa.PrivateKey
-	cert     *x509.Certificate
-	pem      string
-}
-
-func newAuthority(session string, manifest policy.Hash) (*authority, error) {
 	domain, err := spiffeid.TrustDomainFromString(session)
 	if err != nil {
 		return nil, fmt.Errorf("the session name %q: %w", session, err)
@@ -72,54 +52,69 @@ func newAuthority(session string, manifest policy.Hash) (*authority, error) {
 	if !manifest.Valid() {
 		return nil, fmt.Errorf("%q is not a manifest's hash", manifest)
 	}
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	template := SigningTemplate(session)
+	template.MaxPathLenZero = true
+	authority, err := Sign(template, nil)
 	if err != nil {
 		return nil, err
 	}
-	cert := SigningTemplate(session)
-	cert.MaxPathLenZero = true
-	der, err := x509.CreateCertificate(rand.Reader, cert, cert, key.Public(), key)
-	if err != nil {
-		return nil, err
+	minted := make(map[string]PEM, len(roles))
+	for _, role := range roles {
+		if minted[role], err = issue(authority, domain, manifest, role); err != nil {
+			return nil, fmt.Errorf("minting the role %q: %w", role, err)
+		}
 	}
-	return &authority{domain, manifest, key, cert, Encode("CERTIFICATE", der)}, nil
+	return minted, nil
 }
 
-func (a *authority) issue(role string) (PEM, error) {
-	id, err := spiffeid.FromPath(a.domain, "/"+role)
+func issue(authority *tls.Certificate, domain spiffeid.TrustDomain, manifest policy.Hash, role string) (PEM, error) {
+	id, err := spiffeid.FromPath(domain, "/"+role)
 	if err != nil {
 		return PEM{}, err
 	}
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return PEM{}, err
-	}
-	cert, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
+	return SignPEM(&x509.Certificate{
 		Subject: pkix.Name{
 			CommonName: role,
-			ExtraNames: []pkix.AttributeTypeAndValue{{Type: oidDNQualifier, Value: string(a.manifest)}},
+			ExtraNames: []pkix.AttributeTypeAndValue{{Type: oidDNQualifier, Value: string(manifest)}},
 		},
 		URIs:                  []*url.URL{id.URL()},
 		DNSNames:              []string{"localhost"},
 		IPAddresses:           []net.IP{net.IPv4(127, 0, 0, 1), net.IPv6loopback},
-		NotBefore:             a.cert.NotBefore,
-		NotAfter:              a.cert.NotAfter,
+		NotBefore:             authority.Leaf.NotBefore,
+		NotAfter:              authority.Leaf.NotAfter,
 		KeyUsage:              x509.KeyUsageDigitalSignature,
 		ExtKeyUsage:           []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 		BasicConstraintsValid: true,
-	}, a.cert, key.Public(), a.key)
-	if err != nil {
-		return PEM{}, err
-	}
-	der, err := x509.MarshalPKCS8PrivateKey(key)
-	if err != nil {
-		return PEM{}, err
-	}
-	return PEM{CA: a.pem, Cert: Encode("CERTIFICATE", cert), Key: Encode("PRIVATE KEY", der)}, nil
+	}, authority)
 }
 
-// Encode returns one PEM block.
-func Encode(kind string, der []byte) string {
+// Sign makes a P-256 key and its certificate, which is followed by the authority's chain.
+// With no authority the certificate signs itself.
+func Sign(template *x509.Certificate, authority *tls.Certificate) (*tls.Certificate, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, err
+	}
+	authority = cmp.Or(authority, &tls.Certificate{Leaf: template, PrivateKey: key})
+	der, err := x509.CreateCertificate(rand.Reader, template, authority.Leaf, key.Public(), authority.PrivateKey)
+	if err != nil {
+		return nil, err
+	}
+	leaf, err := x509.ParseCertificate(der)
+	return &tls.Certificate{Certificate: append([][]byte{der}, authority.Certificate...), PrivateKey: key, Leaf: leaf}, err
+}
+
+// SignPEM is [Sign] for a holder in another process.
+func SignPEM(template *x509.Certificate, authority *tls.Certificate) (PEM, error) {
+	cert, err := Sign(template, authority)
+	if err != nil {
+		return PEM{}, err
+	}
+	key, err := x509.MarshalPKCS8PrivateKey(cert.PrivateKey)
+	return PEM{CA: encode("CERTIFICATE", authority.Leaf.Raw), Cert: encode("CERTIFICATE", cert.Leaf.Raw), Key: encode("PRIVATE KEY", key)}, err
+}
+
+func encode(kind string, der []byte) string {
 	return string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}))
 }
 

@@ -1,9 +1,6 @@
 package nethost
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/x509"
 	"net"
 	"net/netip"
@@ -18,26 +15,13 @@ import (
 // for the app to trust, whose key is dropped. Cert and Key are the door's. Both
 // certificates carry the name constraints, since some clients ignore a root's.
 func MintIssuer(session string, hosts []string) (identity.PEM, error) {
-	rootKey, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return identity.PEM{}, err
-	}
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return identity.PEM{}, err
-	}
 	root, issuer := constrained(session+" sites", hosts), constrained(session+" net door", hosts)
 	root.MaxPathLen, issuer.MaxPathLenZero = 1, true
-	rootDER, err := x509.CreateCertificate(rand.Reader, root, root, rootKey.Public(), rootKey)
+	authority, err := identity.Sign(root, nil)
 	if err != nil {
 		return identity.PEM{}, err
 	}
-	issuerDER, err := x509.CreateCertificate(rand.Reader, issuer, root, key.Public(), rootKey)
-	if err != nil {
-		return identity.PEM{}, err
-	}
-	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
-	return identity.PEM{CA: identity.Encode("CERTIFICATE", rootDER), Cert: identity.Encode("CERTIFICATE", issuerDER), Key: identity.Encode("PRIVATE KEY", keyDER)}, err
+	return identity.SignPEM(issuer, authority)
 }
 
 func constrained(name string, hosts []string) *x509.Certificate {
