@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"strings"
 	"sync"
@@ -97,15 +95,7 @@ func openDoor(ctx context.Context, dir, name string) (*door, error) {
 
 // contractOf asks a node for its ACCEPTS.json, and believes only one with the hash want.
 func contractOf(ctx context.Context, client *wire.Client, want policy.Hash) (*contract.Contract, error) {
-	resp, err := client.Do(ctx, http.MethodGet, "/v0/accepts", nil)
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("GET /v0/accepts answered %d", resp.StatusCode)
-	}
-	text, err := io.ReadAll(io.LimitReader(resp.Body, policy.MaxBytes+1))
+	text, err := client.Accepts(ctx)
 	if err != nil {
 		return nil, err
 	}

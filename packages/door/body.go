@@ -1,7 +1,6 @@
 package door
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"net/http"
@@ -36,13 +35,6 @@ func (b *body) Read(p []byte) (n int, _ error) {
 		b.err = wire.Reject(http.StatusBadRequest, "the body was cut short")
 	}
 	return n, b.err
-}
-
-// all reads the rest. A stated length is trusted for the first megabyte of room.
-func (b *body) all(length int64) ([]byte, error) {
-	text := bytes.NewBuffer(make([]byte, 0, min(max(length, 0), 1<<20)+bytes.MinRead))
-	_, err := text.ReadFrom(b)
-	return text.Bytes(), err
 }
 
 func tooLarge(most int64) Verdict {

@@ -52,26 +52,20 @@ func (s *server) record(e audit.Entry) error {
 	return err
 }
 
-// ring keeps the latest entries.
-type ring struct {
+// recent keeps the latest entries.
+type recent struct {
 	mu      sync.Mutex
 	entries []audit.Entry
-	oldest  int
 }
 
-func (r *ring) add(e audit.Entry) {
+func (r *recent) add(e audit.Entry) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.entries) < recentEntries {
-		r.entries = append(r.entries, e)
-		return
-	}
-	r.entries[r.oldest] = e
-	r.oldest = (r.oldest + 1) % recentEntries
+	r.entries = append(r.entries[max(0, len(r.entries)+1-recentEntries):], e)
 }
 
-func (r *ring) list() []audit.Entry {
+func (r *recent) list() []audit.Entry {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.Concat(r.entries[r.oldest:], r.entries[:r.oldest])
+	return slices.Clone(r.entries)
 }

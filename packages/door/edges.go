@@ -22,7 +22,7 @@ func (h host) connect(setup *Setup) error {
 			return err
 		}
 	}
-	if edge := setup.Edges[keys.Vocabulary]; edge != nil {
+	if edge := setup.Edges[wire.SecretsDoor]; edge != nil {
 		setup.KMS = keys.NewClient(edge, h.config.Role, setup.Manifest)
 		setup.Secret = setup.KMS.Unwrap
 	}

@@ -92,7 +92,7 @@ func (s *server) dispatch(r *http.Request, req *Request, in *body) (Reply, error
 	case route.Body == nil:
 		_, err = io.Copy(io.Discard, in)
 	case route.Body.Schema != nil:
-		if req.JSON, err = in.all(r.ContentLength); err == nil {
+		if req.JSON, err = io.ReadAll(in); err == nil {
 			err = route.Body.Check(req.JSON)
 		}
 	}

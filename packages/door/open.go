@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
@@ -77,7 +78,7 @@ func (d Door) open(ctx context.Context, h host) (*server, error) {
 	maps.Copy(s.routes, service.Routes)
 	s.faces, s.close = service.Faces, service.Close
 	s.addCommonRoutes(d.Accepts, shown)
-	s.http = s.newHTTPServer()
+	s.http = wire.NewServer(s.ctx, s, new(atomic.Int64), func(reason string) { _ = s.record(audit.Entry{Op: "connect", Resource: s.role, Reason: reason}) })
 	return s, nil
 }
 

@@ -5,12 +5,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
-	"log"
-	"net"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
@@ -21,13 +17,10 @@ import (
 )
 
 const (
-	// stallTimeout is how long a peer may stall a handshake, a header or a body.
-	stallTimeout   = 5 * time.Second
-	drainWait      = 250 * time.Millisecond
-	idleTimeout    = 2 * time.Minute
-	stopWait       = 1500 * time.Millisecond
-	maxHeaderBytes = 16 << 10
-	maxConnections = 512
+	// stallTimeout is how long a peer may stall a body.
+	stallTimeout = 5 * time.Second
+	drainWait    = 250 * time.Millisecond
+	stopWait     = 1500 * time.Millisecond
 )
 
 // server is an open node.
@@ -47,23 +40,9 @@ type server struct {
 	ctx     context.Context
 	stop    context.CancelCauseFunc
 
-	recent      ring
-	connections atomic.Int64
+	recent recent
 	// busy is read-locked by each request and face, and locked to wait for them all.
 	busy sync.RWMutex
-}
-
-func (s *server) newHTTPServer() *http.Server {
-	return &http.Server{
-		Handler:                      s,
-		BaseContext:                  func(net.Listener) context.Context { return s.ctx },
-		ConnState:                    s.track,
-		ReadHeaderTimeout:            stallTimeout,
-		IdleTimeout:                  idleTimeout,
-		MaxHeaderBytes:               maxHeaderBytes,
-		DisableGeneralOptionsHandler: true,
-		ErrorLog:                     log.New(io.Discard, "", 0), // failed handshakes go to the audit log
-	}
 }
 
 // serve starts serving a socket, and closes it when the node stops.
@@ -114,25 +93,4 @@ func (s *server) wait() error {
 		return err
 	}
 	return nil
-}
-
-// track caps the connections, and audits those that failed their handshake.
-func (s *server) track(conn net.Conn, state http.ConnState) {
-	secure, _ := conn.(*tls.Conn)
-	if state == http.StateNew && s.connections.Add(1) > maxConnections {
-		_ = secure.NetConn().Close()
-	}
-	if state != http.StateClosed && state != http.StateHijacked {
-		return
-	}
-	s.connections.Add(-1)
-	// Handshake returns the outcome of the one that net/http made.
-	err := secure.Handshake()
-	if err == nil || errors.Is(err, io.EOF) || s.ctx.Err() != nil {
-		return
-	}
-	if errors.Is(err, net.ErrClosed) {
-		err = fmt.Errorf("more than %d connections are open", maxConnections)
-	}
-	_ = s.record(audit.Entry{Op: "connect", Resource: s.role, Reason: err.Error()})
 }

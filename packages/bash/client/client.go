@@ -2,7 +2,6 @@
 package bashclient
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -56,7 +55,7 @@ func Run(ctx context.Context, door *wire.Client, r Request, stdin io.Reader, std
 	if err != nil {
 		return Event{}, errors.New("a command's arguments and folder must be UTF-8")
 	}
-	reply, err := post(ctx, door, "/v0/run", body)
+	reply, err := door.Call(ctx, http.MethodPost, "/v0/run", body)
 	if err != nil {
 		return Event{}, err
 	}
@@ -95,7 +94,7 @@ func feed(ctx context.Context, door *wire.Client, id string, stdin io.Reader) er
 		if open = err == nil; !open {
 			target += "?end=true"
 		}
-		reply, err := post(ctx, door, target, chunk[:n])
+		reply, err := door.Call(ctx, http.MethodPost, target, chunk[:n])
 		if v, ok := errors.AsType[wire.Verdict](err); ok && v.Status == http.StatusNotFound {
 			return nil
 		} else if err != nil {
@@ -104,19 +103,4 @@ func feed(ctx context.Context, door *wire.Client, id string, stdin io.Reader) er
 		_ = reply.Close()
 	}
 	return nil
-}
-
-func post(ctx context.Context, door *wire.Client, target string, body []byte) (io.ReadCloser, error) {
-	resp, err := door.Do(ctx, http.MethodPost, target, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	} else if resp.StatusCode < http.StatusMultipleChoices {
-		return resp.Body, nil
-	}
-	defer resp.Body.Close()
-	var v wire.Verdict
-	if json.UnmarshalRead(io.LimitReader(resp.Body, maxChunk), &v) != nil {
-		return nil, fmt.Errorf("the bash door answered %d", resp.StatusCode)
-	}
-	return nil, v
 }

@@ -4,12 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
-	"syscall"
-	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/sharness-ai/sharness-go/packages/door/unixsock"
 )
@@ -53,18 +48,12 @@ func settle(ctx context.Context, sessionDir string, req request) error {
 	return err
 }
 
-func call(ctx context.Context, sessionDir string, req request) (r reply, err error) {
-	conn, err := unixsock.Dial(ctx, filepath.Join(sessionDir, socketName))
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
+func call(ctx context.Context, sessionDir string, req request) (reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	r, err := unixsock.Call[reply](ctx, filepath.Join(sessionDir, socketName), req)
+	if errors.Is(err, unixsock.ErrNoServer) {
 		return r, nil
-	} else if err != nil {
-		return r, err
 	}
-	defer conn.Close()
-	_ = conn.SetDeadline(time.Now().Add(callTimeout))
-	if err := json.MarshalWrite(conn, req); err != nil {
-		return r, err
-	}
-	err = json.UnmarshalRead(conn, &r)
 	return r, err
 }

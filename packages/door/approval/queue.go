@@ -3,17 +3,10 @@ package approval
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
-	"net"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sharness-ai/sharness-go/packages/door/unixsock"
 )
@@ -27,11 +20,9 @@ const (
 
 // Queue holds the questions of one session.
 type Queue struct {
-	path     string
-	listener net.Listener
-	notify   func(Question)
-	closed   chan struct{}
-	close    func() error
+	notify func(Question)
+	closed chan struct{}
+	close  func() error
 
 	mu        sync.Mutex
 	lastID    int64
@@ -47,20 +38,17 @@ type waiter struct {
 // Open starts a queue in a session's folder, which only the person may enter.
 // notify, if not nil, is called with each new question once it can be answered.
 func Open(sessionDir string, notify func(Question)) (*Queue, error) {
-	path := filepath.Join(sessionDir, socketName)
-	listener, err := unixsock.Listen(path)
+	queue := &Queue{notify: notify, closed: make(chan struct{}), waiting: map[int64]waiter{}}
+	stop, err := unixsock.Serve(filepath.Join(sessionDir, socketName), 1024, func(req request) reply {
+		return reply{Settled: queue.settle(req), Pending: queue.pending()}
+	})
 	if err != nil {
 		return nil, err
 	}
-	queue := &Queue{path: path, listener: listener, notify: notify, closed: make(chan struct{}), waiting: map[int64]waiter{}}
 	queue.close = sync.OnceValue(func() error {
 		close(queue.closed)
-		return errors.Join(listener.Close(), os.Remove(path))
+		return stop()
 	})
-	if err := os.Chmod(path, 0o600); err != nil {
-		return nil, errors.Join(err, queue.Close())
-	}
-	go queue.serve()
 	return queue, nil
 }
 
@@ -128,30 +116,4 @@ func (queue *Queue) pending() []Question {
 	}
 	slices.SortFunc(questions, func(a, b Question) int { return cmp.Compare(a.ID, b.ID) })
 	return questions
-}
-
-func (queue *Queue) serve() {
-	for {
-		conn, err := queue.listener.Accept()
-		if err == nil {
-			go queue.answer(conn)
-			continue
-		}
-		select {
-		case <-queue.closed:
-			return
-		case <-time.After(100 * time.Millisecond): // out of descriptors, for now
-		}
-	}
-}
-
-func (queue *Queue) answer(conn net.Conn) {
-	defer conn.Close()
-	_ = conn.SetDeadline(time.Now().Add(callTimeout))
-	var req request
-	if json.UnmarshalDecode(jsontext.NewDecoder(io.LimitReader(conn, 1024)), &req) != nil {
-		return
-	}
-	settled := queue.settle(req)
-	_ = json.MarshalWrite(conn, reply{Settled: settled, Pending: queue.pending()})
 }

@@ -1,7 +1,6 @@
 package keys
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -82,19 +81,13 @@ func Call[T any](ctx context.Context, c *Client, route policy.Op, r *Request) (r
 			return reply, err
 		}
 	}
-	resp, err := c.wire.Do(ctx, method, "/v0/"+string(route), bytes.NewReader(body))
-	if err != nil {
+	answer, err := c.wire.Call(ctx, method, "/v0/"+string(route), body)
+	if _, refused := errors.AsType[wire.Verdict](err); refused {
+		return reply, err
+	} else if err != nil {
 		return reply, fmt.Errorf("the kms does not answer: %w", err)
 	}
-	defer resp.Body.Close()
-	text := io.LimitReader(resp.Body, policy.MaxBytes)
-	if resp.StatusCode == http.StatusOK {
-		err = json.UnmarshalRead(text, &reply)
-		return reply, err
-	}
-	var verdict wire.Verdict
-	if json.UnmarshalRead(text, &verdict) != nil {
-		return reply, fmt.Errorf("the kms answered %d", resp.StatusCode)
-	}
-	return reply, verdict
+	defer answer.Close()
+	err = json.UnmarshalRead(io.LimitReader(answer, policy.MaxBytes), &reply)
+	return reply, err
 }

@@ -11,9 +11,6 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-// Vocabulary names the kms among a node's edges.
-const Vocabulary = "kms"
-
 // Request is the body of every POST to the kms.
 type Request struct {
 	// Time is the caller's clock, in Unix seconds, and Nonce is never used twice.

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"io"
 	"net"
-	"net/http"
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -34,19 +33,6 @@ func (s *switched) Close() error {
 	defer s.done()
 	linger(s.Conn, -1)
 	return s.Conn.Close()
-}
-
-// openFace returns a connection to a plain face of the node. An error is a [wire.Verdict].
-func (t *Transport) openFace(ctx context.Context, face policy.Face) (net.Conn, error) {
-	resp, err := t.Client().Do(ctx, http.MethodGet, FacePath+string(face), nil)
-	if err != nil {
-		return nil, err
-	} else if far, ok := resp.Body.(*switched); ok {
-		return far, nil
-	}
-	defer resp.Body.Close()
-	v, _ := readVerdict(resp)
-	return nil, v
 }
 
 // join copies both ways until both have ended, or either fails, or ctx ends.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"net"
 	"net/http"
 	"slices"
@@ -21,14 +20,12 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
+	"github.com/sharness-ai/sharness-go/packages/door/unixsock"
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-const (
-	maxConnections = 512
-	maxVerdict     = 64 << 10
-)
+const maxVerdict = 64 << 10
 
 // Gateway is a remote door as its session sees it. It holds the door's role in the
 // session, admits the roles with an edge to it, and passes each call on as that role.
@@ -57,11 +54,9 @@ func NewGateway(self identity.PEM, d policy.Door, callers []string, doors []poli
 		}
 	}
 	g.ctx, g.stop = context.WithCancel(context.Background())
-	g.http = &http.Server{
-		Handler: g, ConnState: g.track, BaseContext: func(net.Listener) context.Context { return g.ctx },
-		ReadHeaderTimeout: stallTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
-		DisableGeneralOptionsHandler: true, ErrorLog: log.New(io.Discard, "", 0),
-	}
+	g.http = wire.NewServer(g.ctx, g, &g.open, func(reason string) {
+		g.record(audit.Entry{Op: "connect", Resource: d.Role()}, wire.Verdict{Reason: reason})
+	})
 	return g, nil
 }
 
@@ -70,16 +65,14 @@ func (g *Gateway) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 4*stallTimeout)
 	defer cancel()
 	for _, way := range g.transports {
-		resp, err := way.Client().Do(ctx, http.MethodGet, "/v0/hello", nil)
+		answer, err := way.Client().Call(ctx, http.MethodGet, "/v0/hello", nil)
 		if err != nil {
 			return err
 		}
-		v, answer := readVerdict(resp)
-		if _ = resp.Body.Close(); resp.StatusCode != http.StatusOK {
-			return v
-		}
 		var got wire.Hello
-		if d := g.door; json.Unmarshal(answer, &got) != nil || got.Name != d.Name || got.Accepts != d.Accepts || got.Emits != d.Emits || got.Mode != d.Mode {
+		err = json.UnmarshalRead(io.LimitReader(answer, maxVerdict), &got)
+		answer.Close()
+		if d := g.door; err != nil || got.Name != d.Name || got.Accepts != d.Accepts || got.Emits != d.Emits || got.Mode != d.Mode {
 			return wire.Deny(rowBinding, "its hello does not have the name, hashes and mode that the manifest pins")
 		}
 	}
@@ -106,56 +99,32 @@ func (g *Gateway) Serve(socket startup.Socket) {
 		go func() { _ = g.http.Serve(tls.NewListener(listener, g.tls)) }()
 	case listener != nil && Carried(socket.Face) && g.transports[policy.RoleApp] != nil && socket.Subject == "":
 		context.AfterFunc(g.ctx, func() { _ = listener.Close() })
-		go g.serveFace(socket.Face, listener)
+		go unixsock.Accept(listener, func(conn net.Conn) { g.carry(socket.Face, conn) })
 	default:
 		_ = socket.Close()
 	}
 }
 
-func (g *Gateway) track(conn net.Conn, state http.ConnState) {
-	secure := conn.(*tls.Conn)
-	if state == http.StateNew && g.open.Add(1) > maxConnections {
-		_ = secure.NetConn().Close()
-	} else if state == http.StateClosed || state == http.StateHijacked {
-		g.open.Add(-1)
-		if err := secure.Handshake(); err != nil && !errors.Is(err, io.EOF) && g.ctx.Err() == nil { // the outcome of net/http's own
-			g.record(audit.Entry{Op: "connect", Resource: g.door.Role()}, wire.Verdict{Reason: err.Error()})
-		}
+// carry joins a connection to the door's plain face.
+func (g *Gateway) carry(face policy.Face, conn net.Conn) {
+	if redirected, ok := conn.(startup.Redirected); ok {
+		conn = redirected.Conn
 	}
-}
-
-func (g *Gateway) serveFace(face policy.Face, listener net.Listener) {
-	for {
-		conn, err := listener.Accept()
-		if errors.Is(err, net.ErrClosed) || errors.Is(err, io.EOF) || g.ctx.Err() != nil {
-			return
-		} else if err != nil { // descriptors are short, until connections end
-			time.Sleep(retryPause)
-			continue
-		}
-		if redirected, ok := conn.(startup.Redirected); ok {
-			conn = redirected.Conn
-		}
-		if g.open.Add(1) > maxConnections {
-			g.open.Add(-1)
-			_ = conn.Close()
-			continue
-		}
-		go func() {
-			defer g.open.Add(-1)
-			defer conn.Close()
-			entry := audit.Entry{Subject: policy.RoleApp, Op: "connect", Resource: "the " + string(face) + " face"}
-			far, err := g.transports[policy.RoleApp].openFace(g.ctx, face)
-			if err != nil {
-				v, _ := errors.AsType[wire.Verdict](err)
-				g.record(entry, v)
-				refuseFace(conn, v)
-				return
-			}
-			g.record(entry, wire.Verdict{Allowed: true})
-			join(g.ctx, conn, far)
-		}()
+	defer conn.Close()
+	defer g.open.Add(-1)
+	if g.open.Add(1) > wire.MaxConnections {
+		return
 	}
+	entry := audit.Entry{Subject: policy.RoleApp, Op: "connect", Resource: "the " + string(face) + " face"}
+	far, err := g.transports[policy.RoleApp].Client().Upgrade(g.ctx, http.MethodGet, FacePath+string(face), nil)
+	if err != nil {
+		v, _ := errors.AsType[wire.Verdict](err)
+		g.record(entry, v)
+		refuseFace(conn, v)
+		return
+	}
+	g.record(entry, wire.Verdict{Allowed: true})
+	join(g.ctx, conn, far)
 }
 
 // refuseFace answers in HTTP, which both faces speak, and reads on so that no reset overtakes the answer.
@@ -186,9 +155,9 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer resp.Body.Close()
 	v, body := wire.Verdict{Allowed: true, Status: resp.StatusCode}, io.Reader(resp.Body)
 	if resp.StatusCode >= http.StatusMultipleChoices {
-		var head []byte
-		v, head = readVerdict(resp)
-		body = io.MultiReader(bytes.NewReader(head), body)
+		var head bytes.Buffer
+		v = wire.ReadVerdict(resp.StatusCode, io.TeeReader(io.LimitReader(body, maxVerdict), &head))
+		body = io.MultiReader(&head, body)
 	} else {
 		entry.Bytes = max(resp.ContentLength, r.ContentLength, 0)
 	}
@@ -207,16 +176,6 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if _, err := io.Copy(wire.Flushing(w), body); err != nil {
 		panic(http.ErrAbortHandler) // the caller sees an answer without its end
 	}
-}
-
-// readVerdict reads the start of an answer, which is a verdict unless it is a success.
-func readVerdict(resp *http.Response) (v wire.Verdict, head []byte) {
-	head, _ = io.ReadAll(io.LimitReader(resp.Body, maxVerdict)) // one cut short does not parse
-	if json.Unmarshal(head, &v) != nil {
-		v = wire.Verdict{Reason: "the node answered " + strconv.Itoa(resp.StatusCode)}
-	}
-	v.Status = resp.StatusCode
-	return v, head
 }
 
 func (g *Gateway) record(e audit.Entry, v wire.Verdict) {

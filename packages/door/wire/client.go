@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -8,11 +9,14 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sharness-ai/sharness-go/packages/door/identity"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -103,6 +107,11 @@ func (c *Client) Policy(ctx context.Context) (DoorPolicy, error) {
 	return get[DoorPolicy](ctx, c, "/v0/policy")
 }
 
+// Accepts asks the node for its ACCEPTS.json.
+func (c *Client) Accepts(ctx context.Context) (jsontext.Value, error) {
+	return get[jsontext.Value](ctx, c, "/v0/accepts")
+}
+
 func get[T any](ctx context.Context, c *Client, path string) (value T, err error) {
 	resp, err := c.Do(ctx, http.MethodGet, path, nil)
 	if err != nil {
@@ -117,3 +126,50 @@ func get[T any](ctx context.Context, c *Client, path string) (value T, err error
 	}
 	return value, nil
 }
+
+// Call is [Client.Do] for a caller that wants only the body of a success. Any other answer is a [Verdict].
+func (c *Client) Call(ctx context.Context, method, target string, body []byte) (io.ReadCloser, error) {
+	resp, err := c.Do(ctx, method, target, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	} else if resp.StatusCode < http.StatusMultipleChoices {
+		return resp.Body, nil
+	}
+	defer resp.Body.Close()
+	return nil, ReadVerdict(resp.StatusCode, resp.Body)
+}
+
+// ReadVerdict reads an answer that is no success.
+func ReadVerdict(status int, body io.Reader) (v Verdict) {
+	if json.UnmarshalRead(io.LimitReader(body, maxDocument), &v) != nil {
+		v = Verdict{Reason: fmt.Sprint("the node answered ", status)}
+	}
+	v.Status = status
+	return v
+}
+
+// Upgrade is [Client.Call] for a request that is answered with [Switch]. The connection outlasts ctx.
+func (c *Client) Upgrade(ctx context.Context, method, target string, body []byte) (net.Conn, error) {
+	var conn net.Conn
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { conn = got.Conn }})
+	answer, err := c.Call(ctx, method, target, body)
+	if err != nil {
+		return nil, err
+	}
+	switch answer := answer.(type) {
+	case net.Conn: // from a transport that goes on watching it
+		return answer, nil
+	case io.ReadWriter:
+		return upgraded{conn, answer}, nil
+	}
+	answer.Close()
+	return nil, Reject(http.StatusBadGateway, "the node did not switch protocols")
+}
+
+// upgraded reads first what came along with the 101.
+type upgraded struct {
+	net.Conn
+	rest io.Reader
+}
+
+func (u upgraded) Read(p []byte) (int, error) { return u.rest.Read(p) }

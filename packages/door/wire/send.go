@@ -6,8 +6,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 )
@@ -20,21 +20,20 @@ type Outgoing struct {
 	Method  string            `json:"method"`
 	URL     string            `json:"url"`
 	Headers map[string]string `json:"headers"`
-	Body    []byte            `json:"-"`
 }
 
-// Send has the net door make a request. It returns the door's own answer, which
-// the caller gives to [ReadSent] and closes.
-func (c *Client) Send(ctx context.Context, o Outgoing) (*http.Response, error) {
-	line, err := json.Marshal(&o)
+// Tunnel asks the net door for a stream to "host:port". A refusal is a [Verdict].
+func (c *Client) Tunnel(ctx context.Context, address string) (net.Conn, error) {
+	body, err := json.Marshal(map[string]string{"method": http.MethodConnect, "url": "tcp://" + address})
 	if err != nil {
-		return nil, ErrNotUTF8
+		return nil, err
 	}
-	return c.Do(ctx, http.MethodPost, "/v0/send", bytes.NewReader(slices.Concat(line, []byte("\n"), o.Body)))
+	return c.Upgrade(ctx, http.MethodPost, "/v0/fetch", body)
 }
 
-// SendFrom is like [Client.Send], with a body of that length in place of o's. It is read once, and not kept.
-func (c *Client) SendFrom(ctx context.Context, o Outgoing, body io.Reader, length int64) (*http.Response, error) {
+// Send has the net door make a request, with a body of that length, which is read once. It
+// returns the door's own answer, which the caller gives to [ReadSent] and closes.
+func (c *Client) Send(ctx context.Context, o Outgoing, body io.Reader, length int64) (*http.Response, error) {
 	line, err := json.Marshal(&o)
 	if err != nil {
 		return nil, ErrNotUTF8
@@ -53,9 +52,8 @@ func (c *Client) SendFrom(ctx context.Context, o Outgoing, body io.Reader, lengt
 // response closes the answer.
 func ReadSent(answer *http.Response, body io.Reader) (*http.Response, error) {
 	if answer.StatusCode != http.StatusOK {
-		v := Verdict{Status: http.StatusBadGateway, Reason: "no reason"}
-		_ = json.UnmarshalRead(io.LimitReader(body, maxDocument), &v) // it is a failure either way
-		v.Reason = "the net door: " + v.Reason
+		v := ReadVerdict(answer.StatusCode, body)
+		v.Reason = "the " + SitesDoor + " door: " + v.Reason
 		return nil, v
 	}
 	rest := bufio.NewReader(body)

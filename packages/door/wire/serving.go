@@ -1,8 +1,12 @@
 package wire
 
 import (
+	"context"
+	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -68,4 +72,34 @@ func Switch(w http.ResponseWriter) (net.Conn, error) {
 		return nil, errors.Join(err, conn.Close())
 	}
 	return conn, nil
+}
+
+// MaxConnections is how many a door face takes at once.
+const MaxConnections = 512
+
+// NewServer returns the server of a door face, for TLS listeners. It counts its connections
+// in open, and tells refused of each that fails its handshake or is one too many.
+func NewServer(ctx context.Context, handler http.Handler, open *atomic.Int64, refused func(reason string)) *http.Server {
+	track := func(conn net.Conn, state http.ConnState) {
+		secure := conn.(*tls.Conn)
+		if state == http.StateNew && open.Add(1) > MaxConnections {
+			_ = secure.NetConn().Close()
+		}
+		if state != http.StateClosed && state != http.StateHijacked {
+			return
+		}
+		open.Add(-1)
+		switch err := secure.Handshake(); { // the outcome of the one that net/http made
+		case err == nil, errors.Is(err, io.EOF), ctx.Err() != nil:
+		case errors.Is(err, net.ErrClosed):
+			refused(fmt.Sprintf("more than %d connections are open", MaxConnections))
+		default:
+			refused(err.Error())
+		}
+	}
+	return &http.Server{
+		Handler: handler, ConnState: track, BaseContext: func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 5 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
+		DisableGeneralOptionsHandler: true, ErrorLog: log.New(io.Discard, "", 0),
+	}
 }

@@ -2,6 +2,7 @@ package s3
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -26,11 +27,12 @@ type netDoorClient struct{ net *door.Client }
 func (t netDoorClient) Do(r *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), exchangeTimeout)
 	defer cancel()
-	o, err := outgoing(r)
-	if err != nil {
-		return nil, notSent{err.Error()}
+	o := wire.Outgoing{Method: r.Method, URL: r.URL.String(), Headers: map[string]string{}}
+	for name, values := range r.Header {
+		o.Headers[name] = strings.Join(values, ",")
 	}
-	answer, err := t.net.Send(ctx, o)
+	delete(o.Headers, "Content-Length")
+	answer, err := t.net.Send(ctx, o, cmp.Or[io.Reader](r.Body, http.NoBody), r.ContentLength)
 	if errors.Is(err, wire.ErrNotUTF8) {
 		return nil, notSent{err.Error()}
 	} else if err != nil {
@@ -45,18 +47,6 @@ func (t netDoorClient) Do(r *http.Request) (*http.Response, error) {
 	}
 	response.Request = r
 	return response, nil
-}
-
-func outgoing(r *http.Request) (o wire.Outgoing, err error) {
-	o = wire.Outgoing{Method: r.Method, URL: r.URL.String(), Headers: map[string]string{}}
-	for name, values := range r.Header {
-		o.Headers[name] = strings.Join(values, ",")
-	}
-	delete(o.Headers, "Content-Length")
-	if r.Body != nil {
-		o.Body, err = io.ReadAll(r.Body)
-	}
-	return o, err
 }
 
 func readWhole(answer *http.Response) (*http.Response, error) {

@@ -3,27 +3,14 @@ package kmsclient
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"net"
-	"os"
 	"path/filepath"
-	"syscall"
-	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sharness-ai/sharness-go/packages/door/envelope"
 	"github.com/sharness-ai/sharness-go/packages/door/unixsock"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
-const (
-	controlSocket = "kms-control.sock"
-	orderTimeout  = 5 * time.Second
-)
+const controlSocket = "kms-control.sock"
 
 // ErrNoKMS means that a session has ended, or has no secrets.
 var ErrNoKMS = errors.New("no kms is running in that session")
@@ -47,58 +34,26 @@ type Outcome struct {
 
 // Send gives an order to the session in a folder.
 func (o Order) Send(ctx context.Context, sessionDir string) (out Outcome, err error) {
-	conn, err := unixsock.Dial(ctx, filepath.Join(sessionDir, controlSocket))
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
+	out, err = unixsock.Call[Outcome](ctx, filepath.Join(sessionDir, controlSocket), o)
+	if errors.Is(err, unixsock.ErrNoServer) {
 		return out, ErrNoKMS
-	} else if err != nil {
-		return out, err
-	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if err = json.MarshalWrite(conn, o); err == nil {
-		err = json.UnmarshalRead(conn, &out)
-	}
-	if err != nil {
-		return out, fmt.Errorf("the session does not answer: %w", err)
 	} else if out.Failure != "" {
 		return out, errors.New(out.Failure)
 	}
-	return out, nil
+	return out, err
 }
 
 // Control takes orders on a socket in a session's folder, which only the person
 // may enter, until stop is called. frozen is reported in each status.
 func (c Client) Control(ctx context.Context, sessionDir string, frozen bool) (stop func(), err error) {
-	path := filepath.Join(sessionDir, controlSocket)
-	listener, err := unixsock.Listen(path)
+	remove, err := unixsock.Serve(filepath.Join(sessionDir, controlSocket), 2*envelope.MaxBytes, func(o Order) Outcome { return c.obey(ctx, o, frozen) })
 	if err != nil {
 		return nil, err
 	}
-	stop = func() { _, _ = listener.Close(), os.Remove(path) }
-	if err := os.Chmod(path, 0o600); err != nil {
-		stop()
-		return nil, err
-	}
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go c.obey(ctx, conn, frozen)
-		}
-	}()
-	return stop, nil
+	return func() { _ = remove() }, nil
 }
 
-func (c Client) obey(ctx context.Context, conn net.Conn, frozen bool) {
-	defer conn.Close()
-	_ = conn.SetReadDeadline(time.Now().Add(orderTimeout))
-	var o Order
-	if json.UnmarshalDecode(jsontext.NewDecoder(io.LimitReader(conn, 2*envelope.MaxBytes)), &o) != nil {
-		return
-	}
-	var out Outcome
+func (c Client) obey(ctx context.Context, o Order, frozen bool) (out Outcome) {
 	var err error
 	switch o.Op {
 	case OpPublic:
@@ -116,5 +71,5 @@ func (c Client) obey(ctx context.Context, conn net.Conn, frozen bool) {
 	if err != nil {
 		out = Outcome{Failure: err.Error()}
 	}
-	_ = json.MarshalWrite(conn, out) // the sender sees a failure
+	return out
 }

@@ -12,7 +12,7 @@ import (
 
 // post sends a request through the net door. Whatever comes back is without the secret.
 func (c *client) post(ctx context.Context, o wire.Outgoing, r llm.Request, secret string) (llm.Reply, error) {
-	answer, err := c.net.SendFrom(ctx, o, r.Body, r.Length)
+	answer, err := c.net.Send(ctx, o, r.Body, r.Length)
 	if errors.Is(err, wire.ErrNotUTF8) {
 		return llm.Reply{}, wire.Reject(http.StatusBadRequest, "%v", err)
 	} else if err != nil {
