@@ -50,7 +50,7 @@ func (r *rules) add(row policy.Row) error {
 	if err := row.Where.Only(bashrules.Vocabulary{}.Conditions(row.Op)...); err != nil {
 		return err
 	}
-	w := cmp.Or(row.Where, new(policy.Where))
+	w := row.Conditions()
 	switch {
 	case row.Op == bashrules.OpRun:
 		if path.Dir(row.Resource) != "/" || row.Resource == "/" {
@@ -74,7 +74,7 @@ func (r *rules) add(row policy.Row) error {
 func (r *rules) profile(subject, asked string) (string, error) {
 	var names []string
 	for _, row := range r.offered {
-		if cmp.Or(row.Subject, policy.RoleApp) == subject {
+		if row.For() == subject {
 			names = append(names, row.Resource[1:])
 		}
 	}

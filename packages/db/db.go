@@ -10,7 +10,6 @@
 package dbdoor
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -86,8 +85,7 @@ func (s *service) take(rows []policy.Row) error {
 		if err := dbrules.CheckTableRow(row); err != nil {
 			return fmt.Errorf("cannot hold the row %s: %w", row, err)
 		}
-		subject := cmp.Or(row.Subject, policy.RoleApp)
-		s.rows[subject] = append(s.rows[subject], row)
+		s.rows[row.For()] = append(s.rows[row.For()], row)
 	}
 	err := s.within(context.Background(), Reads, func(context.Context, Tx) error { return nil })
 	if errors.Is(err, ErrUnreachable) {

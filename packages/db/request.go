@@ -58,11 +58,9 @@ func (s *service) batch(ctx context.Context, r *door.Request) (door.Reply, error
 	}
 	var named []string
 	for _, q := range body.Steps {
-		if name := fmt.Sprintf("%s /%s", q.Op, q.Table); !slices.Contains(named, name) {
-			named = append(named, name)
-		}
+		named = append(named, fmt.Sprintf("%s /%s", q.Op, q.Table))
 	}
-	r.Resource = fmt.Sprint(named)
+	r.Resource = fmt.Sprint(policy.Distinct(named))
 	steps, err := s.execute(ctx, r.Subject, body.Steps)
 	if err != nil {
 		return door.Reply{}, err

@@ -1,6 +1,7 @@
 package dbdoor
 
 import (
+	"cmp"
 	"encoding/base64"
 	"math/big"
 	"net/http"
@@ -117,10 +118,7 @@ func wrongType(c *Column) error {
 		Integer: "a whole number of 64 bits", Decimal: "a number", Float: "a number", Boolean: "true or false",
 		Bytes: `bytes, as {"base64": ...}`, Any: `a number, text or {"base64": ...}`,
 	}[c.Kind]
-	if want == "" {
-		want = "text"
-	}
-	return badRequest("the column %s takes %s", c.Name, want)
+	return badRequest("the column %s takes %s", c.Name, cmp.Or(want, "text"))
 }
 
 // appendTo writes the value as JSON. Text that is not UTF-8 goes as bytes, and a

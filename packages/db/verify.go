@@ -46,10 +46,7 @@ func (s *service) verify(ctx context.Context, tx Tx) error {
 
 // fits refuses a row that names a column which the table lacks, or compares it with another type.
 func fits(row policy.Row, t *Table) error {
-	w := row.Where
-	if w == nil {
-		return nil
-	}
+	w := row.Conditions()
 	var tests []dbrules.Test
 	if w.Records != nil {
 		var err error

@@ -3,6 +3,7 @@ package door
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/approval"
@@ -86,6 +87,13 @@ type Setup struct {
 	Manifest policy.Hash
 	// SecretFiles has each secret's file by its name, for a kms that serves other machines.
 	SecretFiles map[string]string
+}
+
+// TakeRows removes the rows that have one of ops, such as a target's own, and returns them.
+func (s *Setup) TakeRows(ops ...policy.Op) []policy.Row {
+	all := s.Policy.Rows
+	s.Policy.Rows = slices.DeleteFunc(slices.Clone(all), func(r policy.Row) bool { return slices.Contains(ops, r.Op) })
+	return policy.WithOp(all, ops...)
 }
 
 // Service is an open node. It has a handler for each route and face of its contract.

@@ -81,13 +81,6 @@ type attempt struct {
 
 // race returns the first connection made. The caller ends ctx, and so the others.
 func race(ctx context.Context, target Target, addresses []netip.Addr, port uint16) attempt {
-	try := func(addr netip.Addr) attempt {
-		conn, err := target.Dial(ctx, netip.AddrPortFrom(addr, port))
-		return attempt{addr, conn, err}
-	}
-	if len(addresses) == 1 {
-		return try(addresses[0])
-	}
 	results, decided := make(chan attempt), make(chan struct{})
 	defer close(decided)
 	var failures []error
@@ -95,12 +88,12 @@ func race(ctx context.Context, target Target, addresses []netip.Addr, port uint1
 		var next <-chan time.Time
 		if started < len(addresses) {
 			go func(addr netip.Addr) {
-				a := try(addr)
+				conn, err := target.Dial(ctx, netip.AddrPortFrom(addr, port))
 				select {
-				case results <- a:
+				case results <- attempt{addr, conn, err}:
 				case <-decided:
-					if a.err == nil {
-						a.conn.Close()
+					if err == nil {
+						conn.Close()
 					}
 				}
 			}(addresses[started])

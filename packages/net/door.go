@@ -22,7 +22,6 @@ import (
 	_ "embed"
 	"fmt"
 	"runtime/debug"
-	"slices"
 	"sync"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
@@ -83,19 +82,8 @@ func Opening(name string, mode policy.Mode, emits []byte, open func(*door.Setup)
 	}
 }
 
-// TakeRows removes the rows of one op from a setup, and returns them.
-func TakeRows(setup *door.Setup, op policy.Op) (taken []policy.Row) {
-	setup.Policy.Rows = slices.DeleteFunc(slices.Clone(setup.Policy.Rows), func(row policy.Row) bool {
-		if row.Op == op {
-			taken = append(taken, row)
-		}
-		return row.Op == op
-	})
-	return taken
-}
-
 func newGate(setup door.Setup, target Target) (*gate, error) {
-	record := TakeRows(&setup, netsite.OpRecord)
+	record := setup.TakeRows(netsite.OpRecord)
 	tables, err := sitetable.Compile(setup.Policy.Rows)
 	if err != nil {
 		return nil, err
@@ -115,7 +103,7 @@ func newGate(setup door.Setup, target Target) (*gate, error) {
 		g.sent[name] = new(scrub.Set)
 	}
 	g.simulator, _ = target.(Simulator)
-	if record == nil {
+	if len(record) == 0 {
 		return g, nil
 	} else if len(record) > 1 || record[0].Where != nil || g.simulator != nil {
 		return nil, fmt.Errorf("cannot hold the row %q: a live target records to one file, with no condition", record[0])

@@ -62,7 +62,8 @@ func (g *gate) fetch(ctx context.Context, r *door.Request) (door.Reply, error) {
 		return door.Reply{}, err
 	}
 	if request.Header[streamHeader] != nil {
-		return g.stream(c, request)
+		reply, _, err := g.stream(c, request)
+		return reply, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"strings"
-	"sync"
 
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/net/rules/sitetable"
@@ -62,8 +61,7 @@ func (f *forwarder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			f.log(c, nil)
 			return f.ctx.Err() // as it is if the line could not be written
 		},
-		ErrorHandler: refuse, ErrorLog: discardLog(), FlushInterval: -1, BufferPool: bufferPool{},
-	}
+		ErrorHandler: refuse, ErrorLog: discardLog(), FlushInterval: -1}
 	defer func() { // a reply that breaks off ends in a panic
 		if no := c.cutOff.Load(); no != nil && answered {
 			f.log(c, no)
@@ -111,12 +109,3 @@ func (f *forwarder) log(c *call, no *refusal) {
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
-
-type copyBuffer = [frameSize]byte
-
-var copyBuffers = sync.Pool{New: func() any { return new(copyBuffer) }}
-
-type bufferPool struct{}
-
-func (bufferPool) Get() []byte  { return copyBuffers.Get().(*copyBuffer)[:] }
-func (bufferPool) Put(b []byte) { copyBuffers.Put((*copyBuffer)(b)) }

@@ -39,37 +39,27 @@ func (g *gate) send(ctx context.Context, r *door.Request) (door.Reply, error) {
 	if json.Unmarshal(line, &head, json.RejectUnknownMembers(true)) != nil {
 		return door.Reply{}, wire.Reject(http.StatusBadRequest, "the first line must be JSON with url, and at most method and headers")
 	}
-	length := r.Length - int64(len(line))
+	length, siteStatus := r.Length-int64(len(line)), 0
+	var kept []byte
+	var passed *streamedBody
 	if length > maxKeptForModel && policy.Within(r.Subject, "llm") {
-		return g.pass(ctx, r, head, rest, length)
+		passed = newStreamedBody(ctx, rest)
+		defer func() { passed.finish(siteStatus) }()
+	} else { // it is kept whole, so that it can go again if a kept connection has died
+		kept = make([]byte, length)
+		if _, err := io.ReadFull(rest, kept); err != nil {
+			return door.Reply{}, err
+		}
 	}
-	// The body is kept whole, so that it can go again if a kept connection has died.
-	body := make([]byte, length)
-	if _, err := io.ReadFull(rest, body); err != nil {
-		return door.Reply{}, err
-	}
-	c, request, err := g.requestFor(ctx, r, head, body)
+	c, request, err := g.requestFor(ctx, r, head, kept)
 	if err != nil {
 		return door.Reply{}, err
 	}
-	return g.stream(c, request)
-}
-
-// pass sends a body on as it comes, and keeps none of it.
-func (g *gate) pass(ctx context.Context, r *door.Request, head fetchHead, from io.Reader, length int64) (door.Reply, error) {
-	body, status := newStreamedBody(ctx, from), 0
-	defer func() { body.finish(status) }()
-	c, request, err := g.requestFor(ctx, r, head, nil)
-	if err != nil {
-		return door.Reply{}, err
+	if passed != nil {
+		request.Body, request.GetBody, request.ContentLength = passed, nil, length
 	}
-	request.Body, request.GetBody, request.ContentLength = body, nil, length
-	response, err := g.streams.send(c, request)
-	if err != nil {
-		return door.Reply{}, g.streams.refusalOf(err, c).verdict()
-	}
-	status = response.StatusCode
-	return streamed(response)
+	reply, siteStatus, err := g.stream(c, request)
+	return reply, err
 }
 
 // sending counts the bytes of the calls under way, by role.

@@ -19,6 +19,22 @@ type Target interface {
 	Dial(ctx context.Context, address netip.AddrPort) (net.Conn, error)
 }
 
+// Network is the host's own network as a [Target].
+type Network struct{ Resolver *net.Resolver }
+
+// NewNetwork takes Go's own resolver, which needs only /etc, where the C library's loads modules from elsewhere.
+func NewNetwork() Network { return Network{&net.Resolver{PreferGo: true}} }
+
+// Resolve implements [Target].
+func (n Network) Resolve(ctx context.Context, name string) ([]netip.Addr, error) {
+	return n.Resolver.LookupNetIP(ctx, "ip", name)
+}
+
+// Dial implements [Target].
+func (Network) Dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, "tcp", address.String())
+}
+
 // Gateway is a target that reaches some sites through an HTTP proxy, which
 // resolves their names itself.
 type Gateway interface {

@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -49,15 +48,13 @@ func Main() { Door().Main() }
 
 func open(setup *door.Setup) (dbdoor.Target, error) {
 	url, secret := os.Getenv(dbrules.PostgresVariable), ""
-	if i := slices.IndexFunc(setup.Policy.Rows, func(r policy.Row) bool { return r.Op == dbrules.OpPostgres }); i >= 0 {
-		row := setup.Policy.Rows[i]
-		if url = row.Resource; row.Where != nil {
-			secret = row.Where.Secret
-		}
-		if row.Subject != "" || row.Where != nil && !reflect.DeepEqual(*row.Where, policy.Where{Secret: secret}) {
+	for i, row := range setup.TakeRows(dbrules.OpPostgres) {
+		if i > 0 {
+			return nil, fmt.Errorf("cannot hold the row %s: the door has one server", row)
+		} else if row.Subject != "" || row.Where.Only("secret") != nil {
 			return nil, errors.New("the one condition of a postgres row is its secret")
 		}
-		setup.Policy.Rows = slices.Delete(slices.Clone(setup.Policy.Rows), i, i+1)
+		url, secret = row.Resource, row.Conditions().Secret
 	}
 	if url == "" {
 		return engine{}, nil

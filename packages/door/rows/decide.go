@@ -140,10 +140,8 @@ func (m Match) check(f *Facts) (costs []cost, _ error) {
 				return nil, r.verdict(err)
 			}
 		}
-		for _, c := range r.conditions {
-			if err := c.check(m.effect, f); err != nil {
-				return nil, r.verdict(err)
-			}
+		if err := r.checkRecords(m.effect, f); err != nil {
+			return nil, r.verdict(err)
 		}
 		for _, l := range r.limits {
 			amount, err := l.amount(m.effect, f)

@@ -18,10 +18,8 @@ const (
 	maxExponent = 64
 )
 
-// rangeCondition bounds a number in each record.
-type rangeCondition policy.Range
-
-func (b rangeCondition) check(effect Effect, f *Facts) error {
+// checkRange bounds a number in each record.
+func checkRange(b policy.Range, effect Effect, f *Facts) error {
 	numbers, err := f.numbers(effect, b.Field)
 	for _, n := range numbers {
 		if b.Min != nil && n.Cmp(big.NewRat(*b.Min, 1)) < 0 {

@@ -1,7 +1,6 @@
 package rows
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -18,15 +17,9 @@ type rule struct {
 	where                   policy.Where
 	// judged is what the row's conditions apply to. If its op covers both reads
 	// and changes that is the changes, so that "*" does not ration reading.
-	judged     Effect
-	conditions []condition
-	limits     []*limit
-}
-
-// condition is a predicate that looks at a request's facts.
-type condition interface {
-	// check returns a [Refusal], nil, or the error of a target that failed.
-	check(effect Effect, f *Facts) error
+	judged Effect
+	schema *schema.Schema
+	limits []*limit
 }
 
 // Refusal is a condition's verdict before it has its row's name.
@@ -41,10 +34,7 @@ func (r *rule) isFor(subject string, op policy.Op) bool {
 }
 
 func newRule(row policy.Row, ops map[policy.Op]Op, own Extension) (*rule, error) {
-	r := &rule{name: row.String(), subject: cmp.Or(row.Subject, policy.RoleApp), resource: row.Resource}
-	if row.Where != nil {
-		r.where = *row.Where
-	}
+	r := &rule{name: row.String(), subject: row.For(), resource: row.Resource, where: row.Conditions()}
 	for name, op := range ops {
 		if row.Op == policy.OpAny || row.Op == name || row.Op == op.PartOf && row.Op != "" {
 			r.ops, r.judged = append(r.ops, name), r.judged|op.Effect
@@ -92,23 +82,37 @@ func (r *rule) checkScope(own Extension) error {
 	return nil
 }
 
-func (r *rule) compile() error {
+func (r *rule) compile() (err error) {
 	w := r.where
 	if w.Schema != nil {
-		compiled, err := schema.Compile(w.Schema)
-		if err != nil {
+		if r.schema, err = schema.Compile(w.Schema); err != nil {
 			return fmt.Errorf("its schema: %w", err)
 		}
-		r.conditions = append(r.conditions, schemaCondition{compiled})
-	}
-	if w.Range != nil {
-		r.conditions = append(r.conditions, rangeCondition(*w.Range))
 	}
 	if w.Count != nil {
 		r.limits = append(r.limits, newCount(*w.Count))
 	}
 	if w.Total != nil {
 		r.limits = append(r.limits, newTotal(*w.Total))
+	}
+	return nil
+}
+
+// checkRecords holds each record that is stored to the row's schema and range.
+func (r *rule) checkRecords(effect Effect, f *Facts) error {
+	if r.schema != nil {
+		records, err := f.records(effect)
+		if err != nil {
+			return err
+		}
+		for _, record := range records {
+			if err := r.schema.Check(record); err != nil {
+				return Refusal{Reason: "the content does not fit the row's schema", Detail: err.Error()}
+			}
+		}
+	}
+	if r.where.Range != nil {
+		return checkRange(*r.where.Range, effect, f)
 	}
 	return nil
 }

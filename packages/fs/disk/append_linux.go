@@ -32,7 +32,7 @@ func (d *disk) Append(p string, content *io.SectionReader) error {
 	return d.appending(p, func(dir *os.Root, file *os.File, info fs.FileInfo) error {
 		size := info.Size()
 		if large && size <= more*maxCopied {
-			whole := io.NewSectionReader(joined{io.NewSectionReader(file, 0, size), content}, 0, size+more)
+			whole := []*io.SectionReader{io.NewSectionReader(file, 0, size), content}
 			// If the folder is closed to the door, or the disk has no room for a copy, the other way may do.
 			if (draft{dir: dir, name: tempName(), content: whole, mode: info.Mode().Perm(), exact: true}).replace(info.Name()) == nil {
 				return syncFolder(dir)
@@ -141,14 +141,4 @@ func extend(file *os.File, size int64, content *io.SectionReader) error {
 		done += int64(len(part))
 	}
 	return file.Sync()
-}
-
-// joined is two contents as one.
-type joined struct{ first, second *io.SectionReader }
-
-func (j joined) ReadAt(p []byte, offset int64) (int, error) {
-	rest := io.MultiReader(
-		io.NewSectionReader(j.first, offset, int64(len(p))),
-		io.NewSectionReader(j.second, max(offset-j.first.Size(), 0), int64(len(p))))
-	return io.ReadFull(rest, p)
 }

@@ -72,11 +72,11 @@ func (e *editor) rebase(file *mount.Real, v version) {
 	e.base, e.version = file, v
 }
 
-func (e *editor) Screen(p string, content *io.SectionReader, piece []byte, _ int64) error {
+func (e *editor) Screen(p string, size int64, piece []byte) error {
 	if e.Outdated(p) { // close(2) would fail too, but a shell ignores its error
 		return e.g.refuse(context.Background(), p, errOutdated)
 	}
-	return errno(context.Background(), e.g.plain.Screen(p, content.Size(), piece))
+	return errno(context.Background(), e.g.plain.Screen(p, size, piece))
 }
 
 func (e *editor) Commit(ctx context.Context, p string, content *io.SectionReader, mode uint32) error {

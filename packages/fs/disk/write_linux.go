@@ -25,7 +25,7 @@ func (d *disk) write(p string, content *io.SectionReader, executable, fresh bool
 		return err
 	}
 	defer dir.Close()
-	next := draft{dir: dir, name: tempName(), content: content, mode: 0o666, fresh: fresh}
+	next := draft{dir: dir, name: tempName(), content: []*io.SectionReader{content}, mode: 0o666, fresh: fresh}
 	switch old, err := lstat(dir, path.Base(p)); {
 	case err == nil && old.IsDir():
 		return fsdoor.ErrIsFolder
@@ -84,7 +84,7 @@ func tempName() string { return fsdoor.TempPrefix + rand.Text() }
 type draft struct {
 	dir     *os.Root
 	name    string
-	content *io.SectionReader
+	content []*io.SectionReader // its parts, in order
 	mode    fs.FileMode
 	exact   bool // the mode is the old file's, so the umask does not apply
 	fresh   bool // it must replace no file
@@ -130,12 +130,10 @@ func (d draft) fill(file *os.File) error {
 			return err
 		}
 	}
-	return fill(file, d.content)
-}
-
-func fill(file *os.File, content *io.SectionReader) error {
-	if _, err := io.Copy(file, io.NewSectionReader(content, 0, content.Size())); err != nil {
-		return err
+	for _, part := range d.content {
+		if _, err := io.Copy(file, io.NewSectionReader(part, 0, part.Size())); err != nil {
+			return err
+		}
 	}
 	return file.Sync()
 }

@@ -44,7 +44,7 @@ func TestBothWaysToDraftAgree(t *testing.T) {
 	}
 	defer dir.Close()
 	for name, write := range map[string]func(draft) error{"named": draft.writeNamed, "unnamed": draft.writeUnnamed} {
-		err := write(draft{dir: dir, name: name, content: io.NewSectionReader(strings.NewReader("new"), 0, 3), mode: 0o662, exact: true})
+		err := write(draft{dir: dir, name: name, content: []*io.SectionReader{io.NewSectionReader(strings.NewReader("new"), 0, 3)}, mode: 0o662, exact: true})
 		if errors.Is(err, errors.ErrUnsupported) {
 			testskip.Missing(t, "O_TMPFILE")
 		}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"reflect"
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
@@ -40,16 +39,11 @@ type client struct {
 
 func open(setup *door.Setup) (llm.Target, error) {
 	c := &client{net: setup.Edges["net"], upstreams: map[llmrules.API]upstream{}}
-	var rest []policy.Row
-	for _, row := range setup.Policy.Rows {
+	for _, row := range setup.TakeRows(policy.Op(llmrules.Anthropic), policy.Op(llmrules.OpenAI)) {
 		api := llmrules.API(row.Op)
-		if api != llmrules.Anthropic && api != llmrules.OpenAI {
-			rest = append(rest, row)
-			continue
-		}
 		_, err := netsite.ParseBaseURL(row.Resource)
 		switch _, twice := c.upstreams[api]; {
-		case twice || row.Subject != "" || row.Where == nil || row.Where.Secret == "" || !reflect.DeepEqual(*row.Where, policy.Where{Secret: row.Where.Secret}):
+		case twice || row.Subject != "" || row.Conditions().Secret == "" || row.Where.Only("secret") != nil:
 			err = errors.New("an API has one upstream, whose one condition is its secret")
 		case c.net == nil || setup.Secret == nil:
 			err = errors.New("it needs edges to the net door and the kms, which `contain --model` gives it")
@@ -59,7 +53,6 @@ func open(setup *door.Setup) (llm.Target, error) {
 		}
 		c.upstreams[api] = upstream{strings.TrimRight(row.Resource, "/"), &key{name: row.Where.Secret, unwrap: setup.Secret}}
 	}
-	setup.Policy.Rows = rest
 	return c, nil
 }
 

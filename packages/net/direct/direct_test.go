@@ -19,6 +19,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/door/doortest"
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
+	netdoor "github.com/sharness-ai/sharness-go/packages/net"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
@@ -35,7 +36,7 @@ func must[T any](value T, err error) T {
 
 func TestResolveUsesTheHostsFiles(t *testing.T) {
 	nowhere := func(context.Context, string, string) (net.Conn, error) { return nil, errors.New("no server") }
-	n := network{&net.Resolver{PreferGo: true, Dial: nowhere}}
+	n := netdoor.Network{Resolver: &net.Resolver{PreferGo: true, Dial: nowhere}}
 	if found, err := n.Resolve(t.Context(), "localhost"); err != nil || !slices.ContainsFunc(found, netip.Addr.IsLoopback) {
 		t.Errorf("got %v, %v", found, err)
 	}

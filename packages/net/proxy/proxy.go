@@ -10,9 +10,7 @@ import (
 	"crypto/x509"
 	_ "embed"
 	"fmt"
-	"net"
 	"net/netip"
-	"reflect"
 	"sync"
 
 	"github.com/sharness-ai/sharness-go/packages/door"
@@ -35,48 +33,37 @@ func Main() { Door().Main() }
 
 // gateway is a [netdoor.Gateway].
 type gateway struct {
+	netdoor.Network
 	// at is the proxy. It is zero if no row names one.
 	at         netsite.Site
 	secretName string
 	exempt     []exemption
 
-	secret   func(ctx context.Context, name string) ([]byte, error)
-	roots    func() *x509.CertPool
-	resolver *net.Resolver
+	secret func(ctx context.Context, name string) ([]byte, error)
+	roots  func() *x509.CertPool
 }
 
 func open(setup *door.Setup) (netdoor.Target, error) {
 	g := &gateway{
-		secret: setup.Secret, roots: sync.OnceValue(func() *x509.CertPool { return netdoor.TrustStore(*setup) }),
-		resolver: &net.Resolver{PreferGo: true}, // it needs only /etc
+		Network: netdoor.NewNetwork(), secret: setup.Secret, roots: sync.OnceValue(func() *x509.CertPool { return netdoor.TrustStore(*setup) }),
 	}
-	for i, row := range netdoor.TakeRows(setup, netsite.OpProxy) {
+	for i, row := range setup.TakeRows(netsite.OpProxy) {
 		var err error
 		if g.at, err = netrules.ParseProxy(row.Resource); err != nil {
 			return nil, fmt.Errorf("cannot hold the proxy row: %w", err)
 		}
-		if row.Where != nil {
-			g.secretName = row.Where.Secret
-		}
-		if i > 0 || row.Subject != "" || row.Where != nil && !reflect.DeepEqual(*row.Where, policy.Where{Secret: g.secretName}) {
+		g.secretName = row.Conditions().Secret
+		if i > 0 || row.Subject != "" || row.Where.Only("secret") != nil {
 			return nil, fmt.Errorf("cannot hold the row %q: there is one proxy for every role, and its only condition is a secret", row)
 		}
 	}
-	for _, row := range netdoor.TakeRows(setup, netsite.OpNoProxy) {
+	for _, row := range setup.TakeRows(netsite.OpNoProxy) {
 		if row.Subject != "" || row.Where != nil {
 			return nil, fmt.Errorf("cannot hold the row %q: it takes no subject or condition", row)
 		}
 		g.exempt = append(g.exempt, parseExemption(row.Resource))
 	}
 	return g, nil
-}
-
-func (g *gateway) Resolve(ctx context.Context, name string) ([]netip.Addr, error) {
-	return g.resolver.LookupNetIP(ctx, "ip", name)
-}
-
-func (*gateway) Dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
-	return new(net.Dialer).DialContext(ctx, "tcp", address.String())
 }
 
 // Carries keeps a loopback or link-local address from a proxy on another machine,

@@ -23,7 +23,7 @@ func (g *gateway) Forwarder(ctx context.Context) (conn net.Conn, err error) {
 	if g.at.Host == "" {
 		return nil, errors.New("no row names a proxy")
 	}
-	dialer, address := &net.Dialer{Resolver: g.resolver}, g.at.Row().Resource
+	dialer, address := &net.Dialer{Resolver: g.Resolver}, g.at.Row().Resource
 	if g.at.Op == netsite.OpTLS {
 		conn, err = (&tls.Dialer{NetDialer: dialer, Config: &tls.Config{RootCAs: g.roots()}}).DialContext(ctx, "tcp", address)
 	} else {

@@ -41,12 +41,7 @@ type script struct {
 
 func open(setup *door.Setup) (llm.Target, error) {
 	s := new(script)
-	var rest []policy.Row
-	for _, row := range setup.Policy.Rows {
-		if row.Op != llmrules.OpReply {
-			rest = append(rest, row)
-			continue
-		}
+	for _, row := range setup.TakeRows(llmrules.OpReply) {
 		var turn llmrules.Turn
 		if json.Unmarshal([]byte(row.Resource), &turn, json.RejectUnknownMembers(true)) != nil || turn.Text+turn.Tool == "" || row.Where != nil || row.Subject != "" {
 			return nil, fmt.Errorf(`cannot hold the row %q: its resource is {"when","text","tool","arguments"} with text or a tool, and it has no condition`, row)
@@ -56,7 +51,6 @@ func open(setup *door.Setup) (llm.Target, error) {
 		}
 		s.turns = append(s.turns, turn)
 	}
-	setup.Policy.Rows = rest
 	return s, nil
 }
 

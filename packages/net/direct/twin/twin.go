@@ -27,8 +27,8 @@ func Door() door.Door { return netdoor.Opening("sharness.net.direct.twin", polic
 func Main() { Door().Main() }
 
 func open(setup *door.Setup) (netdoor.Target, error) {
-	rows := netdoor.TakeRows(setup, netsite.OpReplay)
-	if rows == nil {
+	rows := setup.TakeRows(netsite.OpReplay)
+	if len(rows) == 0 {
 		return replay{new(recording.Player)}, nil
 	} else if len(rows) > 1 || rows[0].Where != nil {
 		return nil, fmt.Errorf("cannot hold the row %q: a twin replays one file, with no condition", rows[0])

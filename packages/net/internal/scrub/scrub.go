@@ -12,7 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
+
+	"github.com/sharness-ai/sharness-go/packages/policy"
 )
 
 // shortestCore keeps the Base64 of a very short secret from matching ordinary text.
@@ -21,18 +22,20 @@ const shortestCore = 6
 // Set has the secrets that the door has sent. It is safe for concurrent use, and
 // a secret that is added counts in replies that are under way.
 type Set struct {
-	adding sync.Mutex
-	added  map[string]bool
-	forms  atomic.Pointer[[][]byte]
-	parts  []*Set
+	mu sync.Mutex
+	// forms has the spellings of each secret.
+	forms map[string][][]byte
+	parts []*Set
 }
 
 // Union returns a set that has whatever its parts have, now or later.
 func Union(parts ...*Set) *Set { return &Set{parts: parts} }
 
 func (s *Set) all() (forms [][]byte) {
-	if own := s.forms.Load(); own != nil {
-		forms = slices.Clip(*own)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, own := range s.forms {
+		forms = append(forms, own...)
 	}
 	for _, part := range s.parts {
 		forms = append(forms, part.all()...)
@@ -42,21 +45,16 @@ func (s *Set) all() (forms [][]byte) {
 
 // Add learns a secret, and its spellings in a URL, in JSON and in Base64.
 func (s *Set) Add(secret string) {
-	s.adding.Lock()
-	defer s.adding.Unlock()
-	if s.added[secret] {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.forms[secret] != nil || secret == "" {
 		return
-	} else if s.added == nil {
-		s.added = map[string]bool{}
+	} else if s.forms == nil {
+		s.forms = map[string][][]byte{}
 	}
-	s.added[secret] = true
-	forms := slices.Clone(s.all())
-	for _, form := range spellings(secret) {
-		if form != "" && !slices.ContainsFunc(forms, func(known []byte) bool { return string(known) == form }) {
-			forms = append(forms, []byte(form))
-		}
+	for _, form := range policy.Distinct(spellings(secret)) {
+		s.forms[secret] = append(s.forms[secret], []byte(form))
 	}
-	s.forms.Store(&forms)
 }
 
 func spellings(secret string) []string {
@@ -76,9 +74,6 @@ func spellings(secret string) []string {
 
 // escaped returns text as it is, and as the common libraries write it in a URL and in JSON.
 func escaped(text string) []string {
-	if !strings.ContainsFunc(text, func(c rune) bool { return !strings.ContainsRune(unescaped, c) }) {
-		return []string{text}
-	}
 	quoted, _ := json.Marshal(text) // any string encodes
 	plain := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text)
 	query := url.QueryEscape(text)
@@ -92,9 +87,6 @@ func escaped(text string) []string {
 		inUnicode(plain, "<>&+'`", `\u%04X`), // .NET
 	}
 }
-
-// unescaped are the characters that every library leaves alone.
-const unescaped = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
 
 func lowerEscapes(text string) string {
 	pieces := strings.Split(text, "%")

@@ -3,7 +3,6 @@ package sniff
 
 import (
 	"bytes"
-	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/netsite"
 	"github.com/sharness-ai/sharness-go/packages/policy"
@@ -38,11 +37,6 @@ func Protocol(start []byte) policy.Op {
 
 // IsToken reports whether b can be an HTTP method or field name.
 func IsToken(b []byte) bool {
-	for _, c := range b {
-		alphanumeric := c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9'
-		if !alphanumeric && strings.IndexByte("!#$%&'*+-.^_`|~", c) < 0 {
-			return false
-		}
-	}
-	return len(b) > 0
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!#$%&'*+-.^_`|~"
+	return len(b) > 0 && len(bytes.TrimLeft(b, allowed)) == 0
 }

@@ -51,8 +51,6 @@ func newDevice(file *os.File, fs fuse.RawFileSystem) (*device, error) {
 	return d, unix.SetNonblock(d.fd, true)
 }
 
-var replies = sync.Pool{New: func() any { return new([maxMessage]byte) }}
-
 // serve answers until the mount is gone, and closes the device.
 func (d *device) serve() error {
 	defer unix.Close(d.fd)
@@ -82,13 +80,12 @@ func (d *device) next(buffer []byte) ([]byte, error) {
 }
 
 func (d *device) answer(request []byte) {
-	buffer := replies.Get().(*[maxMessage]byte)
-	defer replies.Put(buffer)
-	n, code := d.protocol.HandleRequest([][]byte{request}, [][]byte{buffer[:]})
+	buffer := make([]byte, maxMessage)
+	n, code := d.protocol.HandleRequest([][]byte{request}, [][]byte{buffer})
 	if !code.Ok() {
 		_, _ = unix.Write(d.fd, failure(request)) // fails if the caller has gone
 	} else if n > 0 {
-		_, _ = unix.Write(d.fd, buffer[:order.Uint32(buffer[:])])
+		_, _ = unix.Write(d.fd, buffer[:order.Uint32(buffer)])
 	}
 }
 

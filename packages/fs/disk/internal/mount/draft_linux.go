@@ -3,6 +3,7 @@ package mount
 import (
 	"context"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -11,22 +12,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Buffer holds a draft's content.
-type Buffer interface {
-	io.ReaderAt
-	io.WriterAt
-	io.Closer
-	Truncate(size int64) error
-}
-
 // Editor decides on a draft, by the path that it has at the time.
 type Editor interface {
 	// Outdated reports whether another writer has changed the file since the last Refill or Commit.
 	Outdated(path string) bool
 	// Refill starts the buffer afresh from the file, or with emptied, from nothing.
 	Refill(ctx context.Context, path string) (stat syscall.Stat_t, emptied bool, err error)
-	// Screen may refuse a change early. The content has the piece that was written.
-	Screen(path string, content *io.SectionReader, piece []byte, offset int64) error
+	// Screen may refuse a change early. The draft has grown to size, and has the piece in it.
+	Screen(path string, size int64, piece []byte) error
 	// Commit makes content the file's, or refuses it.
 	Commit(ctx context.Context, path string, content *io.SectionReader, mode uint32) error
 	// Close is called, perhaps twice, once nothing more will be committed.
@@ -53,7 +46,7 @@ type Draft struct {
 
 	mu     sync.Mutex // guards the rest, and is taken before the list's
 	editor Editor
-	buffer Buffer
+	buffer *os.File
 	most   int64
 	// A shell closes a descriptor before it writes to the copy, so a close commits only
 	// what was written. A file that is only emptied or made waits for its release.
@@ -63,7 +56,7 @@ type Draft struct {
 
 // Start returns a draft of at most most bytes. buffer has the first stat.Size of them.
 // With emptied, it differs from the file already.
-func (all *Drafts) Start(path string, stat syscall.Stat_t, emptied bool, buffer Buffer, most int64, editor Editor) *Draft {
+func (all *Drafts) Start(path string, stat syscall.Stat_t, emptied bool, buffer *os.File, most int64, editor Editor) *Draft {
 	d := &Draft{all: all, path: path, stat: stat, editor: editor, buffer: buffer, most: most, emptied: emptied, unsaved: emptied}
 	all.mu.Lock()
 	defer all.mu.Unlock()
@@ -159,15 +152,14 @@ func (all *Drafts) Move(from, to string) {
 }
 
 // Chmod changes the mode that a path's drafts will be committed with.
-func (all *Drafts) Chmod(path string, mode uint32) (found bool) {
+func (all *Drafts) Chmod(path string, mode uint32) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	for _, d := range all.open {
 		if d.path == path {
-			d.stat.Mode, found = unix.S_IFREG|mode&0o777, true
+			d.stat.Mode = unix.S_IFREG | mode&0o777
 		}
 	}
-	return found
 }
 
 func (d *Draft) now() (path string, stat syscall.Stat_t) {
@@ -250,7 +242,7 @@ func (d *Draft) change(size int64, data []byte, offset int64) (err error) {
 		_, err = d.buffer.WriteAt(data, offset)
 	}
 	if path, _ := d.now(); err == nil && path != "" {
-		err = d.editor.Screen(path, io.NewSectionReader(d.buffer, 0, size), data, offset)
+		err = d.editor.Screen(path, size, data)
 	}
 	if d.refused, d.written = err, true; err == nil {
 		d.all.mu.Lock()

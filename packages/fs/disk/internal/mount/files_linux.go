@@ -105,15 +105,11 @@ func (s *server) Flush(interrupted <-chan struct{}, in *fuse.FlushIn) fuse.Statu
 	// Any close(2) of a file ends the process's fcntl(2) locks on it.
 	closing := lockKey{in.LockOwner, s.pathOf(in.NodeId, "")}
 	defer s.locks.end(func(key lockKey, _ *holder) bool { return key == closing })
-	return s.flush(during(interrupted), in.Fh, false)
+	return status(s.handle(in.Fh).file.Flush(during(interrupted), false))
 }
 
 func (s *server) Fsync(interrupted <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
-	return s.flush(during(interrupted), in.Fh, true)
-}
-
-func (s *server) flush(ctx context.Context, id uint64, durable bool) fuse.Status {
-	return status(s.handle(id).file.Flush(ctx, durable))
+	return status(s.handle(in.Fh).file.Flush(during(interrupted), true))
 }
 
 func (s *server) Release(_ <-chan struct{}, in *fuse.ReleaseIn) { s.release(in.Fh) }

@@ -3,7 +3,6 @@ package mount
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"path"
 	"syscall"
@@ -102,7 +101,7 @@ func (f Folder) OpenReal(p string) (*Real, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := &Real{fd}
+	file := &Real{os.NewFile(uintptr(fd), p)}
 	if stat, err := file.Stat(); err != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
 		file.Close()
 		return nil, errors.Join(err, unix.ESTALE) // it was one when the kernel looked
@@ -118,26 +117,12 @@ func (f Folder) HasWriter(p string) bool {
 		return false
 	}
 	defer file.Close()
-	_, err = unix.FcntlInt(uintptr(file.fd), unix.F_SETLEASE, unix.F_RDLCK)
+	_, err = unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
 	return errors.Is(err, unix.EAGAIN)
 }
 
 // Real is a [File] of the host, open to read.
-type Real struct{ fd int }
-
-// ReadAt is pread(2), until the buffer is full or the file ends.
-func (r *Real) ReadAt(buffer []byte, offset int64) (done int, _ error) {
-	for done < len(buffer) {
-		n, err := unix.Pread(r.fd, buffer[done:], offset+int64(done))
-		if err != nil {
-			return done, os.NewSyscallError("pread", err)
-		} else if n == 0 {
-			return done, io.EOF
-		}
-		done += n
-	}
-	return done, nil
-}
+type Real struct{ *os.File }
 
 // Write fails, since every change is a request of the door.
 func (*Real) Write(context.Context, []byte, int64, bool) error { return unix.EBADF }
@@ -150,17 +135,14 @@ func (r *Real) Flush(_ context.Context, durable bool) error {
 	if !durable {
 		return nil
 	}
-	return unix.Fsync(r.fd)
+	return r.Sync()
 }
 
 // Stat is fstat(2).
 func (r *Real) Stat() (stat syscall.Stat_t, err error) {
-	err = syscall.Fstat(r.fd, &stat)
+	err = syscall.Fstat(int(r.Fd()), &stat)
 	return stat, err
 }
 
 // Release closes the file.
 func (r *Real) Release(context.Context) { r.Close() }
-
-// Close closes the file.
-func (r *Real) Close() { unix.Close(r.fd) }
