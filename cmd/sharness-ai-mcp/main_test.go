@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 	case "mcp":
 		main()
 	case "fs":
-		twin.Main()
+		twin.Door().Main()
 	default:
 		m.Run()
 	}

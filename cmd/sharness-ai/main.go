@@ -19,7 +19,7 @@ func main() {
 // run is the program that this binary was started as.
 func run(name string) (status int) {
 	if node, ok := bundle[name]; ok {
-		node()
+		node().Main()
 		return 0
 	}
 	return cli.Main(name, os.Args[1:], func(exec string) bool { return bundle[exec] != nil }, standard.Doors)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"maps"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -12,7 +11,10 @@ import (
 // TestMain lets the test binary be the front door, its nodes and its sandboxes.
 func TestMain(m *testing.M) {
 	sandbox.Enter()
-	programs := maps.Clone(bundle)
+	programs := map[string]func(){}
+	for name, node := range bundle {
+		programs[name] = func() { node().Main() }
+	}
 	programs["sharness-ai"] = main
 	testscript.Main(m, programs)
 }

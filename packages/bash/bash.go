@@ -33,9 +33,6 @@ func Door() door.Door {
 	}
 }
 
-// Main is the node's whole program. It does not return.
-func Main() { Door().Main() }
-
 type node struct {
 	door.Setup
 	rules *rules

@@ -30,7 +30,7 @@ const (
 // TestMain lets the test binary stand in for the node's program.
 func TestMain(m *testing.M) {
 	if startup.Launched() {
-		Main()
+		Door().Main()
 	}
 	os.Exit(m.Run())
 }

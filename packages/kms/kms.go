@@ -28,9 +28,6 @@ var (
 // Door returns the node. Opening it makes the whole process non-dumpable.
 func Door() door.Door { return withClock(time.Now) }
 
-// Main is the node's whole program. It does not return.
-func Main() { Door().Main() }
-
 func withClock(now func() time.Time) door.Door {
 	return door.Door{
 		Name: "sharness.kms", Mode: policy.Live, Accepts: accepts, Emits: emits, Vectors: vectors, HoldsSecrets: true,

@@ -43,9 +43,6 @@ func Door() door.Door {
 	return d
 }
 
-// Main is the program sharness-ai-db-postgres.
-func Main() { Door().Main() }
-
 func open(setup *door.Setup) (dbdoor.Target, error) {
 	url, secret := os.Getenv(dbrules.PostgresVariable), ""
 	for i, row := range setup.TakeRows(dbrules.OpPostgres) {

@@ -30,9 +30,6 @@ func Door() door.Door {
 	return d
 }
 
-// Main is the program sharness-ai-db-sqlite.
-func Main() { Door().Main() }
-
 // open takes the root for the file or, if that is a folder, keeps db.sqlite there.
 func open(setup *door.Setup) (dbdoor.Target, error) {
 	file, flags := setup.Root, sqlite3.OPEN_READWRITE

@@ -24,7 +24,7 @@ import (
 func TestMain(m *testing.M) {
 	switch os.Args[0] {
 	case "node":
-		disk.Main()
+		disk.Door().Main()
 	case "confined":
 		attempt := func(folder string) bool { return errors.Is(os.WriteFile(folder+"/f", nil, 0o600), fs.ErrPermission) }
 		fmt.Println(attempt(os.Args[2]), disk.Door().Confine(os.Args[1]), attempt(os.Args[1]), attempt(os.Args[2]))

@@ -40,6 +40,3 @@ func pinned(rows []policy.Row) map[string]bool {
 	}
 	return paths
 }
-
-// Main is the program sharness-ai-fs-disk.
-func Main() { Door().Main() }

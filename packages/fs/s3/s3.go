@@ -41,9 +41,6 @@ func Door() door.Door {
 	return fsdoor.DoorWith(fsrules.NodeS3, policy.Live, emits, fsrules.BucketOps(), open)
 }
 
-// Main is the program sharness-ai-fs-s3.
-func Main() { Door().Main() }
-
 // bucket is what the door's requests share.
 type bucket struct {
 	client *sdk.Client

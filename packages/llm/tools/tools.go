@@ -24,9 +24,6 @@ var emits []byte
 // Door returns the node.
 func Door() door.Door { return llm.New("sharness.llm.tools", policy.Live, emits, open) }
 
-// Main is the node's whole program. It does not return.
-func Main() { Door().Main() }
-
 type upstream struct {
 	base string
 	key  *key

@@ -16,6 +16,3 @@ var emits []byte
 func Door() door.Door {
 	return netdoor.New("sharness.net.direct", policy.Live, emits, netdoor.NewNetwork())
 }
-
-// Main is the node's whole program. It does not return.
-func Main() { Door().Main() }

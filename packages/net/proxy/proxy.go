@@ -28,9 +28,6 @@ var emits []byte
 // Door returns the node. Without a proxy row it reaches only what is exempt from the proxy.
 func Door() door.Door { return netdoor.Opening("sharness.net.proxy", policy.Live, emits, open) }
 
-// Main is the node's whole program. It does not return.
-func Main() { Door().Main() }
-
 // gateway is a [netdoor.Gateway].
 type gateway struct {
 	netdoor.Network

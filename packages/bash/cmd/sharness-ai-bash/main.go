@@ -3,4 +3,4 @@ package main
 
 import "github.com/sharness-ai/sharness-go/packages/bash"
 
-func main() { bash.Main() }
+func main() { bash.Door().Main() }

@@ -30,9 +30,6 @@ var emits []byte
 // Door returns the node.
 func Door() door.Door { return dbdoor.Door("sharness.db.sqlite.twin", policy.Twin, emits, open) }
 
-// Main is the program sharness-ai-db-sqlite-twin.
-func Main() { Door().Main() }
-
 func open(setup *door.Setup) (dbdoor.Target, error) {
 	conn, err := sqlite3.Open(":memory:")
 	if err != nil {

@@ -33,7 +33,7 @@ const benchPolicy = `{"pbp":1,"id":"bench","rows":[
 func TestMain(m *testing.M) {
 	switch os.Args[0] {
 	case "twin":
-		Main()
+		Door().Main()
 	case "bare":
 		id := must(must(identity.ReadDir(os.Args[1])).Parse())
 		listener := tls.NewListener(must(net.FileListener(os.NewFile(3, ""))), id.Server(policy.RoleApp))

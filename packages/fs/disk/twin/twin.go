@@ -27,6 +27,3 @@ func sized(bytes int64) door.Door {
 		return memory.New(bytes), nil
 	})
 }
-
-// Main is the program sharness-ai-fs-disk-twin.
-func Main() { Door().Main() }

@@ -28,9 +28,6 @@ func Door() door.Door {
 	})
 }
 
-// Main is the program sharness-ai-fs-s3-twin.
-func Main() { Door().Main() }
-
 // bucket refuses a path that can have no key. The door opens a path before it changes it.
 type bucket struct {
 	fsdoor.Target

@@ -3,4 +3,4 @@ package main
 
 import "github.com/sharness-ai/sharness-go/packages/kms"
 
-func main() { kms.Main() }
+func main() { kms.Door().Main() }

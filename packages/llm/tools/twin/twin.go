@@ -29,9 +29,6 @@ var emits []byte
 // Door returns the node.
 func Door() door.Door { return llm.New("sharness.llm.tools.twin", policy.Twin, emits, open) }
 
-// Main is the node's whole program. It does not return.
-func Main() { Door().Main() }
-
 // script is the turns that have not been played.
 type script struct {
 	mu     sync.Mutex

@@ -23,9 +23,6 @@ var emits []byte
 // Door returns the node. Without a replay row it has no reply to any request.
 func Door() door.Door { return netdoor.Opening("sharness.net.direct.twin", policy.Twin, emits, open) }
 
-// Main is the node's whole program. It does not return.
-func Main() { Door().Main() }
-
 func open(setup *door.Setup) (netdoor.Target, error) {
 	rows := setup.TakeRows(netsite.OpReplay)
 	if len(rows) == 0 {

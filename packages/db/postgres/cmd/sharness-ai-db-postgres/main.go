@@ -3,4 +3,4 @@ package main
 
 import "github.com/sharness-ai/sharness-go/packages/db/postgres"
 
-func main() { postgres.Main() }
+func main() { postgres.Door().Main() }

@@ -3,4 +3,4 @@ package main
 
 import "github.com/sharness-ai/sharness-go/packages/db/sqlite"
 
-func main() { sqlite.Main() }
+func main() { sqlite.Door().Main() }

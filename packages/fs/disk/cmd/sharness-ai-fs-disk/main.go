@@ -3,4 +3,4 @@ package main
 
 import "github.com/sharness-ai/sharness-go/packages/fs/disk"
 
-func main() { disk.Main() }
+func main() { disk.Door().Main() }

@@ -3,4 +3,4 @@ package main
 
 import "github.com/sharness-ai/sharness-go/packages/fs/s3"
 
-func main() { s3.Main() }
+func main() { s3.Door().Main() }

@@ -3,4 +3,4 @@ package main
 
 import "github.com/sharness-ai/sharness-go/packages/llm/tools"
 
-func main() { tools.Main() }
+func main() { tools.Door().Main() }

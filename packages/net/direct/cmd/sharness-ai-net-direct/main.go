@@ -3,4 +3,4 @@ package main
 
 import "github.com/sharness-ai/sharness-go/packages/net/direct"
 
-func main() { direct.Main() }
+func main() { direct.Door().Main() }

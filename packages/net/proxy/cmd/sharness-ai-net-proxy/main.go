@@ -3,4 +3,4 @@ package main
 
 import "github.com/sharness-ai/sharness-go/packages/net/proxy"
 
-func main() { proxy.Main() }
+func main() { proxy.Door().Main() }

@@ -3,4 +3,4 @@ package main
 
 import "github.com/sharness-ai/sharness-go/packages/fs/s3/twin"
 
-func main() { twin.Main() }
+func main() { twin.Door().Main() }
