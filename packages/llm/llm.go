@@ -21,8 +21,8 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/startup"
 	llmhost "github.com/sharness-ai/sharness-go/packages/llm/host"
+	"github.com/sharness-ai/sharness-go/packages/llm/internal/redact"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/rules"
-	"github.com/sharness-ai/sharness-go/packages/llm/internal/standin"
 	llmrules "github.com/sharness-ai/sharness-go/packages/llm/rules"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 )
@@ -98,7 +98,7 @@ const softMemory = 128 << 20
 type gate struct {
 	rules    *rules.Set
 	target   Target
-	standIns *standin.Table
+	standIns *redact.Table
 	audit    func(audit.Entry)
 	room     bodyBudget
 	// parsing lets one body at a time have a tree, which can be many times its size.
@@ -111,5 +111,5 @@ func newGate(set *rules.Set, target Target, key []byte, record func(audit.Entry)
 	if len(key) == 0 {
 		key = []byte(rand.Text())
 	}
-	return &gate{rules: set, target: target, standIns: standin.NewTable(key), audit: record, room: bodyBudget{held: semaphore.NewWeighted(maxHeld)}}
+	return &gate{rules: set, target: target, standIns: redact.NewTable(key), audit: record, room: bodyBudget{held: semaphore.NewWeighted(maxHeld)}}
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/api"
-	"github.com/sharness-ai/sharness-go/packages/llm/internal/standin"
+	"github.com/sharness-ai/sharness-go/packages/llm/internal/redact"
 )
 
 const readsBearer = `{"model":"m","messages":[{"role":"user","content":"Bearer ` + bearer + `"}]`
@@ -46,7 +46,7 @@ func TestAMiscopiedStandInIsWithheld(t *testing.T) {
 }
 
 func TestTextLikeAMiscopyComesBackAsItWas(t *testing.T) {
-	table := standin.NewTable([]byte("key"))
+	table := redact.NewTable([]byte("key"))
 	text := "Bearer " + bearer + " " + bearer + "0a SHARNESS_SECRET_" + strings.Repeat("0", 23) + " SHARNESS_SECRET_" + strings.Repeat("0", 25)
 	sent, _ := table.Redactor().Redact([]byte(text))
 	if got, err := table.Restore(sent, api.MaxReply); string(got) != text || strings.Contains(string(sent), bearer) {
@@ -55,7 +55,7 @@ func TestTextLikeAMiscopyComesBackAsItWas(t *testing.T) {
 }
 
 func TestAChatsNextCallReleasesTheTextBeforeIt(t *testing.T) {
-	shape, table := shapes["/v1/chat/completions"], standin.NewTable([]byte("key"))
+	shape, table := shapes["/v1/chat/completions"], redact.NewTable([]byte("key"))
 	name, _ := table.Redactor().Redact([]byte("ghp_" + bearer))
 	read := func(stream string) (got string, _ error) {
 		events := api.NewStream(strings.NewReader(stream), api.Chat, table)

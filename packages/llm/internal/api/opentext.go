@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/wire"
-	"github.com/sharness-ai/sharness-go/packages/llm/internal/standin"
+	"github.com/sharness-ai/sharness-go/packages/llm/internal/redact"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/tree"
 )
 
@@ -28,10 +28,10 @@ func (s *Stream) join(p piece, e *tree.Edit, room int) error {
 	open := cmp.Or(s.open[p.owner][p.text], s.released[name], new(openText))
 	delete(s.released, name)
 	joined := slices.Concat(open.tail, e.Text)
-	tail := standin.Unfinished(joined)
+	tail := redact.Unfinished(joined)
 	if len(tail) <= len(e.Text) {
 		settled, from := joined[:len(joined)-len(tail)], len(open.tail)
-		if at, _ := standin.Find(settled); at >= 0 && at < from {
+		if at, _ := redact.Find(settled); at >= 0 && at < from {
 			if !open.cut(from - at) {
 				return errInterrupted
 			}
@@ -92,7 +92,7 @@ func (s *Stream) endTexts(parts eventParts) error {
 func (s *Stream) end(name textName) error {
 	open := s.open[name.owner][name.text]
 	s.forget(name)
-	if at, _ := standin.Find(open.tail); at < 0 {
+	if at, _ := redact.Find(open.tail); at < 0 {
 		return nil
 	}
 	value, err := s.table.Restore(open.tail, MaxReply-s.held)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/sharness-ai/sharness-go/packages/llm/internal/standin"
+	"github.com/sharness-ai/sharness-go/packages/llm/internal/redact"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/tree"
 )
 
@@ -17,7 +17,7 @@ var providerItems = []string{"mcp_approval_request", "mcp_list_tools", "program_
 
 // redaction is the edits of one request. After an error it makes no more.
 type redaction struct {
-	*standin.Redactor
+	*redact.Redactor
 	// fetched are the URLs that have been held to the sites. A stand-in could change their host.
 	fetched map[*tree.Node]bool
 	edits   []tree.Edit
@@ -26,7 +26,7 @@ type redaction struct {
 
 // Redacted returns the body to send, with stand-ins for the secrets in the
 // conversation. Only the strings that had one change.
-func (r *Request) Redacted(with *standin.Redactor) ([]byte, error) {
+func (r *Request) Redacted(with *redact.Redactor) ([]byte, error) {
 	d := redaction{Redactor: with, fetched: map[*tree.Node]bool{}, edits: r.edits}
 	for _, f := range r.urls {
 		d.fetched[f.node] = true

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sharness-ai/sharness-go/packages/llm/internal/standin"
+	"github.com/sharness-ai/sharness-go/packages/llm/internal/redact"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/tree"
 )
 
 // Restore returns a reply that is not streamed, with the secrets back in what the
 // model wrote for the app. What is no JSON is returned as it is.
-func Restore(document []byte, table *standin.Table) ([]byte, error) {
+func Restore(document []byte, table *redact.Table) ([]byte, error) {
 	n, _ := tree.Parse(document) // reading the reply reports it
 	edits, err := restoreEach(wholeReply(n), table)
 	return tree.Apply(document, edits), err
@@ -26,7 +26,7 @@ func wholeReply(n *tree.Node) []*tree.Node {
 	return places
 }
 
-func restoreEach(places []*tree.Node, table *standin.Table) (edits []tree.Edit, _ error) {
+func restoreEach(places []*tree.Node, table *redact.Table) (edits []tree.Edit, _ error) {
 	room := MaxReply
 	for _, n := range places {
 		raw, err := table.Restore(n.Raw(), room)

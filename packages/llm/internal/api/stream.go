@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/sharness-ai/sharness-go/packages/llm/internal/standin"
+	"github.com/sharness-ai/sharness-go/packages/llm/internal/redact"
 	"github.com/sharness-ai/sharness-go/packages/llm/internal/tree"
 )
 
@@ -21,7 +21,7 @@ const heldOverhead = 256
 // is taken out of the earlier events, and its value is in the one that shows where it ends.
 type Stream struct {
 	format Format
-	table  *standin.Table
+	table  *redact.Table
 	from   *bufio.Scanner
 	err    error
 
@@ -44,7 +44,7 @@ type queued struct {
 }
 
 // NewStream reads server-sent events from r.
-func NewStream(r io.Reader, f Format, table *standin.Table) *Stream {
+func NewStream(r io.Reader, f Format, table *redact.Table) *Stream {
 	return &Stream{
 		format: f, table: table, from: Events(r),
 		open: map[string]map[string]*openText{}, released: map[textName]*openText{}, hosted: map[string]bool{},

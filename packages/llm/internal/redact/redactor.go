@@ -1,4 +1,4 @@
-package standin
+package redact
 
 import (
 	"encoding/binary"

@@ -1,9 +1,9 @@
-// Package standin swaps secrets for stand-ins in what a provider is sent, and back
+// Package redact swaps secrets for stand-ins in what a provider is sent, and back
 // in what it answers. For any text, restoring undoes redacting.
 //
 // A stand-in is a prefix and a keyed hash of the value. It is the same wherever the
 // key is, and without the key no guess of the value can be checked against it.
-package standin
+package redact
 
 import (
 	"bytes"
