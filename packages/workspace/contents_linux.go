@@ -1,13 +1,16 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
-	"github.com/sharness-ai/sharness-go/packages/workspace/internal/store"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
@@ -72,28 +75,26 @@ func (r *Run) saveFiles(files []file, isNeeded func(file) bool) error {
 		sure[i] = total <= MaxCheckpoint || f.node.Size <= small || isNeeded(f)
 	}
 	var done, added atomic.Int64
-	var failure atomic.Pointer[error]
 	defer r.keeper.progress(func() string {
 		return fmt.Sprintf("copying files, so that they can be put back: %d of %d, %s so far", done.Load(), len(files), megabytes(added.Load()))
 	})()
-	store.Each(len(files), func(i int) {
-		if failure.Load() != nil {
-			return
-		}
-		f := files[i]
-		fits := sure[i] || added.Load()+f.node.Size <= MaxCheckpoint
-		if err := r.saveFile(f, fits); err != nil {
-			failure.CompareAndSwap(nil, new(fmt.Errorf("save %q: %w", f.path, err)))
-		} else if f.node.Kept == tree.Copied {
-			added.Add(f.node.Size) // it was read, even if the store had it already
-		}
-		done.Add(1)
-	})
-	r.added += added.Load()
-	if err := failure.Load(); err != nil {
-		return *err
+	workers, failed := errgroup.WithContext(context.Background())
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i := 0; i < len(files) && failed.Err() == nil; i++ {
+		workers.Go(func() error {
+			defer done.Add(1)
+			f := files[i]
+			if err := r.saveFile(f, sure[i] || added.Load()+f.node.Size <= MaxCheckpoint); err != nil {
+				return fmt.Errorf("save %q: %w", f.path, err)
+			} else if f.node.Kept == tree.Copied {
+				added.Add(f.node.Size) // it was read, even if the store had it already
+			}
+			return nil
+		})
 	}
-	return nil
+	err := workers.Wait()
+	r.added += added.Load()
+	return err
 }
 
 func (r *Run) saveFile(f file, fits bool) error {

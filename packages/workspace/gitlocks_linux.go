@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
@@ -56,7 +55,7 @@ func gitProcessesIn(places []string) (pids []string) {
 		}
 		dir, err := os.Readlink("/proc/" + p.Name() + "/cwd")
 		isHidden := errors.Is(err, fs.ErrPermission) && int(tree.StatOf("/proc/"+p.Name()).UID) == os.Geteuid()
-		if isHidden || slices.ContainsFunc(places, func(place string) bool { return policy.Within(dir, place) }) {
+		if isHidden || tree.Within(dir, places) {
 			pids = append(pids, p.Name())
 		}
 	}

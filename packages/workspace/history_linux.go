@@ -166,7 +166,7 @@ func (r *Run) rebuild(ctx context.Context, common, folder string) error {
 
 // copyUnchanged serves a checkpoint that saved no objects.
 func (r *Run) copyUnchanged(path string, n tree.Node, to string) error {
-	from, err := stored{keeper: r.keeper}.Open(path, n)
+	from, err := r.keeper.stored(false).Open(path, n)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
 	"github.com/sharness-ai/sharness-go/packages/workspace/gitconfig"
+	"github.com/sharness-ai/sharness-go/packages/workspace/internal/store"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
@@ -138,7 +139,7 @@ func (w *watcher) show(name, text string, mode os.FileMode) error {
 		return nil
 	}
 	w.shown[name] = state
-	return replaceFile(filepath.Join(w.run.Inside(), name), []byte(text), mode, false)
+	return store.Replace(filepath.Join(w.run.Inside(), name), []byte(text), mode, false)
 }
 
 func (w *watcher) showLink(name, target string) error {

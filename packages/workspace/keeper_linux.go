@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -55,35 +54,19 @@ func keyOf(paths ...string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// flock returns the open file that holds the lock.
-func flock(path string, flags, how int) (*os.File, error) {
-	f, err := os.OpenFile(path, flags, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		err = unix.Flock(int(f.Fd()), how)
-	}
-	if err != nil {
-		f.Close()
-		return nil, err
-	}
-	return f, nil
-}
-
 // lockObjects keeps objects from being pruned, until done is called.
 func (k Keeper) lockObjects() (done func(), err error) {
-	f, err := flock(k.path("locks", "objects"), os.O_RDWR|os.O_CREATE, unix.LOCK_SH)
+	f, err := store.Lock(k.path("locks", "objects"), os.O_RDWR|os.O_CREATE, unix.LOCK_SH)
 	return func() { f.Close() }, err
 }
 
 // lockWorkspace is [Keeper.lockObjects], and also waits until nobody else works on a workspace.
 func (k Keeper) lockWorkspace(workspace string) (done func(), err error) {
 	lock := k.path("locks", keyOf(workspace))
-	f, err := flock(lock, os.O_RDWR|os.O_CREATE, unix.LOCK_EX|unix.LOCK_NB)
+	f, err := store.Lock(lock, os.O_RDWR|os.O_CREATE, unix.LOCK_EX|unix.LOCK_NB)
 	if errors.Is(err, unix.EWOULDBLOCK) {
 		stop := k.progress(func() string { return "waiting for another checkpoint of " + workspace })
-		f, err = flock(lock, os.O_RDWR, unix.LOCK_EX)
+		f, err = store.Lock(lock, os.O_RDWR, unix.LOCK_EX)
 		stop()
 	}
 	if err != nil {
@@ -112,32 +95,12 @@ var (
 	}))
 )
 
-// replaceFile gives a file of the keeper's new content at once, and if durable has that on the disk.
-func replaceFile(file string, text []byte, mode os.FileMode, durable bool) error {
-	draft := filepath.Join(filepath.Dir(file), ".draft-"+rand.Text())
-	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(text)
-	if err == nil && durable {
-		err = f.Sync()
-	}
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = os.Rename(draft, file)
-	}
-	if err != nil {
-		os.Remove(draft)
-	}
-	return err
-}
-
 func writeJSON[T any](file string, value T, durable bool) error {
 	text, err := json.Marshal(value, quoting)
 	if err != nil {
 		return err
 	}
-	return replaceFile(file, text, 0o600, durable)
+	return store.Replace(file, text, 0o600, durable)
 }
 
 func readJSON[T any](file string) (value T, err error) {

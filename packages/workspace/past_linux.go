@@ -79,7 +79,7 @@ func (p *Past) Changes() ([]tree.Change, error) {
 }
 
 // Source has the content of both sides of the changes, and of what is held, as far as it was saved.
-func (p *Past) Source() tree.Source { return stored{keeper: p.keeper} }
+func (p *Past) Source() tree.Source { return p.keeper.stored(false) }
 
 // Remade returns a function that gives the remade folder that a path of the changes lies in, or "".
 func (p *Past) Remade() func(path string) string {
@@ -97,8 +97,8 @@ func (k Keeper) sameStaged(file string, a, b tree.Node) bool {
 	if path.Base(file) != "index" || !a.IsFile() || !b.IsFile() {
 		return false
 	}
-	one, errA := tree.Read(stored{keeper: k}, file, a, gitindex.MaxSize)
-	other, errB := tree.Read(stored{keeper: k}, file, b, gitindex.MaxSize)
+	one, errA := tree.Read(k.stored(false), file, a, gitindex.MaxSize)
+	other, errB := tree.Read(k.stored(false), file, b, gitindex.MaxSize)
 	return errA == nil && errB == nil && !slices.Equal(one, other) && gitindex.Digest(one) == gitindex.Digest(other)
 }
 

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"slices"
 	"time"
@@ -29,7 +28,7 @@ func (r *Run) Prune(now time.Time) error {
 	if info, err := os.Stat(stamp); err == nil && now.Sub(info.ModTime()).Abs() < day && r.added < pruneAfter {
 		return nil
 	}
-	lock, err := flock(r.keeper.path("locks", "objects"), os.O_RDWR, unix.LOCK_EX|unix.LOCK_NB)
+	lock, err := store.Lock(r.keeper.path("locks", "objects"), os.O_RDWR, unix.LOCK_EX|unix.LOCK_NB)
 	if errors.Is(err, unix.EWOULDBLOCK) {
 		return nil
 	} else if err != nil {
@@ -102,7 +101,11 @@ func (c *liveSet) tryRun(r *Record, most int64) bool {
 
 // prune fails before it removes anything if it meets a record that it cannot read, which may be a later release's.
 func (k Keeper) prune(now time.Time, most int64) error {
-	running, ended, err := k.allRecords()
+	ended, err := k.Ended()
+	if err != nil {
+		return err
+	}
+	running, err := k.unsettled()
 	if err != nil {
 		return err
 	}
@@ -135,20 +138,6 @@ func (k Keeper) prune(now time.Time, most int64) error {
 		_, needed := c.sizes[d]
 		return needed
 	}, now.Add(-time.Minute)) // a watcher saves objects without the lock, a moment before its record names them
-}
-
-func (k Keeper) allRecords() (running, ended []*Record, err error) {
-	ended, err = k.Ended()
-	folders, unlisted := names(k.path("running"))
-	for _, name := range folders {
-		r, unread := readRecord(k.path("running", name, runFile))
-		if unread == nil {
-			running = append(running, r)
-		} else if !errors.Is(unread, fs.ErrNotExist) {
-			err = unread
-		}
-	}
-	return running, ended, errors.Join(err, unlisted)
 }
 
 // expire leaves of a run only what is still held.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
 	"github.com/sharness-ai/sharness-go/packages/workspace/gitconfig"
 	"github.com/sharness-ai/sharness-go/packages/workspace/internal/store"
@@ -88,9 +87,7 @@ func (r *Record) Waiting() []Held {
 }
 
 // Covers reports whether the run could write a real folder.
-func (r *Record) Covers(dir string) bool {
-	return slices.ContainsFunc(r.Roots, func(root string) bool { return policy.Within(dir, root) })
-}
+func (r *Record) Covers(dir string) bool { return tree.Within(dir, r.Roots) }
 
 func readRecord(file string) (*Record, error) {
 	r, err := readJSON[Record](file)
@@ -150,14 +147,21 @@ func (k Keeper) Ended() (all []*Record, err error) {
 }
 
 // Running returns the records of the runs that have a checkpoint and have not been settled.
-func (k Keeper) Running() (all []*Record) {
-	running, _ := names(k.path("running")) // on an error none is listed
-	for _, name := range running {
-		if r, err := readRecord(k.path("running", name, runFile)); err == nil && r.Before != nil {
+func (k Keeper) Running() []*Record {
+	all, _ := k.unsettled() // one that cannot be read is left out
+	return slices.DeleteFunc(all, func(r *Record) bool { return r.Before == nil })
+}
+
+func (k Keeper) unsettled() (all []*Record, faults error) {
+	folders, faults := names(k.path("running"))
+	for _, name := range folders {
+		if r, err := readRecord(k.path("running", name, runFile)); err == nil {
 			all = append(all, r)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			faults = errors.Join(faults, err)
 		}
 	}
-	return all
+	return all, faults
 }
 
 // overlaps reports whether two runs can write one path.

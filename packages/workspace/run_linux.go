@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
+	"github.com/sharness-ai/sharness-go/packages/workspace/internal/store"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
@@ -54,7 +55,7 @@ func (k Keeper) start(p Plan) (*Run, error) {
 }
 
 func (r *Run) lockFolder(how int) (err error) {
-	if r.lock, err = flock(r.path(), os.O_RDONLY, how); err != nil {
+	if r.lock, err = store.Lock(r.path(), os.O_RDONLY, how); err != nil {
 		return err
 	}
 	if r.opener, err = tree.NewOpener(r.path("modes")); err != nil {
@@ -121,33 +122,22 @@ func (r *Run) Abandon() {
 	r.lock.Close()
 }
 
-// stored reads what is saved from the store, and anything else from where it is, if it is still as it was.
-type stored struct {
-	keeper Keeper
-	// present says that the tree is being written, so that what is there now is what counts.
-	present bool
-}
-
-func (s stored) from(path string, n tree.Node) tree.Source {
-	if n.Kept == tree.Unsaved && (s.present || n.Stat == tree.StatOf(path)) {
-		return tree.Live{}
+// stored reads what is saved from the store, and anything else from where it is, if it is still as it
+// was. With present the tree is being written, so that what is there now is what counts.
+func (k Keeper) stored(present bool) tree.Redirect {
+	return func(path string, n tree.Node) (tree.Source, string) {
+		if n.Kept == tree.Unsaved && (present || n.Stat == tree.StatOf(path)) {
+			return tree.Live{}, path
+		}
+		return k.objects(), path
 	}
-	return s.keeper.objects()
-}
-
-func (s stored) Open(path string, n tree.Node) (*os.File, error) {
-	return s.from(path, n).Open(path, n)
-}
-
-func (s stored) Target(path string, n tree.Node) (string, error) {
-	return s.from(path, n).Target(path, n)
 }
 
 // treeOf is for a checkpoint, and presentTree for a walk that has just been made.
 func (k Keeper) treeOf(s tree.Snapshot) autorun.Tree {
-	return autorun.Tree{Snapshot: s, Source: stored{keeper: k}}
+	return autorun.Tree{Snapshot: s, Source: k.stored(false)}
 }
 
 func (k Keeper) presentTree(s tree.Snapshot) autorun.Tree {
-	return autorun.Tree{Snapshot: s, Source: stored{keeper: k, present: true}}
+	return autorun.Tree{Snapshot: s, Source: k.stored(true)}
 }

@@ -29,7 +29,7 @@ func settingsOf(held []Held) (all []gitconfig.Setting) {
 // superseded returns a test for the settings of a held change that have been given another value in their file since.
 func (k Keeper) superseded(h Held, now tree.Node) func(gitconfig.Setting) bool {
 	read := func(n tree.Node) []gitconfig.Setting {
-		text, _ := tree.Read(stored{keeper: k, present: true}, h.Path, n, maxSettings) // an unreadable file has no settings
+		text, _ := tree.Read(k.stored(true), h.Path, n, maxSettings) // an unreadable file has no settings
 		settings, _ := gitconfig.Parse(string(text))
 		return settings
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace/gitindex"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
@@ -99,8 +98,4 @@ func (r Remade) Folder(file string) string {
 		}
 	}
 	return ""
-}
-
-func withinAny(file string, roots []string) bool {
-	return slices.ContainsFunc(roots, func(root string) bool { return policy.Within(file, root) })
 }

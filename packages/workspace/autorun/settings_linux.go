@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/sharness-ai/sharness-go/packages/workspace/gitconfig"
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
 // maxHeldSettings is how many bytes of settings are held one by one. Past that, it is the whole file.
@@ -126,5 +127,5 @@ func (j *classifier) isSafeLocal(file, local string) bool {
 		return false
 	}
 	real, _ := j.after.resolve(path.Dir(path.Dir(file)), local)
-	return j.after.Covers(real) || !withinAny(real, j.host.Writable) && !withinAny(real, []string{"/proc", "/dev"})
+	return j.after.Covers(real) || !tree.Within(real, j.host.Writable) && !tree.Within(real, []string{"/proc", "/dev"})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sharness-ai/sharness-go/packages/workspace/gitindex"
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
 // Watched returns the paths in which a change can be urgent, as the tree is now: each
@@ -19,7 +20,7 @@ func Watched(before, now Tree, host Host) []string {
 		paths[worktree+"/.git"] = true
 		// A pointer to a worktree, or to what holds one, would have all of it watched.
 		for _, folder := range []string{own, common} {
-			paths[folder] = paths[folder] || !withinAny(worktree, []string{folder})
+			paths[folder] = paths[folder] || !tree.Within(worktree, []string{folder})
 		}
 		_ = now.eachStaged(own, "index", func(e gitindex.Entry) { // one that cannot be read is held
 			if e.IsGitlink() && !e.Escapes() && len(paths) < maxReferenced {

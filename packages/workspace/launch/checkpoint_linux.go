@@ -61,7 +61,7 @@ func (*Guard) HeldBy(host sandbox.Host, file string) string {
 // if anything in them is written at once and not to a view.
 func (g *Guard) roots() (roots []string) {
 	reviewed := g.launch.Reviewed
-	writable := slices.DeleteFunc(slices.Clone(g.launch.Writable), func(path string) bool { return within(path, reviewed) })
+	writable := slices.DeleteFunc(slices.Clone(g.launch.Writable), func(path string) bool { return tree.Within(path, reviewed) })
 	candidates := append([]string{g.launch.Workspace}, g.gitRows()...)
 	for _, path := range writable {
 		if tree.StatOf(path+"/HEAD").Exists() && tree.StatOf(path+"/objects").Exists() {
@@ -70,7 +70,7 @@ func (g *Guard) roots() (roots []string) {
 	}
 	for _, folder := range candidates {
 		isWritten := slices.ContainsFunc(writable, func(path string) bool { return policy.Within(path, folder) || policy.Within(folder, path) })
-		if folder != "" && isWritten && !within(folder, reviewed) && !within(folder, roots) && tree.StatOf(folder).IsDir() {
+		if folder != "" && isWritten && !tree.Within(folder, reviewed) && !tree.Within(folder, roots) && tree.StatOf(folder).IsDir() {
 			if i := slices.IndexFunc(roots, func(root string) bool { return policy.Within(root, folder) }); i >= 0 {
 				roots[i] = folder // a worktree can lie in its git folder
 			} else {
@@ -79,10 +79,6 @@ func (g *Guard) roots() (roots []string) {
 		}
 	}
 	return roots
-}
-
-func within(path string, roots []string) bool {
-	return slices.ContainsFunc(roots, func(root string) bool { return policy.Within(path, root) })
 }
 
 func (g *Guard) gitRows() (folders []string) {

@@ -12,6 +12,7 @@ import (
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
 	"github.com/sharness-ai/sharness-go/packages/sandbox/hostpath"
 	"github.com/sharness-ai/sharness-go/packages/workspace/review"
+	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
 // PlanReview finds the folders to view: whatever the sandboxes can write beneath a
@@ -22,7 +23,7 @@ func (*Guard) PlanReview(plans []*sandbox.Plan, state string) (reviewed, warning
 		rows, grants = append(rows, p.Reviewed()...), append(grants, p.Writable()...)
 	}
 	for _, writable := range slices.Compact(slices.Sorted(slices.Values(grants))) {
-		if within(writable, rows) {
+		if tree.Within(writable, rows) {
 			folders = append(folders, writable)
 			continue
 		}
@@ -30,7 +31,7 @@ func (*Guard) PlanReview(plans []*sandbox.Plan, state string) (reviewed, warning
 		warnings = append(warnings, fmt.Sprintf("no review row covers the grant %q, so it can be changed at once", writable))
 	}
 	for _, folder := range slices.Sorted(slices.Values(folders)) {
-		if within(folder, reviewed) {
+		if tree.Within(folder, reviewed) {
 			continue
 		}
 		more, err := checkReviewed(folder, state)
@@ -101,7 +102,7 @@ func (g *Guard) resume(dir string) (*review.Review, error) {
 		return nil, err
 	}
 	// A folder that only the earlier run could write keeps its view, so that it reads the same.
-	if i := slices.IndexFunc(g.launch.Reviewed, func(folder string) bool { return !within(folder, r.Folders) }); i >= 0 {
+	if i := slices.IndexFunc(g.launch.Reviewed, func(folder string) bool { return !tree.Within(folder, r.Folders) }); i >= 0 {
 		r.Close()
 		return nil, &policy.Refusal{
 			Err:  fmt.Errorf("the review %s has no view of %q, only of %s", name, g.launch.Reviewed[i], strings.Join(r.Folders, ", ")),

@@ -2,7 +2,6 @@ package review
 
 import (
 	"cmp"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -23,7 +22,7 @@ func (r *Review) markRunByHost(changes []tree.Change, host autorun.Host) {
 		after.Roots = append(after.Roots, a.folder(root.Name, root))
 	}
 	r.markWatched(changes)
-	autorun.MarkRunByHost(autorun.Tree{Snapshot: before, Source: tree.Live{}}, autorun.Tree{Snapshot: after, Source: a}, changes, joinHosts(r.Host, host))
+	autorun.MarkRunByHost(autorun.Tree{Snapshot: before, Source: tree.Live{}}, autorun.Tree{Snapshot: after, Source: tree.Redirect(a.source)}, changes, joinHosts(r.Host, host))
 }
 
 // joinHosts returns the union of two set-ups.
@@ -69,17 +68,9 @@ func (a applied) folder(dir string, n tree.Node) tree.Node {
 	return n
 }
 
-func (a applied) source(file string) tree.Source {
+func (a applied) source(file string, _ tree.Node) (tree.Source, string) {
 	if a.changed[file] {
-		return a.written
+		return a.written, file
 	}
-	return tree.Live{}
-}
-
-func (a applied) Open(file string, n tree.Node) (*os.File, error) {
-	return a.source(file).Open(file, n)
-}
-
-func (a applied) Target(file string, n tree.Node) (string, error) {
-	return a.source(file).Target(file, n)
+	return tree.Live{}, file
 }

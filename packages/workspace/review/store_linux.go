@@ -17,6 +17,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace/autorun"
+	"github.com/sharness-ai/sharness-go/packages/workspace/internal/store"
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
 
@@ -129,7 +130,7 @@ func (s Store) Find(name, dir string) (string, error) {
 		return "", err
 	}
 	for _, r := range slices.Backward(all) {
-		if r.Dir == dir || slices.ContainsFunc(r.Folders, func(folder string) bool { return policy.Within(dir, folder) }) {
+		if r.Dir == dir || tree.Within(dir, r.Folders) {
 			return r.Name, nil
 		}
 	}
@@ -141,17 +142,13 @@ func (s Store) lock(name string) (*Review, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Review{dir: dir, bases: map[string]base{}}
-	if r.lock, err = os.Open(dir); err != nil {
+	lock, err := store.Lock(dir, os.O_RDONLY, unix.LOCK_EX|unix.LOCK_NB)
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		return nil, fmt.Errorf("the review %s %w", name, ErrBusy)
+	} else if err != nil {
 		return nil, err
 	}
-	if err := unix.Flock(int(r.lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
-		if r.Close(); errors.Is(err, unix.EWOULDBLOCK) {
-			err = ErrBusy
-		}
-		return nil, fmt.Errorf("the review %s %w", name, err)
-	}
-	return r, nil
+	return &Review{dir: dir, lock: lock, bases: map[string]base{}}, nil
 }
 
 // Open locks and reads a review that [Store.Find] has named.
@@ -192,18 +189,11 @@ func (r *Review) holdsWork() bool { return len(r.bases) > len(r.Folders) }
 
 // save replaces a file at once, and if durable has it on the disk first.
 func save[T any](file string, value T, durable bool) error {
-	f, err := os.OpenFile(file+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	text, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err == nil {
-		if err = json.MarshalWrite(f, value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)); err == nil && durable {
-			err = f.Sync()
-		}
-		err = errors.Join(err, f.Close())
-	}
-	if err == nil {
-		err = os.Rename(file+".new", file)
+		err = store.Replace(file, text, 0o600, durable)
 	}
 	if err != nil {
-		os.Remove(file + ".new")
 		return fmt.Errorf("keep the review: %w", err)
 	}
 	return nil

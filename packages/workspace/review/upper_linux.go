@@ -2,7 +2,6 @@ package review
 
 import (
 	"errors"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -32,16 +31,8 @@ func attribute(file, name string) (value string, ok bool) {
 func isWhiteout(s tree.Stat) bool { return s.Kind() == unix.S_IFCHR }
 
 // Written returns the source of each change's new side. [tree.Live] has the old one.
-func (r *Review) Written() tree.Source { return written{r} }
-
-type written struct{ *Review }
-
-func (w written) Open(file string, n tree.Node) (*os.File, error) {
-	return tree.Live{}.Open(w.upperPath(file), n)
-}
-
-func (w written) Target(file string, n tree.Node) (string, error) {
-	return tree.Live{}.Target(w.upperPath(file), n)
+func (r *Review) Written() tree.Redirect {
+	return func(file string, _ tree.Node) (tree.Source, string) { return tree.Live{}, r.upperPath(file) }
 }
 
 // locate returns the folder that a real path lies in, and the path from there.

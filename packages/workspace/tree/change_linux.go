@@ -156,9 +156,12 @@ func PairRenames(changes []Change, digest func(Change) Digest) {
 
 // Beneath reports whether a change, under either of its names, is at or beneath one of some paths.
 func (c Change) Beneath(paths []string) bool {
-	return slices.ContainsFunc(paths, func(root string) bool {
-		return policy.Within(c.Path, root) || c.Pair != "" && policy.Within(c.Pair, root)
-	})
+	return Within(c.Path, paths) || c.Pair != "" && Within(c.Pair, paths)
+}
+
+// Within reports whether a path is at or beneath one of roots.
+func Within(path string, roots []string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool { return policy.Within(path, root) })
 }
 
 // Select returns the wanted changes. It also makes the folders that lead to what it

@@ -40,6 +40,21 @@ func (Live) Target(path string, _ Node) (string, error) {
 	return e.Target()
 }
 
+// Redirect is a [Source] that says in which other, and at which path, each content is.
+type Redirect func(path string, n Node) (from Source, at string)
+
+// Open implements [Source].
+func (r Redirect) Open(path string, n Node) (*os.File, error) {
+	from, at := r(path, n)
+	return from.Open(at, n)
+}
+
+// Target implements [Source].
+func (r Redirect) Target(path string, n Node) (string, error) {
+	from, at := r(path, n)
+	return from.Target(at, n)
+}
+
 // Read returns a file's content or a link's target, and nothing for anything else.
 // A file of more than most bytes is an error.
 func Read(from Source, path string, n Node, most int64) ([]byte, error) {

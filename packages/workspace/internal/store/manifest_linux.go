@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"sync"
-	"sync/atomic"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/sharness-ai/sharness-go/packages/workspace/tree"
 )
@@ -86,15 +87,12 @@ var errDamaged = errors.New("the list of a checkpoint's files is damaged")
 
 // Load is the inverse of [Store.Save].
 func (s Store) Load(m Manifest) (tree.Snapshot, error) {
-	chunks, err := s.readChunks(m.Chunks)
+	r, err := s.readChunks(m.Chunks...)
 	if err != nil {
 		return tree.Snapshot{}, err
 	}
-	r, snapshot := records{chunks: chunks}, tree.Snapshot{Taken: m.Taken}
-	for _, chunk := range chunks {
-		r.left += len(chunk)
-	}
-	for r.left > 0 {
+	snapshot := tree.Snapshot{Taken: m.Taken}
+	for len(r) > 0 {
 		var root tree.Node
 		if !r.read(&root) {
 			return tree.Snapshot{}, errDamaged
@@ -104,36 +102,34 @@ func (s Store) Load(m Manifest) (tree.Snapshot, error) {
 	return snapshot, nil
 }
 
-func (s Store) readChunks(digests []tree.Digest) ([][]byte, error) {
-	chunks, faults := make([][]byte, len(digests)), make([]error, len(digests))
-	Each(len(digests), func(i int) {
-		chunks[i], faults[i] = os.ReadFile(s.Path(digests[i]))
-		if faults[i] == nil && sha256.Sum256(chunks[i]) != digests[i] {
-			faults[i] = errDamaged
-		}
-	})
-	for _, err := range faults {
-		if err != nil {
-			return nil, fmt.Errorf("read a checkpoint: %w", err)
-		}
+func (s Store) readChunks(digests ...tree.Digest) (records, error) {
+	chunks := make([][]byte, len(digests))
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, d := range digests {
+		readers.Go(func() (err error) {
+			chunks[i], err = os.ReadFile(s.Path(d))
+			if err == nil && sha256.Sum256(chunks[i]) != d {
+				return errDamaged
+			}
+			return err
+		})
 	}
-	return chunks, nil
+	if err := readers.Wait(); err != nil {
+		return nil, fmt.Errorf("read a checkpoint: %w", err)
+	}
+	return slices.Concat(chunks...), nil
 }
 
-type records struct {
-	chunks [][]byte
-	left   int
-}
+// records are those that have not been read.
+type records []byte
 
 // next reads one record, and returns the number of its entries.
 func (r *records) next(n *tree.Node) (entries int, ok bool) {
-	for len(r.chunks) > 0 && len(r.chunks[0]) == 0 {
-		r.chunks = r.chunks[1:]
-	}
-	if len(r.chunks) == 0 || len(r.chunks[0]) < recordSize {
+	b := *r
+	if len(b) < recordSize {
 		return 0, false
 	}
-	b := r.chunks[0]
 	end := recordSize + int(order.Uint16(b[recordSize-2:]))
 	if end > len(b) {
 		return 0, false
@@ -144,14 +140,14 @@ func (r *records) next(n *tree.Node) (entries int, ok bool) {
 		Linked: b[81]&flagLinked != 0,
 	}
 	n.Digest, n.Kept, n.Unread, n.Name = tree.Digest(b[48:80]), tree.Storage(b[80]), b[81]&flagUnread != 0, string(b[recordSize:end])
-	r.chunks[0], r.left = b[end:], r.left-end
+	*r = b[end:]
 	return int(order.Uint32(b[12:])), true
 }
 
 // read reads a node with all that is in it.
 func (r *records) read(n *tree.Node) bool {
 	entries, ok := r.next(n)
-	if !ok || entries > r.left/recordSize {
+	if !ok || entries > len(*r)/recordSize {
 		return false
 	}
 	if entries > 0 {
@@ -167,13 +163,12 @@ func (r *records) read(n *tree.Node) bool {
 
 // EachNode calls visit for each record of one of a manifest's chunks, and returns the chunk's size.
 func (s Store) EachNode(chunk tree.Digest, visit func(*tree.Node)) (size int64, err error) {
-	chunks, err := s.readChunks([]tree.Digest{chunk})
+	r, err := s.readChunks(chunk)
 	if err != nil {
 		return 0, err
 	}
-	r := records{chunks: chunks, left: len(chunks[0])}
-	size = int64(r.left)
-	for r.left > 0 {
+	size = int64(len(r))
+	for len(r) > 0 {
 		var n tree.Node
 		if _, ok := r.next(&n); !ok {
 			return 0, errDamaged
@@ -181,18 +176,4 @@ func (s Store) EachNode(chunk tree.Digest, visit func(*tree.Node)) (size int64, 
 		visit(&n)
 	}
 	return size, nil
-}
-
-// Each calls do for every number below n, with a goroutine for each processor.
-func Each(n int, do func(i int)) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(n); i = next.Add(1) - 1 {
-				do(int(i))
-			}
-		})
-	}
-	workers.Wait()
 }

@@ -3,7 +3,6 @@
 package store
 
 import (
-	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
@@ -161,9 +160,8 @@ func (s Store) Target(path string, n tree.Node) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	var target bytes.Buffer
-	_, err = target.ReadFrom(f)
-	return target.String(), err
+	target, err := io.ReadAll(f)
+	return string(target), err
 }
 
 // Secure returns when the saved content of a node is on the disk, and safe from a sweep that is under way.
