@@ -38,9 +38,8 @@ type Redactor struct {
 	table                 *Table
 	cost, compared, tried int
 	known                 map[string]bool
-	// lengths has those of the known values, by their last eight bytes, and maybe a bit for each such key.
+	// lengths has those of the known values, by their last eight bytes.
 	lengths map[uint64][]int
-	maybe   [1 << 10]uint64
 }
 
 // Redactor starts a request.
@@ -118,21 +117,14 @@ func (r *Redactor) replace(text []byte, found []secrets.Value) ([]byte, error) {
 	return append(out, text[done:]...), nil
 }
 
-// bit spreads a key over the bits of maybe, by Fibonacci hashing.
-func bit(key uint64) (word, mask uint64) {
-	n := key * 0x9e3779b97f4a7c15 >> 48
-	return n / 64, 1 << (n % 64)
-}
-
 func (r *Redactor) learn(value string) {
 	if len(value) < minKnown && !looksChosen([]byte(value)) {
 		return
 	}
 	r.known[value] = true
 	key := binary.LittleEndian.Uint64([]byte(value[len(value)-8:]))
-	if word, mask := bit(key); !slices.Contains(r.lengths[key], len(value)) {
+	if !slices.Contains(r.lengths[key], len(value)) {
 		r.lengths[key] = append(r.lengths[key], len(value))
-		r.maybe[word] |= mask
 	}
 }
 
@@ -146,11 +138,7 @@ func (r *Redactor) findKnown(text []byte, detected []secrets.Value, add func(sec
 		ends[v.End] = v.End - v.Begin
 	}
 	for end := 8; end <= len(text); end++ {
-		key := binary.LittleEndian.Uint64(text[end-8:])
-		if word, mask := bit(key); r.maybe[word]&mask == 0 {
-			continue
-		}
-		for _, length := range r.lengths[key] {
+		for _, length := range r.lengths[binary.LittleEndian.Uint64(text[end-8:])] {
 			if r.compared += overhead; length <= end && length > ends[end] {
 				r.compared += length
 				if r.known[string(text[end-length:end])] && !add(secrets.Value{Begin: end - length, End: end, Secret: -1}) {
