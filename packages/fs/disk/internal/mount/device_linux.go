@@ -19,7 +19,7 @@ const (
 	maxWrite      = 256 << 10
 	maxMessage    = maxWrite + 4096
 
-	opInit = 26
+	opLookup, opGetAttr, opInit = 1, 3, 26
 )
 
 var order = binary.NativeEndian
@@ -80,7 +80,11 @@ func (d *device) next(buffer []byte) ([]byte, error) {
 }
 
 func (d *device) answer(request []byte) {
-	buffer := make([]byte, maxMessage)
+	size := maxMessage
+	if op := order.Uint32(request[4:]); op == opLookup || op == opGetAttr { // every path needs these, and their replies are small
+		size = 256
+	}
+	buffer := make([]byte, size)
 	n, code := d.protocol.HandleRequest([][]byte{request}, [][]byte{buffer})
 	if !code.Ok() {
 		_, _ = unix.Write(d.fd, failure(request)) // fails if the caller has gone
