@@ -22,7 +22,7 @@ type ServerConfig struct {
 	Callers  []Caller `json:"callers,omitzero"`
 	// Doors are all that this process reaches, directly or not, and Edges the ways there.
 	Doors []policy.Door `json:"doors,omitzero"`
-	Edges []policy.Edge        `json:"edges,omitzero"`
+	Edges []policy.Edge `json:"edges,omitzero"`
 	// Secrets has, for the kms, each secret's file by its name.
 	Secrets map[string]string `json:"secrets,omitzero"`
 	// Probes is the HOST:PORT that answers /livez and /readyz in plain HTTP.
