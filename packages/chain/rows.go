@@ -1,10 +1,14 @@
 package chain
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sharness-ai/sharness-go/packages/level/l3"
 	"github.com/sharness-ai/sharness-go/packages/level/l4"
@@ -107,11 +111,13 @@ func flatten(doors policy.Vocabularies, m *policy.Manifest) (rows []Row) {
 func (c Chain) origins() map[string]Row {
 	origins, doors := map[string]Row{}, c.Doors()
 	claim := func(f policy.Fragment, origin Row) {
-		m, err := l3.Compile(doors, &policy.Nouns{With: []policy.Fragment{f}})
-		if err != nil && f.Keys != nil { // a door's key may only add to another source's
-			f.Keys = nil
-			m, err = l3.Compile(doors, &policy.Nouns{With: []policy.Fragment{f}})
+		for _, door := range policy.Having[policy.Completer](doors) {
+			if whole := f.Grants; door.Complete(&whole) != "" { // the key only adds to another source's
+				f.Keys = maps.Clone(f.Keys)
+				maps.DeleteFunc(f.Keys, func(name string, value jsontext.Value) bool { return !bytes.Equal(value, whole.Keys[name]) })
+			}
 		}
+		m, err := l3.Compile(doors, &policy.Nouns{With: []policy.Fragment{f}})
 		if err != nil {
 			return
 		}

@@ -35,7 +35,7 @@ type Where struct {
 	Methods []string `json:"methods,omitzero"`
 	// Names are the only models, or tools, that a row allows.
 	Names []string `json:"names,omitzero"`
-	// Address is the IP address of an [OpResolve] row.
+	// Address is the IP address that a row pins its host to.
 	Address string `json:"address,omitzero"`
 	// Secret names a secret that the door may fetch. On a site's row the secret's
 	// stand-in is swapped for its value, on that site alone.

@@ -32,32 +32,28 @@ type Fragment struct {
 	Seccomp []Filter `json:"seccomp,omitzero"`
 }
 
-// fragmentKeys returns the keys that a fragment of a level has of its own.
-func (c *Checker) fragmentKeys(level int) []string {
-	return [...][]string{
+// fragments checks the "with" of a document of the given level.
+func (c *Checker) fragments(at string, with []Fragment, level int) {
+	ownKeys := [...][]string{
 		1: {"role", "mounts", "seccomp"},
 		2: {"rows", "doors", "edges"},
 		3: append(c.doors.keysOf(reflect.TypeFor[Grants]()), "layers"),
 		4: {"profile", "blanks"},
-	}[level]
-}
-
-// fragments checks the "with" of a document of the given level.
-func (c *Checker) fragments(with []Fragment, level int) {
-	for i, f := range with {
-		at := Index("/with", i)
+	}
+	for i := range with {
+		at, f := Index(at, i), &with[i]
 		decodeGrants[Fragment](c, at, &f.Grants)
 		if highest := min(level, 4); f.Level < 1 || f.Level > highest {
-			reason := "must be " + [...]string{2: "2 or 1", 3: "3, 2 or 1", 4: "4, 3, 2 or 1"}[highest]
+			reason := "must be " + [...]string{1: "1", 2: "2 or 1", 3: "3, 2 or 1", 4: "4, 3, 2 or 1"}[highest]
 			if f.Level == 3 || f.Level == 4 {
 				reason += "; a fragment of level " + strconv.Itoa(f.Level) + " needs a document of that level or above"
 			}
 			c.Require(false, at+"/level", reason)
 			continue
 		}
-		used := usedKeys(reflect.ValueOf(f))
+		used := usedKeys(reflect.ValueOf(*f))
 		for other := 4; other >= 1; other-- {
-			for _, key := range c.fragmentKeys(other) {
+			for _, key := range ownKeys[other] {
 				c.Require(other == f.Level || !slices.Contains(used, key), at+"/"+key, "belongs in a fragment of level "+strconv.Itoa(other))
 			}
 		}

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"bytes"
 	"maps"
 	"reflect"
 	"slices"
@@ -155,26 +154,27 @@ func (all Vocabularies) keysOf(t reflect.Type) (names []string) {
 // decodeKeys refuses a key of an object of type Owner that no door has, or whose value
 // has the wrong form. It rewrites the others as their types would, without what is zero,
 // so that how a key was spelt changes no hash of a lower level.
-func decodeKeys[Owner any](c *Checker, at string, keys Keys) {
-	if len(c.doors) == 0 || len(keys) == 0 {
+func decodeKeys[Owner any](c *Checker, at string, keys *Keys) {
+	if len(c.doors) == 0 || *keys == nil {
 		return
 	}
-	known := c.doors.Members(reflect.TypeFor[Owner]())
-	for _, name := range slices.Sorted(maps.Keys(keys)) {
+	known, normal := c.doors.Members(reflect.TypeFor[Owner]()), Keys{}
+	for _, name := range slices.Sorted(maps.Keys(*keys)) {
 		at := jsontext.Pointer(at).AppendToken(name)
 		i := slices.IndexFunc(known, func(m Member) bool { return m.Name == name && m.normalise != nil })
 		if i < 0 {
 			c.malformed("", unknownKey(at, c.doors.keysOf(reflect.TypeFor[Owner]())))
-			continue
-		}
-		switch text, err := known[i].normalise(keys[name]); {
-		case err != nil:
+		} else if text, err := known[i].normalise((*keys)[name]); err != nil {
 			c.malformed(string(at), err)
-		case text == nil:
-			delete(keys, name)
-		case !bytes.Equal(text, keys[name]):
-			keys[name] = text
+		} else if text != nil {
+			normal[name] = text
 		}
+	}
+	if len(normal) == 0 {
+		normal = nil
+	}
+	if c.form == nil && !reflect.DeepEqual(normal, *keys) { // what documents share is normal already
+		*keys = normal
 	}
 }
 

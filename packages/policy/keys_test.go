@@ -68,9 +68,9 @@ func TestADoorsKeyIsCheckedLikeAnyOther(t *testing.T) {
 }
 
 func TestHowADoorsKeyIsSpeltDoesNotPassDown(t *testing.T) {
-	written := mustParse(t, "p.json", `{"pbp":1,"level":3,"id":"a","lamp":{"colour":""},"files":{"read":[],"target":""}}`)
+	written := mustParse(t, "p.json", `{"pbp":1,"level":3,"id":"a","lamp":{"colour":""},"files":{"target":""},"with":[{"level":3,"files":{"target":""}}]}`)
 	passed, err := policy.New(written.Body(), doors...)
-	if want := `{"files":{"read":[]},"id":"a","lamp":{"watts":0},"level":3,"pbp":1}`; err != nil || string(passed.Canonical()) != want {
+	if want := `{"id":"a","lamp":{"watts":0},"level":3,"pbp":1,"with":[{"level":3}]}`; err != nil || string(passed.Canonical()) != want {
 		t.Errorf("got %s and %v, want %s", passed.Canonical(), err, want)
 	}
 }

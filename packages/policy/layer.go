@@ -127,8 +127,8 @@ const maxLayers = 32
 
 func (c *Checker) ceilings(at string, layers []Ceiling) {
 	c.Require(len(layers) <= maxLayers, at, "has more than 32 layers")
-	for i, l := range layers {
-		at := Index(at, i)
+	for i := range layers {
+		at, l := Index(at, i), &layers[i]
 		c.layerName(at+"/name", l.Name)
 		decodeGrants[Ceiling](c, at, &l.Grants)
 		l.check(c, at)
@@ -159,6 +159,7 @@ func (d *Manifest) checkLayers(c *Checker) {
 		c.Limit(at+"/command_seconds", &l.CommandSeconds)
 		c.rowsByDoor(at+"/rows", l.Rows)
 		c.Doors(at+"/doors", l.Doors)
+		c.fragments(at+"/with", l.With, 1)
 	}
 	for _, written := range slices.Sorted(maps.Keys(d.Places)) {
 		c.Add("/places", CheckPath(written))

@@ -124,7 +124,7 @@ func (d *Manifest) check(c *Checker) {
 	d.App.Home.check(c, "/app/home")
 	d.App.Limits.check(c, "/app/limits")
 	c.Doors("/doors", d.Doors)
-	c.fragments(d.With, 2)
+	c.fragments("/with", d.With, 2)
 	merged := d.Merged()
 	c.Doors("/with", merged.Doors)
 	c.edges(merged.Edges, merged.Doors)

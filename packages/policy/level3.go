@@ -80,7 +80,7 @@ func (d *Nouns) check(c *Checker) {
 		c.Add("/workspace", CheckPath(d.Workspace))
 	}
 	d.Grants.check(c, "")
-	c.fragments(d.With, 3)
+	c.fragments("/with", d.With, 3)
 	c.ceilings("/layers", d.Layers)
 }
 
@@ -154,10 +154,10 @@ func usedKeys(value reflect.Value) (keys []string) {
 
 // decodeGrants is [decodeKeys] for the grants within an Owner.
 func decodeGrants[Owner any](c *Checker, at string, g *Grants) {
-	decodeKeys[Owner](c, at, g.Keys)
-	decodeKeys[Files](c, at+"/files", g.Files.Keys)
+	decodeKeys[Owner](c, at, &g.Keys)
+	decodeKeys[Files](c, at+"/files", &g.Files.Keys)
 	if g.Network != nil {
-		decodeKeys[Network](c, at+"/network", g.Network.Keys)
+		decodeKeys[Network](c, at+"/network", &g.Network.Keys)
 	}
 }
 

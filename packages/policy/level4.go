@@ -51,7 +51,7 @@ func (d *Role) check(c *Checker) {
 	c.profileName("/profile", d.Profile)
 	c.ID(d.ID)
 	d.Blanks.check(c, "/blanks")
-	c.fragments(d.With, 4)
+	c.fragments("/with", d.With, 4)
 }
 
 func (b *Blanks) check(c *Checker, at string) {
@@ -63,7 +63,7 @@ func (b *Blanks) check(c *Checker, at string) {
 	}
 	Each(c, at+"/sites", b.Sites, c.Site)
 	Each(c, at+"/secrets", b.Secrets, c.secret)
-	decodeKeys[Blanks](c, at, b.Keys)
+	decodeKeys[Blanks](c, at, &b.Keys)
 	b.Caps.check(c, at)
 	b.ProfileOptions.check(c, at)
 }

@@ -36,7 +36,7 @@ func (d *Intent) identify() (int, string) { return 5, d.Contain.Agent }
 
 func (d *Intent) check(c *Checker) {
 	c.head(d.PBP, d.Level, 5)
-	s := d.Contain
+	s := &d.Contain
 	c.Name("/contain/agent", s.Agent)
 	c.Require(s.Workspace != "", "/contain/workspace", "is required")
 	c.Add("/contain/workspace", CheckPath(s.Workspace))
@@ -45,14 +45,14 @@ func (d *Intent) check(c *Checker) {
 	if s.Profile != "" {
 		c.profileName("/contain/profile", s.Profile)
 	}
-	decodeKeys[Sentence](c, "/contain", s.Keys)
+	decodeKeys[Sentence](c, "/contain", &s.Keys)
 	s.check(c, "/contain")
 	if b := s.Budget; b != nil {
-		decodeKeys[Budget](c, "/contain/budget", b.Keys)
+		decodeKeys[Budget](c, "/contain/budget", &b.Keys)
 		b.check(c, "/contain/budget")
 		c.keys("/contain/budget", b.Keys, InBudget)
 	}
-	c.fragments(d.With, 5)
+	c.fragments("/with", d.With, 5)
 }
 
 func (b *Caps) check(c *Checker, at string) {

@@ -18,7 +18,7 @@ type Preset struct {
 // Check refuses a key of the preset that no door has.
 func (p *Preset) Check(doors Vocabularies) error {
 	c := Checker{doors: doors}
-	decodeKeys[Preset](&c, "", p.Keys)
+	decodeKeys[Preset](&c, "", &p.Keys)
 	c.keys("", p.Keys, InPreset)
 	return c.Err()
 }

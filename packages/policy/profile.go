@@ -79,7 +79,7 @@ func (p *Profile) checkAt(c *Checker, at string) {
 		c.Require(!slices.Contains(p.Required, name), Index(at+"/optional", i), "is required too")
 	}
 	decodeGrants[Grants](c, at+"/grants", &p.Grants)
-	decodeKeys[OutputUse](c, at+"/output", p.Output.Keys)
+	decodeKeys[OutputUse](c, at+"/output", &p.Output.Keys)
 	p.checkUses(c, at)
 	p.Grants.check(c, at+"/grants")
 	for _, v := range c.doors {

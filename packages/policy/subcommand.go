@@ -2,6 +2,7 @@ package policy
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -39,6 +40,9 @@ func (p *Profile) checkSubcommands(c *Checker, at string) {
 			c.Require(p.Takes(blank), Index(at+"/keeps", i), "is not a blank of this profile")
 		}
 		decodeGrants[subcommandLayer](c, at+"/layer", &s.Layer.Grants)
+		if !reflect.DeepEqual(s, p.Subcommands[name]) {
+			p.Subcommands[name] = s
+		}
 		s.Layer.check(c, at+"/layer")
 		c.rowsByDoor(at+"/layer/doors", s.Layer.Doors)
 	}

@@ -10,7 +10,8 @@ import (
 // how a door's keys are compiled, and the package narrow how a layer narrows its rows.
 type Vocabulary interface {
 	Definition() *Definition
-	// Conditions lists those that a row with this op may have. Any other is refused.
+	// Conditions lists those that a row with this op may have. A document with any other is refused.
+	// The door and its hook may refuse more.
 	Conditions(Op) []string
 }
 

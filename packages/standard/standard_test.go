@@ -2,6 +2,7 @@ package standard
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/sharness-ai/sharness-go/packages/door/vocabulary"
@@ -20,5 +21,32 @@ func TestEachDoorIsListedOnce(t *testing.T) {
 	}
 	if _, err := vocabulary.Data(all); err != nil {
 		t.Error(err)
+	}
+}
+
+// The doors' keys make an object take any key, until its check refuses those that no door has.
+func TestNoObjectTakesAnUnknownKey(t *testing.T) {
+	const grants = `"files":{"read":[]},"network":{"sites":[]}`
+	const lower = `{"level":3,` + grants + `,"layers":[{"name":"l",` + grants + `}]},{"level":2,"rows":[]},{"level":1,"mounts":[]}`
+	const profile = `{"pbp":1,"name":"p","summary":"s","required":["workspace","subcommand"],"optional":["output"],"output":{"guard":{"approval":true}},` +
+		`"grants":{` + grants + `},"subcommands": {"a":{"summary":"s","layer":{` + grants + `}}}}`
+	for _, text := range []string{
+		`{"pbp":1,"level":5,"contain":{"agent":"a","workspace":".","budget":{"pids":1}},"with":[{"level":4,"blanks":{"pids":1},"profile":` + profile + `},` + lower + `]}`,
+		`{"pbp":1,"level":4,"id":"a","profile":"p","blanks":{"pids":1}}`,
+		`{"pbp":1,"level":3,"id":"a",` + grants + `,"layers":[{"name":"l",` + grants + `}],"with":[` + lower + `]}`,
+		`{"pbp":1,"level":2,"id":"a","app":{"rows":[]},"with":[{"level":1}],"layers":[{"name":"l","with":[{"level":1,"mounts":[]}]}]}`,
+	} {
+		if _, err := policy.Parse("p.json", []byte(text), Vocabularies()...); err != nil {
+			t.Fatal(err)
+		}
+		for i := range text {
+			if text[i] != '{' || i > 0 && text[i-1] == ' ' { // a space marks a map, whose keys are free
+				continue
+			}
+			changed := text[:i+1] + `"zzz":1,` + text[i+1:]
+			if _, err := policy.Parse("p.json", []byte(changed), Vocabularies()...); err == nil || !strings.Contains(err.Error(), `unknown key "zzz"`) {
+				t.Errorf("%s: got %v", changed, err)
+			}
+		}
 	}
 }

@@ -13,8 +13,8 @@ type DoorPolicy struct {
 
 // ReadDoorPolicy reads a door's rows from a JSON or YAML file, and returns the
 // hash of the file as written. Errors are of type [*policy.Error].
-func ReadDoorPolicy(path string, doors ...policy.Vocabulary) (p DoorPolicy, _ policy.Hash, _ error) {
-	hash, err := policy.ReadChecked(path, &p, doors)
+func ReadDoorPolicy(path string) (p DoorPolicy, _ policy.Hash, _ error) {
+	hash, err := policy.ReadChecked(path, &p, nil)
 	return p, hash, err
 }
 
