@@ -123,7 +123,8 @@ func TestCancellingEndsTheRequest(t *testing.T) {
 	defer cancel()
 	ended := make(chan struct{})
 	c := connect(t, foreign(t, jobs, func(w http.ResponseWriter, r *http.Request) {
-		if echo(w, r); r.URL.Path == "/v0/run" {
+		echo(w, r)
+		if r.URL.Path == "/v0/run" {
 			_ = http.NewResponseController(w).Flush()
 			cancel()
 			<-r.Context().Done()

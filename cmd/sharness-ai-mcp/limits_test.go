@@ -19,7 +19,8 @@ func TestTheLengthOfALine(t *testing.T) {
 func TestATextPastTheSixteenthIsARecord(t *testing.T) {
 	l := &lines{limit: minResult}
 	for n := 1; n <= 17; n++ {
-		if l.add(fmt.Appendf(nil, `{"text%d":"a"}`, n)); len(l.texts) != min(n, 16) || (l.records != nil) != (n > 16) {
+		l.add(fmt.Appendf(nil, `{"text%d":"a"}`, n))
+		if len(l.texts) != min(n, 16) || (l.records != nil) != (n > 16) {
 			t.Errorf("of %d: %d texts, and the records %q", n, len(l.texts), l.records)
 		}
 	}

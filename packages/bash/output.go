@@ -88,12 +88,14 @@ func (p pieces) Write(piece []byte) (_ int, err error) {
 	if p.isStderr {
 		text, raw = &e.Stderr, &e.StderrBase64
 	}
-	if piece = piece[:n]; utf8.Valid(piece) {
+	piece = piece[:n]
+	if utf8.Valid(piece) {
 		*text = string(piece)
 	} else {
 		*raw = piece
 	}
-	if p.sent += int64(n); n > 0 {
+	p.sent += int64(n)
+	if n > 0 {
 		err = p.send(e)
 	}
 	if refusal != nil {

@@ -109,7 +109,8 @@ func (r *rules) decide(ctx context.Context, m rows.Match, q approval.Question, c
 	detail := describe(c)
 	ctx = context.WithValue(ctx, detailKey{}, detail)
 	for _, row := range asking {
-		if q.Row, q.Seconds = row.String(), row.Where.ApprovalSeconds; !r.ask(ctx, q) {
+		q.Row, q.Seconds = row.String(), row.Where.ApprovalSeconds
+		if !r.ask(ctx, q) {
 			return explain(wire.Deny(q.Row, "the person did not approve this").WithHint("they answer with `sharness-ai approve` while the request waits"), detail)
 		}
 	}

@@ -35,7 +35,8 @@ func inOrder(have, words []string) bool {
 		}
 		prefix, open := strings.CutSuffix(words[next], "*")
 		if word == words[next] || open && strings.HasPrefix(word, prefix) {
-			if next++; next == len(words) {
+			next++
+			if next == len(words) {
 				return true
 			}
 		}

@@ -50,7 +50,8 @@ func reaches(s netsite.Site, url string) bool {
 func actsOf(c chain.Chain) acts {
 	all, m := acts{}, chain.Body[*policy.Mechanisms](c)
 	for _, p := range slices.Concat(m.Processes, m.Commands) {
-		if all.addPaths(p); p.Door == nil {
+		all.addPaths(p)
+		if p.Door == nil {
 			all.addProcess(p)
 		} else {
 			all.addDoor(*p.Door)

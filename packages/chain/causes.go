@@ -32,7 +32,8 @@ func termCauses(doors policy.Vocabularies, text []byte, upper, lower []Term) cau
 		}
 	}
 	for _, t := range lower {
-		if found[t.Pointer] = passed[t.Of+t.meaning()]; found[t.Pointer] == nil {
+		found[t.Pointer] = passed[t.Of+t.meaning()]
+		if found[t.Pointer] == nil {
 			found[t.Pointer] = passed[t.meaning()]
 		}
 	}
@@ -70,7 +71,8 @@ func compileChanged(doors policy.Vocabularies, text []byte, entries []Term) map[
 		var changed []byte
 		done := 0
 		for _, t := range entries {
-			switch changed, done = append(changed, text[done:t.end]...), t.end; t.Value.Kind() {
+			changed, done = append(changed, text[done:t.end]...), t.end
+			switch t.Value.Kind() {
 			case '"':
 				changed = append(changed[:len(changed)-1], ending...)
 			case '0':

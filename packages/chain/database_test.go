@@ -89,12 +89,14 @@ func TestADatabaseUnderALayer(t *testing.T) {
 		}
 		var got []string
 		for _, row := range dbRows(m) {
-			if got = append(got, row.String()); row.Op == dbrules.OpPostgres {
+			got = append(got, row.String())
+			if row.Op == dbrules.OpPostgres {
 				got[len(got)-1] = "postgres"
 			}
 		}
 		want := strings.Fields(c[2])
-		if slices.Sort(want); !slices.Equal(slices.Sorted(strings.FieldsSeq(strings.Join(got, " "))), want) {
+		slices.Sort(want)
+		if !slices.Equal(slices.Sorted(strings.FieldsSeq(strings.Join(got, " "))), want) {
 			t.Errorf("%s: got %q, want %s", c[1], got, c[2])
 		}
 	}

@@ -53,7 +53,8 @@ func (c Chain) widerSomewhere(other Chain) (wider []policy.Taken, _ error) {
 		paths = append(paths, LayerPaths(c.Doors(), l)...)
 	}
 	slices.Sort(paths)
-	if paths = slices.Compact(paths); len(paths) > maxPlacings {
+	paths = slices.Compact(paths)
+	if len(paths) > maxPlacings {
 		return nil, fmt.Errorf("a policy whose layers take paths away can be compared if it names at most %d paths", maxPlacings)
 	}
 	for _, place := range paths {

@@ -61,7 +61,8 @@ func savedIn(s policy.Text, doors policy.Vocabularies) ([]*policy.Document, erro
 	var counted struct { // in no memory, however many there are
 		Levels []struct{} `json:"levels"`
 	}
-	if _ = json.Unmarshal(s.JSON, &counted); len(counted.Levels) <= 5 { // decode names any fault
+	_ = json.Unmarshal(s.JSON, &counted)
+	if len(counted.Levels) <= 5 { // decode names any fault
 		if err := policy.Decode(s.JSON, &chain); err != nil {
 			return nil, err
 		}

@@ -47,11 +47,13 @@ func (s *step) change() error {
 			return err
 		}
 		err = s.query(q, func(values []Value) error {
-			if s.changed++; s.changed > maxChanged {
+			s.changed++
+			if s.changed > maxChanged {
 				return wire.Reject(http.StatusRequestEntityTooLarge, "the request would change more than %d records of %s", maxChanged, s.Table).WithHint("narrow its where")
 			}
 			r, err := s.judge(judged, values[1+len(returned):])
-			if stored = append(stored, r); err != nil || returned == nil {
+			stored = append(stored, r)
+			if err != nil || returned == nil {
 				return err
 			}
 			return s.keep(returned, values[1:])
@@ -147,7 +149,8 @@ func (s *step) bounding() []dbrules.TableLimit {
 
 // returning asks for 1, the columns, and then 1 or 0 for each bounding limit.
 func (s *step) returning(q *statement, columns []Column) error {
-	if q.add(" RETURNING 1"); len(columns) > 0 {
+	q.add(" RETURNING 1")
+	if len(columns) > 0 {
 		q.add(", ", quoted(columns))
 	}
 	for _, l := range s.bounding() {

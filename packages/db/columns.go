@@ -75,7 +75,8 @@ func (s *step) writable(name string) (*Column, error) {
 	// Whether a constraint refuses a value would tell of the hidden columns that it compares it with.
 	reading, granted := dbrules.TableLimits(s.rows, s.Table, dbrules.OpSelect)
 	for _, tie := range s.table.ConstraintGroups {
-		if tie = s.table.withSources(tie...); !granted || !slices.Contains(tie, name) {
+		tie = s.table.withSources(tie...)
+		if !granted || !slices.Contains(tie, name) {
 			continue
 		}
 		for _, other := range tie {

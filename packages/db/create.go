@@ -48,7 +48,8 @@ func (s *step) create() error {
 		if d.Unique {
 			part += " UNIQUE"
 		}
-		if parts = append(parts, Quote(d.Name)+" "+part); d.Key {
+		parts = append(parts, Quote(d.Name)+" "+part)
+		if d.Key {
 			keyNames = append(keyNames, Quote(d.Name))
 		}
 	}

@@ -53,7 +53,8 @@ func (w *work) describe(rows []policy.Row, table string) (description, error) {
 	d, ops := description{Name: table}, map[string][]policy.Op{}
 	for _, op := range []policy.Op{dbrules.OpSelect, dbrules.OpInsert, dbrules.OpUpdate, dbrules.OpDelete} {
 		s, err := admit(rows, request{Op: op, Table: table})
-		if s.work = w; err == nil {
+		s.work = w
+		if err == nil {
 			err = s.findTable()
 		}
 		if _, refused := errors.AsType[wire.Verdict](err); refused {

@@ -33,7 +33,8 @@ func (s *step) ledger() (string, error) {
 	})
 	if err == nil && !s.ledgers[ref] {
 		err = s.query(s.begin("CREATE TABLE ", ref, " (meter TEXT NOT NULL, slot TEXT NOT NULL, amount TEXT NOT NULL, PRIMARY KEY (meter, slot))"), nil)
-		if s.ledgers[ref] = true; err != nil {
+		s.ledgers[ref] = true
+		if err != nil {
 			err = fmt.Errorf("cannot make the ledger, %s: %w", ref, err)
 		}
 	}
@@ -56,7 +57,8 @@ func (s *step) charge(count int64, stored []record) error {
 func (s *step) spend(count int64, stored []record) error {
 	levels := map[string]*big.Rat{}
 	spend := func(l dbrules.TableLimit, meter, unit string, amount *big.Rat, most, seconds int64) (err error) {
-		if meter = fmt.Sprintf("%s %d", meter, seconds); levels[meter] == nil {
+		meter = fmt.Sprintf("%s %d", meter, seconds)
+		if levels[meter] == nil {
 			if levels[meter], err = s.raise(meter, amount, seconds); err != nil {
 				return err
 			}
@@ -140,7 +142,8 @@ func (s *step) raise(meter string, amount *big.Rat, seconds int64) (*big.Rat, er
 		if !ok {
 			return fmt.Errorf("%s has an amount that is no number", ledger)
 		}
-		if level.Add(level, n); values[0].Text == slot {
+		level.Add(level, n)
+		if values[0].Text == slot {
 			inSlot.Add(inSlot, n)
 		}
 		return nil

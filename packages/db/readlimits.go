@@ -24,7 +24,8 @@ func splitReadCharges(steps []step) (charges []step) {
 		}
 		charge := s
 		charge.chargeOnly, charge.limits = true, slices.Concat(withoutCounts(s.limits), s.readLimits())
-		if charges = append(charges, charge); s.Op == dbrules.OpSelect {
+		charges = append(charges, charge)
+		if s.Op == dbrules.OpSelect {
 			steps[i].limits = withoutCounts(s.limits)
 		}
 	}

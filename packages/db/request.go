@@ -87,7 +87,8 @@ func (s *service) execute(ctx context.Context, subject string, requests []reques
 	admitted := make([]step, len(requests))
 	for i, q := range requests {
 		var err error
-		if admitted[i], err = admit(s.rows[subject], q); len(requests) > 1 {
+		admitted[i], err = admit(s.rows[subject], q)
+		if len(requests) > 1 {
 			admitted[i].place = i + 1
 		}
 		if err != nil {

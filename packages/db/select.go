@@ -39,7 +39,8 @@ func (s *step) selectRecords() error {
 	}
 	var count int64
 	return s.query(q, func(values []Value) error {
-		if count++; count > s.pageSize() {
+		count++
+		if count > s.pageSize() {
 			s.more = true
 			return nil
 		}

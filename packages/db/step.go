@@ -98,7 +98,8 @@ func (s *step) run() error {
 }
 
 func (s *step) findTable() (err error) {
-	if s.table = s.tables[s.Table]; s.table == nil {
+	s.table = s.tables[s.Table]
+	if s.table == nil {
 		if s.table, err = s.tx.Table(s.ctx, s.Table); err != nil {
 			return err
 		} else if s.table == nil {
@@ -137,7 +138,8 @@ func (s *step) keep(columns []Column, values []Value) error {
 		s.records = values[i].as(&c).appendTo(append(Value{Text, c.Name}.appendTo(s.records), ':'))
 	}
 	s.records = append(s.records, '}')
-	if s.answered += len(s.records) - before; s.answered > maxAnswer {
+	s.answered += len(s.records) - before
+	if s.answered > maxAnswer {
 		return wire.Reject(http.StatusRequestEntityTooLarge, "the records of %s make an answer of more than %d bytes", s.Table, maxAnswer).WithHint("ask for fewer columns, or set a lower limit")
 	}
 	return nil

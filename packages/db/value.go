@@ -81,14 +81,16 @@ func valueFor(c *Column, written jsontext.Value) (Value, error) {
 	case 't', 'f':
 		v = Value{Boolean, string(written)}
 	case '"':
-		if v.Kind = Text; json.Unmarshal(written, &v.Text) != nil || strings.ContainsRune(v.Text, 0) {
+		v.Kind = Text
+		if json.Unmarshal(written, &v.Text) != nil || strings.ContainsRune(v.Text, 0) {
 			return v, badRequest("the text for %s has a NUL character", c.Name)
 		}
 	case '0':
 		return numberFor(c, string(written))
 	default:
 		data, ok := dbrules.BytesOf(written)
-		if v = (Value{Bytes, string(data)}); !ok {
+		v = (Value{Bytes, string(data)})
+		if !ok {
 			return v, wrongType(c)
 		}
 	}

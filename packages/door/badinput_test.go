@@ -145,11 +145,13 @@ func TestConnectionsAreCapped(t *testing.T) {
 	for refused := 0; len(open) < 512; {
 		if conn := send(t, address, app, hello); statusOn(t, conn) == 200 {
 			open = append(open, conn)
-		} else if refused++; refused == 300 {
-			t.Fatalf("%d connections were served", len(open))
-		} else {
-			time.Sleep(100 * time.Millisecond)
+			continue
 		}
+		refused++
+		if refused == 300 {
+			t.Fatalf("%d connections were served", len(open))
+		}
+		time.Sleep(100 * time.Millisecond)
 	}
 	if got := statusOn(t, send(t, address, app, hello)); got != 0 {
 		t.Fatalf("one connection more: %d", got)

@@ -77,7 +77,7 @@ type Setup struct {
 	// one unwrap, and a refusal is a [Verdict]. It is nil without an edge to the kms.
 	Secret func(ctx context.Context, name string) ([]byte, error)
 	// KMS is the rest of that edge, such as a vault's keys.
-	KMS *keys.Client
+	KMS *keys.Client // a published name
 	// Edges has a client for each door that the node may call, by its vocabulary: "net".
 	Edges map[string]*Client
 	// Start asks the launcher for a command in the sandbox of a role, such as

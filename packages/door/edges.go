@@ -23,8 +23,8 @@ func (h host) connect(setup *Setup) error {
 		}
 	}
 	if edge := setup.Edges[wire.SecretsDoor]; edge != nil {
-		setup.KMS = keys.NewClient(edge, h.config.Role, setup.Manifest)
-		setup.Secret = setup.KMS.Unwrap
+		client := keys.NewClient(edge, h.config.Role, setup.Manifest)
+		setup.KMS, setup.Secret = client, client.Unwrap // a published name
 	}
 	return nil
 }

@@ -38,7 +38,8 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var err error
 	if s.guard != nil {
 		var answered bool
-		if answered, err = s.admit(w, r, req); answered {
+		answered, err = s.admit(w, r, req)
+		if answered {
 			return
 		}
 		peer = peerOf(r)

@@ -145,7 +145,8 @@ func (rs *remoteServer) provide(setup *Setup, role string) error {
 // admit puts a request from another machine to the guard. It has answered the
 // request itself if that only asked for a sign of life, or for a plain face.
 func (s *server) admit(w http.ResponseWriter, r *http.Request, req *Request) (answered bool, err error) {
-	if req.Subject, err = s.guard.Admit(w, r); r.Method == http.MethodGet && r.URL.Path == remote.AlivePath {
+	req.Subject, err = s.guard.Admit(w, r)
+	if r.Method == http.MethodGet && r.URL.Path == remote.AlivePath {
 		w.WriteHeader(http.StatusNoContent)
 		return true, nil
 	}

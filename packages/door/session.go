@@ -46,7 +46,8 @@ func (d Door) openSession(f serveFlags, rows wire.DoorPolicy, hash policy.Hash, 
 		}
 		s.private = realPaths(s.dir, state, f.policy)
 	}
-	if s.remoteServer = rs; rs != nil {
+	s.remoteServer = rs
+	if rs != nil {
 		s.config.Session = name
 		if f.root != "" {
 			s.private = append(s.private, realPaths(f.config, rs.Identity)...)
@@ -130,9 +131,10 @@ func (s *session) close(cause error) error {
 // sessionDir makes the folder of a node that serves alone: the one given, a new one
 // where `log` and `approve` look, or failing that a temporary one.
 func sessionDir(given, state, name string) (dir string, err error) {
+	dir = filepath.Join(state, "sessions", name)
 	if given != "" {
 		dir, err = given, os.MkdirAll(given, 0o700)
-	} else if dir = filepath.Join(state, "sessions", name); state == "" || os.MkdirAll(dir, 0o700) != nil {
+	} else if state == "" || os.MkdirAll(dir, 0o700) != nil {
 		dir, err = os.MkdirTemp("", "sharness-ai-")
 	}
 	if err != nil {

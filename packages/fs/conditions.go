@@ -96,7 +96,8 @@ func byLines(s *policy.Section, text []byte) (head, tail []byte, ok bool) {
 	var n int64
 	var before, through int
 	for line := range bytes.Lines(text) {
-		if n++; n < s.FirstLine {
+		n++
+		if n < s.FirstLine {
 			before += len(line)
 		}
 		if n <= s.LastLine {

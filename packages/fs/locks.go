@@ -38,7 +38,8 @@ func (l *locks) use(path string, change int) *pathMutex {
 		m = new(pathMutex)
 		l.paths[path] = m
 	}
-	if m.users += change; m.users == 0 {
+	m.users += change
+	if m.users == 0 {
 		delete(l.paths, path)
 	}
 	return m

@@ -44,7 +44,8 @@ func (s *service) during(ctx context.Context) *service {
 func retryAfterChange(ctx context.Context) func(error) bool {
 	tries := 0
 	return func(err error) bool {
-		if tries++; tries == maxTries || !errors.Is(err, ErrChanged) {
+		tries++
+		if tries == maxTries || !errors.Is(err, ErrChanged) {
 			return false
 		}
 		select {

@@ -32,7 +32,8 @@ func (k *kms) checked(next operation) door.Handler {
 		if r.Envelope != nil {
 			r.Secret = r.Envelope.Secret
 		}
-		if req.Resource = "/" + r.Secret; r.Op != "" {
+		req.Resource = "/" + r.Secret
+		if r.Op != "" {
 			req.Op = r.Op
 		}
 		now := k.now()

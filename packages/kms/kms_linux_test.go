@@ -129,7 +129,8 @@ func TestCountHoldsUnderConcurrency(t *testing.T) {
 			}
 		})
 	}
-	if all.Wait(); given.Load() != 5 {
+	all.Wait()
+	if given.Load() != 5 {
 		t.Errorf("%d unwraps succeeded", given.Load())
 	}
 }

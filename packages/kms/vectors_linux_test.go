@@ -59,7 +59,8 @@ func TestOrderOfChecks(t *testing.T) {
 		t.Run(c.Name, func(t *testing.T) {
 			role := cmp.Or(c.Role, netDoor)
 			r, once := f.request(c.Secret)
-			if r.Time, r.Op = r.Time+c.Skew, cmp.Or(c.Op, r.Op); c.Replay {
+			r.Time, r.Op = r.Time+c.Skew, cmp.Or(c.Op, r.Op)
+			if c.Replay {
 				r.Nonce = earlier.Nonce
 			}
 			if c.OtherPolicy {
@@ -68,7 +69,8 @@ func TestOrderOfChecks(t *testing.T) {
 			asked.Store(false)
 			answer.Store(c.Answer != nil && *c.Answer)
 			got, err := f.send(role, r)
-			if denied(t, err, c.Refused); asked.Load() != (c.Answer != nil) {
+			denied(t, err, c.Refused)
+			if asked.Load() != (c.Answer != nil) {
 				t.Errorf("the person was asked: %v", asked.Load())
 			}
 			if err == nil && string(must(once.Open(r.Binding(role), got.Sealed))) != value {

@@ -16,7 +16,8 @@ func TestASessionKeepsAHundredRefusals(t *testing.T) {
 	defer log.Close(0)
 	s := &session{log: log, seen: map[string]bool{}}
 	for n := 1; n <= 101; n++ {
-		if s.record(audit.Entry{Role: "fs/disk", Resource: fmt.Sprint("/", n)}); len(s.refused) != min(n, 100) {
+		s.record(audit.Entry{Role: "fs/disk", Resource: fmt.Sprint("/", n)})
+		if len(s.refused) != min(n, 100) {
 			t.Fatalf("it keeps %d of %d", len(s.refused), n)
 		}
 	}

@@ -36,7 +36,8 @@ func (s *session) mayShow(path string) (ok bool, hint string) {
 	if time.Since(judged) < time.Second {
 		return true, ""
 	}
-	if ok, hint = s.Lifted(path); !ok {
+	ok, hint = s.Lifted(path)
+	if !ok {
 		return false, hint
 	}
 	s.mu.Lock()

@@ -44,7 +44,8 @@ func (s *session) asking() (done func()) {
 	return func() {
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		if n.waiting--; n.waiting == 0 {
+		n.waiting--
+		if n.waiting == 0 {
 			s.box.EndAlert()
 		}
 	}

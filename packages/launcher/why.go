@@ -75,7 +75,8 @@ func (r *Report) WhyPath(h Host, name string) []Answer {
 		case permitted && missingLink >= 0:
 			a.Reason = fmt.Sprintf("the link %q is not there inside; the real path is allowed", p.Links[missingLink].At)
 		case permitted:
-			if a.Allowed, a.Row = true, deciding(granting[op]...); a.Row == nil {
+			a.Allowed, a.Row = true, deciding(granting[op]...)
+			if a.Row == nil {
 				a.Reason = "the sandbox gives it, for the programs that may run or for a grant beside it"
 			}
 		case hide != nil:

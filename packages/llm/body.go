@@ -94,7 +94,8 @@ func (b *body) read(ctx context.Context, from io.Reader, length int64, setDeadli
 }
 
 func (b *body) take(ctx context.Context, most, stated int64) error {
-	if b.waiting = stated; b.room.waiting.Add(stated) > maxWaiting {
+	b.waiting = stated
+	if b.room.waiting.Add(stated) > maxWaiting {
 		return errBusy
 	}
 	most = min(most, maxHeld)

@@ -24,7 +24,8 @@ func (g *gate) call(ctx context.Context, r *door.Request) (reply door.Reply, err
 	x := &exchange{gate: g, header: http.Header{"Content-Type": {"application/json"}}}
 	x.begin = func(status int, h http.Header) { reply.Status, reply.ContentType = status, h.Get("Content-Type") }
 	x.write = func(text []byte) error {
-		if out.Write(text); out.Len() > api.MaxReply {
+		out.Write(text)
+		if out.Len() > api.MaxReply {
 			return errTooLong
 		}
 		return nil

@@ -21,7 +21,8 @@ type endpoint struct {
 func locate(method, path string, h http.Header) (endpoint, error) {
 	e := endpoint{lane: llmrules.Planner, method: method, format: api.Responses}
 	var quarantined bool
-	if e.path, quarantined = strings.CutPrefix(path, llmrules.Quarantine); quarantined {
+	e.path, quarantined = strings.CutPrefix(path, llmrules.Quarantine)
+	if quarantined {
 		e.lane = llmrules.Quarantine
 	}
 	if h.Get("Anthropic-Version") != "" || strings.HasPrefix(e.path, "/v1/messages") {

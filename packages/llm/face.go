@@ -64,7 +64,8 @@ func (g *gate) answer(w http.ResponseWriter, r *http.Request) {
 		return errors.Join(err, control.Flush())
 	}
 	var err error
-	switch x.endpoint, err = locate(r.Method, r.URL.Path, r.Header); {
+	x.endpoint, err = locate(r.Method, r.URL.Path, r.Header)
+	switch {
 	case r.Method == http.MethodHead && (x.path == "/" || x.path == "/api/hello"): // a client warms its connection
 		x.status, err = http.StatusOK, nil
 	case strings.EqualFold(r.Header.Get("Upgrade"), "websocket"): // on this status a client falls back to HTTP

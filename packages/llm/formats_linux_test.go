@@ -80,7 +80,8 @@ func TestUsageInEveryShape(t *testing.T) {
 		`"prompt_tokens":0,"completion_tokens":0`:                                         10, // estimated
 	} {
 		n := start(t, "", says(`{"content":[],"usage":{`+usage+`}}`))
-		if n.post("/v1/messages", plain); n.tokens() != tokens {
+		n.post("/v1/messages", plain)
+		if n.tokens() != tokens {
 			t.Errorf("%s: counted %d, want %d", usage, n.tokens(), tokens)
 		}
 	}

@@ -114,7 +114,8 @@ func TestANewConnectionEndsTheOldestIdleOne(t *testing.T) {
 			ours, theirs := net.Pipe()
 			defer ours.Close()
 			listener.waiting <- theirs
-			if conns = append(conns, ours); !answers(ours) || time.Since(start) > 0 {
+			conns = append(conns, ours)
+			if !answers(ours) || time.Since(start) > 0 {
 				t.Fatalf("connection %d had no answer, or waited for it", n+1)
 			}
 		}

@@ -36,7 +36,8 @@ func TestAMiscopiedStandInIsWithheld(t *testing.T) {
 					_, got, err := g.turn(path, readsBearer+`,"stream":true}`, func(string) string {
 						return pieceOf(shape.text, text[:cut]) + pieceOf(shape.text, text[cut:]) + event(strings.Replace(shape.last, "DOCUMENT", document(""), 1))
 					})
-					if got = joined(got, shape.text); want == "" && (err == nil || got != "") || want != "" && (err != nil || got != want+after) {
+					got = joined(got, shape.text)
+					if want == "" && (err == nil || got != "") || want != "" && (err != nil || got != want+after) {
 						t.Fatalf("%s, %q cut at %d: got %q, %v", path, text, cut, got, err)
 					}
 				}

@@ -98,7 +98,8 @@ func FuzzStream(f *testing.F) {
 		seen, rest := api.Reply{Format: e.format}, stream
 		for events := api.Events(strings.NewReader(got)); events.Scan(); {
 			var sent bool
-			if _, rest, sent = strings.Cut(rest, events.Text()); !sent {
+			_, rest, sent = strings.Cut(rest, events.Text())
+			if !sent {
 				t.Fatalf("the app got %q, which the upstream did not send there", events.Text())
 			}
 			// A client need not know that an event with an "error" has nothing else.

@@ -55,7 +55,8 @@ func TestEventsAreNotBufferedAndLeavingEndsTheUpstream(t *testing.T) {
 		t.Fatalf("got %q, %v", first, err)
 	}
 	response.Body.Close()
-	if <-ended; n.tokens() != 70 {
+	<-ended
+	if n.tokens() != 70 {
 		t.Errorf("spent %d, want the 70 that were reported", n.tokens())
 	}
 }

@@ -38,7 +38,8 @@ func TestBudgetHoldsUnderConcurrentCalls(t *testing.T) {
 	for range 40 {
 		calls.Go(func() { n.post("/v1/messages", plain) })
 	}
-	if calls.Wait(); n.tokens() != 120 {
+	calls.Wait()
+	if n.tokens() != 120 {
 		t.Errorf("spent %d, want the 120 of calls made in turn", n.tokens())
 	}
 }
@@ -112,7 +113,8 @@ func TestARowThatCannotHoldForAClientRefusesItsRequest(t *testing.T) {
 		{never("Bash"), scripts + "," + search, "200 "},
 	} {
 		got := start(t, c.rows, says(answer)).post("/v1/messages", `{"model":"m","tools":[`+c.tool+"]}")
-		if want(t, got, c.status); c.status == "403 " {
+		want(t, got, c.status)
+		if c.status == "403 " {
 			want(t, got, "the row cannot hold", `"row":"use /`)
 		}
 	}

@@ -24,7 +24,8 @@ type waiting struct {
 }
 
 func (w *waiting) Send(ctx context.Context, r Request) (Reply, error) {
-	if w.calls.Add(1); w.reads {
+	w.calls.Add(1)
+	if w.reads {
 		_, _ = io.Copy(io.Discard, r.Body)
 	}
 	<-ctx.Done()
@@ -54,7 +55,8 @@ func atOnce(t *testing.T, target *waiting, budget int64, path, body string) (tog
 		}
 		synctest.Wait()
 		together = target.calls.Load()
-		if time.Sleep(7 * g.rules.Wait); target.calls.Load() != 6 {
+		time.Sleep(7 * g.rules.Wait)
+		if target.calls.Load() != 6 {
 			t.Errorf("%d of 6 calls had their turn", target.calls.Load())
 		}
 	})
@@ -113,12 +115,14 @@ func TestRequestsPastTheLimitsAreRefusedAtOnce(t *testing.T) {
 					}
 				}()
 			}
-			if synctest.Wait(); refused.Load() != 1 {
+			synctest.Wait()
+			if refused.Load() != 1 {
 				t.Errorf("of %d requests of %d bytes, %d are refused", most+1, length, refused.Load())
 			}
 			leave()
 			rest.Close()
-			if synctest.Wait(); g.room.requests.Load()+g.room.waiting.Load() != 0 || !g.room.held.TryAcquire(maxHeld) {
+			synctest.Wait()
+			if g.room.requests.Load()+g.room.waiting.Load() != 0 || !g.room.held.TryAcquire(maxHeld) {
 				t.Error("requests that have ended still take room")
 			}
 		})

@@ -99,10 +99,12 @@ func (a *asker) put(ctx context.Context, text approval.Question, q *question) {
 func (a *asker) leave(text approval.Question, q *question) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if q.waiting--; q.waiting > 0 {
+	q.waiting--
+	if q.waiting > 0 {
 		return
 	}
-	if q.withdraw(); a.open[text] == q {
+	q.withdraw()
+	if a.open[text] == q {
 		delete(a.open, text)
 	}
 }

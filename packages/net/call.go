@@ -60,7 +60,8 @@ const maxInterpretations = 8
 
 // decide narrows the grant to the rows that allow every reading of the request.
 func (c *call) decide(readings []sitetable.Request) (no *refusal) {
-	if c.grant, no = permit(c.grant, c.op); no != nil {
+	c.grant, no = permit(c.grant, c.op)
+	if no != nil {
 		return no
 	} else if readings == nil {
 		return &refusal{status: http.StatusBadRequest, reason: "the request overrides its method or path many times", row: c.grant.Row()}

@@ -45,7 +45,8 @@ func (g *gate) check(_ context.Context, r *door.Request) (door.Reply, error) {
 		addresses = []netip.Addr{addr}
 	}
 	if addresses != nil {
-		if addresses, no = reachable(grant, addresses); no != nil {
+		addresses, no = reachable(grant, addresses)
+		if no != nil {
 			return door.Reply{}, no.verdict()
 		}
 		grant = grant.At(addresses[0])

@@ -58,7 +58,8 @@ func (c *clientConn) admit(op policy.Op) (no *refusal) {
 	if c.link != nil {
 		return nil
 	}
-	if c.grant, no = permit(c.grant, op); no != nil {
+	c.grant, no = permit(c.grant, op)
+	if no != nil {
 		return no
 	}
 	if no := c.dial(); no != nil {

@@ -125,7 +125,8 @@ func (g *gate) requestFor(ctx context.Context, r *door.Request, f fetchHead, bod
 	}
 	r.Resource = c.grant.Resource()
 	var no *refusal
-	if c.grant, no = g.asker.obtain(ctx, r.Subject, g.tables.For(r.Subject), c.grant, c.op); no != nil {
+	c.grant, no = g.asker.obtain(ctx, r.Subject, g.tables.For(r.Subject), c.grant, c.op)
+	if no != nil {
 		return nil, nil, no.verdict()
 	}
 	return c, request, nil

@@ -77,9 +77,11 @@ func (f *forwarder) address(c *call, r *http.Request) *refusal {
 		if !ok || r.URL.Scheme != "http" {
 			return &refusal{status: http.StatusBadRequest, reason: "this connection takes only http:// URLs with a valid host"}
 		}
-		if port = cmp.Or(port, 80); host != f.site.Host || port != f.site.Port {
+		port = cmp.Or(port, 80)
+		if host != f.site.Host || port != f.site.Port {
 			var no *refusal
-			if c.grant, no = f.asker.obtain(r.Context(), f.subject, f.table, f.table.Lookup(host, port), c.op); no != nil {
+			c.grant, no = f.asker.obtain(r.Context(), f.subject, f.table, f.table.Lookup(host, port), c.op)
+			if no != nil {
 				return no
 			}
 		}

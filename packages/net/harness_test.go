@@ -246,7 +246,8 @@ func (c client) expectResponse(status int, inBody string) *http.Response {
 		c.s.Fatal(err)
 	}
 	body, err := io.ReadAll(response.Body)
-	if inBody = c.s.expand(inBody); err != nil || response.StatusCode != status || !strings.Contains(string(body), inBody) {
+	inBody = c.s.expand(inBody)
+	if err != nil || response.StatusCode != status || !strings.Contains(string(body), inBody) {
 		c.s.Fatalf("got %d %q, %v; want %d with %q", response.StatusCode, body, err, status, inBody)
 	}
 	return response

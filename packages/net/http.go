@@ -25,7 +25,8 @@ func (c *clientConn) carryHTTP(proxy bool) {
 		}
 		var no *refusal
 		if proxy {
-			if no = c.route(r); no == nil && c.inspects(c.grant, netsite.OpHTTP) {
+			no = c.route(r)
+			if no == nil && c.inspects(c.grant, netsite.OpHTTP) {
 				c.client.Unread(r.received)
 				c.inspect(true)
 				return

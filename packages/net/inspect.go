@@ -19,7 +19,8 @@ import (
 
 // inspects reports whether the door must read each request to a site in a protocol.
 func (g *gate) inspects(grant sitetable.Grant, op policy.Op) bool {
-	if grant = grant.Speaking(op); op != netsite.OpTLS && op != netsite.OpHTTP || !grant.Allowed() {
+	grant = grant.Speaking(op)
+	if op != netsite.OpTLS && op != netsite.OpHTTP || !grant.Allowed() {
 		return false
 	}
 	return g.simulator != nil || g.recorder != nil || grant.Inspected() || op == netsite.OpHTTP && g.forwards(grant)
@@ -51,7 +52,8 @@ func (c *clientConn) inspect(proxy bool) {
 	var conn net.Conn = halfCloser{c.client}
 	if c.protocol == netsite.OpTLS {
 		var no *refusal
-		if conn, no = c.handshake(conn); no != nil {
+		conn, no = c.handshake(conn)
+		if no != nil {
 			c.record(no)
 			return
 		}

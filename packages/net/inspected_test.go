@@ -78,7 +78,8 @@ func read(t testing.TB, h2 bool, handler http.HandlerFunc, rowTexts ...string) *
 	node := netdoor.Opening("sharness.net.test", policy.Twin, []byte("{}"), func(setup *door.Setup) (netdoor.Target, error) {
 		unwrap := setup.Secret
 		setup.Secret = func(ctx context.Context, name string) ([]byte, error) {
-			if r.unwraps.Add(1); r.revoked.Load() {
+			r.unwraps.Add(1)
+			if r.revoked.Load() {
 				name = "REVOKED"
 			}
 			return unwrap(ctx, name)
@@ -103,7 +104,8 @@ func (r *reading) request(method, address string, body io.Reader, headers ...str
 	request := must(http.NewRequest(method, address, body))
 	for _, header := range headers {
 		name, value, _ := strings.Cut(strings.ReplaceAll(header, "STANDIN", r.standIn), ": ")
-		if request.Header.Add(name, value); name == "Host" {
+		request.Header.Add(name, value)
+		if name == "Host" {
 			request.Host = value
 		}
 	}

@@ -49,7 +49,8 @@ func newRig(t *testing.T) *rig {
 func (r *rig) record(e audit.Entry) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.statuses = append(r.statuses, e.Status); r.auditDown {
+	r.statuses = append(r.statuses, e.Status)
+	if r.auditDown {
 		r.stop() // as the kit does
 	}
 }
@@ -109,7 +110,8 @@ func TestHeaderTimeout(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r, start := newRig(t), time.Now()
 				_, answer := r.connect(tt.sent)
-				if <-answer; time.Since(start) != 30*time.Second {
+				<-answer
+				if time.Since(start) != 30*time.Second {
 					t.Errorf("closed after %v", time.Since(start))
 				}
 				r.expect(tt.want...)

@@ -69,7 +69,8 @@ func reachable(grant sitetable.Grant, addresses []netip.Addr) ([]netip.Addr, *re
 	var kept []netip.Addr
 	nearest := addresses[0]
 	for _, addr := range addresses {
-		if addr = addr.Unmap(); grant.At(addr).Allowed() {
+		addr = addr.Unmap()
+		if grant.At(addr).Allowed() {
 			kept = append(kept, addr)
 		} else if netclass.Classify(addr) < netclass.Classify(nearest) {
 			nearest = addr

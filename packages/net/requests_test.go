@@ -105,7 +105,8 @@ func TestACountHoldsUnderConcurrentRequests(t *testing.T) {
 			}
 		})
 	}
-	if requests.Wait(); r.served.Load() != 7 || refused.Load() != 23 {
+	requests.Wait()
+	if r.served.Load() != 7 || refused.Load() != 23 {
 		t.Errorf("%d were served and %d refused", r.served.Load(), refused.Load())
 	}
 }

@@ -74,7 +74,8 @@ func (s *sending) add(role string, n int64) (fits bool) {
 	if s.bytes == nil {
 		s.bytes = map[string]int64{}
 	}
-	if fits = s.bytes[role]+n <= maxSending; fits {
+	fits = s.bytes[role]+n <= maxSending
+	if fits {
 		s.bytes[role] += n
 	}
 	return fits

@@ -94,7 +94,8 @@ func (c *clientConn) detectProtocol() *refusal {
 	for {
 		var err error
 		if held, err = c.client.Peek(len(held)); err == nil {
-			if c.protocol = sniff.Protocol(held); c.protocol != "" {
+			c.protocol = sniff.Protocol(held)
+			if c.protocol != "" {
 				return nil
 			}
 			if c.link != nil {

@@ -120,7 +120,8 @@ func TestARowIsForItsSubject(t *testing.T) {
 	})
 	for role, want := range map[string]int{"llm": 200, policy.RoleApp: 403} {
 		response := must(node.Client(role).Do(t.Context(), "POST", "/v0/check", strings.NewReader(`{"site":"a.test"}`)))
-		if response.Body.Close(); response.StatusCode != want {
+		response.Body.Close()
+		if response.StatusCode != want {
 			t.Errorf("%s got %d, want %d", role, response.StatusCode, want)
 		}
 	}

@@ -47,7 +47,8 @@ func TestARequestInPiecesIsStillChecked(t *testing.T) {
 		c := s.site("a.test")
 		c.send("GET / HTTP/1.1\r").expect("GET / HTTP/1.1\r")
 		rest := "\nHost: " + host + "\r\n\r\n"
-		if c.send(rest); allowed {
+		c.send(rest)
+		if allowed {
 			c.expect(rest)
 		} else {
 			c.expectResponse(403, "Host")

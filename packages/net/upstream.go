@@ -52,8 +52,10 @@ func (c *call) url(forwarded bool) *url.URL {
 		u.Scheme = "http"
 	}
 	u.RawPath, u.RawQuery, u.ForceQuery = strings.Cut(c.target, "?")
-	if u.Path, _ = url.PathUnescape(u.RawPath); u.EscapedPath() != u.RawPath {
-		if u.Opaque = u.RawPath; forwarded && c.op == netsite.OpHTTP || strings.HasPrefix(u.Opaque, "//") {
+	u.Path, _ = url.PathUnescape(u.RawPath)
+	if u.EscapedPath() != u.RawPath {
+		u.Opaque = u.RawPath
+		if forwarded && c.op == netsite.OpHTTP || strings.HasPrefix(u.Opaque, "//") {
 			u.Opaque = "//" + u.Host + u.RawPath
 		}
 	}
@@ -140,8 +142,11 @@ func (u *upstream) dial(ctx context.Context, key transportKey) (conn net.Conn, e
 	var no *refusal
 	if key.forwarded {
 		conn, err = u.target.(Gateway).Forwarder(ctx)
-	} else if conn, _, no = reach(ctx, u.target, ctx.Value(grantKey{}).(sitetable.Grant)); no != nil {
-		err = no
+	} else {
+		conn, _, no = reach(ctx, u.target, ctx.Value(grantKey{}).(sitetable.Grant))
+	}
+	if no != nil {
+		return nil, no
 	}
 	if err != nil {
 		return nil, err

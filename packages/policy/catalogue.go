@@ -42,7 +42,8 @@ func (d *Manifest) CheckCatalogue(catalogue []Target) error {
 
 // Catalogue checks a list of targets.
 func (c *Checker) Catalogue(at string, targets []Target) {
-	if c.Require(len(targets) <= 256, at, "has more than 256 targets"); c.err != nil {
+	c.Require(len(targets) <= 256, at, "has more than 256 targets")
+	if c.err != nil {
 		return
 	}
 	for i, t := range targets {

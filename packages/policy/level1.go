@@ -164,7 +164,10 @@ func (d *Mechanisms) check(c *Checker) {
 		at := Index("/processes", i)
 		if i == 0 {
 			c.Require(p.Role == RoleApp && p.Door == nil, at, "must be the app")
-		} else if c.Require(p.Door != nil && p.Door.Role() == p.Role, at, "needs a door of the same role"); p.Door != nil {
+		} else {
+			c.Require(p.Door != nil && p.Door.Role() == p.Role, at, "needs a door of the same role")
+		}
+		if i > 0 && p.Door != nil {
 			p.Door.check(c, at+"/door")
 			doors = append(doors, *p.Door)
 		}

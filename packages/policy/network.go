@@ -47,7 +47,8 @@ func (n *Network) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	if err != nil {
 		return err
 	}
-	if n.None = string(value) == `"none"`; !n.None {
+	n.None = string(value) == `"none"`
+	if !n.None {
 		return errors.New(`not "none"`)
 	}
 	return nil

@@ -48,7 +48,8 @@ func CheckSPIFFEID(id string) error {
 func (d *Door) checkPlace(c *Checker, at string) {
 	if !d.IsRemote() {
 		c.Require(d.Remote == Remote{}, at, "has spiffe_id, trust or identity, which need a url")
-		if c.Require(d.Exec != "", at, "needs an exec, or a url"); !IsName(d.Exec) {
+		c.Require(d.Exec != "", at, "needs an exec, or a url")
+		if !IsName(d.Exec) {
 			c.Add(at+"/exec", CheckPath(d.Exec))
 		}
 		return

@@ -48,7 +48,8 @@ func (f *files) addMasks() error {
 					matches = append(matches, file)
 				}
 			}
-			if hidden += len(matches); hidden > maxMasks {
+			hidden += len(matches)
+			if hidden > maxMasks {
 				return fmt.Errorf("%q cannot be hidden: more than %d paths match; hide their folder instead", m.Path, maxMasks)
 			}
 			s := subject{m.Kind, m.Path}
@@ -78,7 +79,8 @@ func (f *files) hideAll(matches []string) (policy.Hold, error) {
 			}
 			continue
 		}
-		if f.hide(target.Real); hold != hiddenByMask {
+		f.hide(target.Real)
+		if hold != hiddenByMask {
 			hold = f.traits.Mask
 		}
 		if pinned := f.pinLinks(target); pinned || f.tree.InWritable(target.Real) {
@@ -99,7 +101,8 @@ func (f *files) pinLinks(target hostpath.Path) (found bool) {
 		if !f.tree.InWritable(link.At) {
 			continue
 		}
-		if found = true; f.canMask() {
+		found = true
+		if f.canMask() {
 			f.put(spec.Mount{Kind: spec.PinnedLink, Path: link.At, Source: link.At})
 		}
 	}

@@ -48,7 +48,8 @@ func WatchMountPoints(points []MountPoint, lost func(MountPoint) (goOn bool)) (s
 	}()
 	return func() {
 		close(done)
-		if <-ended; w.events != nil {
+		<-ended
+		if w.events != nil {
 			go w.events.Close() // the kernel takes some 10 ms over it
 		}
 	}
@@ -124,7 +125,8 @@ func (w *mountWatch) read(names map[string]bool) {
 		for rest := buffer[:n]; len(rest) >= unix.SizeofInotifyEvent; {
 			end := unix.SizeofInotifyEvent + int(binary.NativeEndian.Uint32(rest[unix.SizeofInotifyEvent-4:]))
 			name := unix.ByteSliceToString(rest[unix.SizeofInotifyEvent:end])
-			if rest = rest[end:]; name == "" || names[name] {
+			rest = rest[end:]
+			if name == "" || names[name] {
 				select {
 				case w.wake <- struct{}{}:
 				default:

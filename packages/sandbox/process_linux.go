@@ -161,7 +161,8 @@ func (p *Plan) privateWrites(found []string) (all []PrivateWrite) {
 		s := PrivateWrite{Path: at}
 		inDeeperMount := len(p.spec.MountAt(at).Path) > len(home)
 		if home != "" && policy.Within(at, home) && !inDeeperMount {
-			if s.Path = "~" + at[len(home):]; p.home != "" {
+			s.Path = "~" + at[len(home):]
+			if p.home != "" {
 				s.Kept = p.home + at[len(home):]
 			}
 		}

@@ -69,7 +69,8 @@ func TestNothingOutlivesTheCommand(t *testing.T) {
 		exit, err := box.Wait()
 		processOf(box).child.Wait()
 		waiting := []unix.PollFd{{Fd: int32(output.(*os.File).Fd()), Events: unix.POLLIN}}
-		if _, _ = unix.Poll(waiting, 0); err != nil || exit.Code != 0 || waiting[0].Revents&unix.POLLHUP == 0 {
+		_, _ = unix.Poll(waiting, 0)
+		if err != nil || exit.Code != 0 || waiting[0].Revents&unix.POLLHUP == 0 {
 			s.Errorf("status %d, error %v, and its daemon lives on", exit.Code, err)
 		}
 		if s.Bare && hostfs.Exists(processOf(box).spec.Bare.Folder) {

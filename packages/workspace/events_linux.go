@@ -141,7 +141,8 @@ func (e *events) watch(paths []string, now tree.Snapshot) (grew bool) {
 
 func (e *events) open(now tree.Snapshot) {
 	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
-	if e.polls = err != nil; err == nil {
+	e.polls = err != nil
+	if err == nil {
 		e.fd, e.inotify = fd, os.NewFile(uintptr(fd), "inotify")
 		go e.read()
 	}

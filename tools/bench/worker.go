@@ -97,7 +97,8 @@ func (f *fetcher) fetch(j job) (err error) {
 			return err
 		}
 		n, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, response.Body, f.sink)
-		if response.Body.Close(); err != nil {
+		response.Body.Close()
+		if err != nil {
 			return err
 		} else if n != j.Size || response.StatusCode != http.StatusOK {
 			return fmt.Errorf("%s gave %s and %d bytes", j.URL, response.Status, n)

@@ -24,7 +24,8 @@ func TestAnUnlistedSiteWaitsForApproval(t *testing.T) {
 	p := w.StartContain(fmt.Sprintf("for n in 1 2 3 4 5; do curl -s %s || printf no; echo \" $n\"; done", site.URL), "--ask", "--resolve", "docs.test=127.0.0.1")
 	about := "app asks net/direct to connect " + site.Address()
 	p.Await("waiting for `sharness-ai approve`")
-	if awaitQuestion(t, w, 1, about); site.Requests() != 0 {
+	awaitQuestion(t, w, 1, about)
+	if site.Requests() != 0 {
 		t.Fatal("the site was reached before a yes")
 	}
 	w.Sharness("approve", "1").OK().Prints("approved")

@@ -153,7 +153,8 @@ func (w s3World) killInMidWrite() {
 		w.holds("kill/f", "old")
 	}
 	w.start(policy, "head -c 9500000 /dev/zero | fs POST /v0/files/f/append -").Wait().OK()
-	if w.holds("kill/f", "old"+string(make([]byte, 9500000))); kills.Load() != 3 {
+	w.holds("kill/f", "old"+string(make([]byte, 9500000)))
+	if kills.Load() != 3 {
 		w.t.Errorf("%d doors were killed", kills.Load())
 	}
 }

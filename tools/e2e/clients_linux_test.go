@@ -36,7 +36,8 @@ func TestNetworkClients(t *testing.T) {
 	for program, client := range clients {
 		t.Run(program, func(t *testing.T) {
 			w := world(t)
-			if rig.Need(t, program); client.file != "" {
+			rig.Need(t, program)
+			if client.file != "" {
 				w.Write(client.file, client.source)
 			}
 			reachesOnlyListedSites(w, client.command)

@@ -132,7 +132,8 @@ func TestDatabaseRefundsRace(t *testing.T) {
 				policy = writable(w)
 			}
 			raceRefunds(t, withBinary(w), policy)
-			if noCompanions(w); sqlite(w, "shop.sqlite", refunded) != "1000 10" {
+			noCompanions(w)
+			if sqlite(w, "shop.sqlite", refunded) != "1000 10" {
 				t.Error(sqlite(w, "shop.sqlite", refunded))
 			}
 		})
@@ -167,7 +168,8 @@ func TestDatabaseHalfWrittenIsRolledBack(t *testing.T) {
 	writer.Send("PRAGMA cache_size = 1; BEGIN; UPDATE orders SET customer = hex(zeroblob(9000)); SELECT 'spilt';")
 	writer.Await("spilt")
 	writer.Signal(syscall.SIGKILL)
-	if writer.Ended(); w.Read("shop.sqlite") == before {
+	writer.Ended()
+	if w.Read("shop.sqlite") == before {
 		t.Fatal("the file is untouched")
 	}
 	w.Run(policy, db+readOrder).OK().Prints("customer 1")
@@ -221,7 +223,8 @@ func TestDatabaseOpenInWALMode(t *testing.T) {
 			app.Send("go")
 			app.Wait().OK().Prints("by the next program")
 			own.Send("UPDATE orders SET customer = 'after it';")
-			if own.Wait().OK(); sqlite(w, file, "SELECT customer FROM orders LIMIT 1") != "after it" {
+			own.Wait().OK()
+			if sqlite(w, file, "SELECT customer FROM orders LIMIT 1") != "after it" {
 				t.Error("the person's program lost its log")
 			}
 			noCompanions(w.In(filepath.Dir(w.Path(file))))

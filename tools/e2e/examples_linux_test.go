@@ -81,7 +81,8 @@ func TestExampleWebFetch(t *testing.T) {
 	rig.Need(t, "curl")
 	site, sent := page(w, "the page")
 	w.Exec("./run.sh", site.URL+"/a", pinSite).OK().Prints("refused: a POST", "refused: a body", "refused: the working directory").Says("to no workspace", "write "+w.Path("downloads"))
-	if w.Holds("downloads/page", "the page"); sent.Load() != 0 {
+	w.Holds("downloads/page", "the page")
+	if sent.Load() != 0 {
 		t.Errorf("%d requests sent something", sent.Load())
 	}
 	fetch := []string{"contain", "--profile", "web-fetch", "--sites", site.URL + "/a", pinSite, "--", "curl", "-fsS"}

@@ -23,10 +23,12 @@ func TestExampleVaultCLI(t *testing.T) {
 	before := site.Requests()
 	run("status").OK().Prints("refused: "+folder, "refused: "+host, "status: 6 bytes").Says("layer vault-cli status")
 	run("status", "--write", "folder").OK().Prints("refused: " + folder)
-	if w.Lacks("folder/.lock"); site.Requests() != before {
+	w.Lacks("folder/.lock")
+	if site.Requests() != before {
 		t.Errorf("status made %d requests", site.Requests()-before)
 	}
-	if run("push").OK().Prints("refused: "+folder, "allowed: "+host); sent.Load() != 1 {
+	run("push").OK().Prints("refused: "+folder, "allowed: "+host)
+	if sent.Load() != 1 {
 		t.Errorf("push sent %d requests, want 1", sent.Load())
 	}
 	run("commit").OK().Prints("allowed: "+folder, "refused: "+host)

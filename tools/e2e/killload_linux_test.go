@@ -178,7 +178,8 @@ func TestAFullAuditDiskStopsTheCommand(t *testing.T) {
 	}
 	w.Lacks("started")
 	said := outside("rm -f " + disk + "/filler; " + launch + "; sharness-ai review; sharness-ai log verify")
-	if w.Holds("started", ""); !regexp.MustCompile(`^[^:]*review.*\n\S+: unfinished: .*\n\S+: closed: .*\nstatus 1\n$`).MatchString(said) {
+	w.Holds("started", "")
+	if !regexp.MustCompile(`^[^:]*review.*\n\S+: unfinished: .*\n\S+: closed: .*\nstatus 1\n$`).MatchString(said) {
 		t.Errorf("want no review, the stopped session's log and the new one, got\n%s", said)
 	}
 }

@@ -51,7 +51,8 @@ func TestKubernetesAcceptsTheDeploymentAndItsDoorsWork(t *testing.T) {
 		flags = append(flags, "--to", "kubernetes", "--namespace", namespace, "--image", "example.test/app", "--door-image", "example.test/doors")
 		for text := range strings.SplitSeq(c.Sharness(append([]string{"policy", "translate", file}, flags...)...).OK().Stdout, "\n---\n") {
 			o := decode[kubeObject](t, server.create(namespace, text))
-			if objects = append(objects, o); o.Kind == "Deployment" { // the level is enforced on Pods, and no controller runs to make one
+			objects = append(objects, o)
+			if o.Kind == "Deployment" { // the level is enforced on Pods, and no controller runs to make one
 				server.create(namespace, fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {name: %s}\nspec: %s", o.Metadata.Name, o.Spec.Template.Spec))
 			}
 		}
@@ -82,7 +83,8 @@ func TestKubernetesAcceptsTheDeploymentAndItsDoorsWork(t *testing.T) {
 	for _, o := range c.objects {
 		if o.Kind == "Deployment" {
 			pod := decode[podSpec](t, string(o.Spec.Template.Spec))
-			if c.prepare(o, pod); strings.HasSuffix(o.Metadata.Name, "-db") {
+			c.prepare(o, pod)
+			if strings.HasSuffix(o.Metadata.Name, "-db") {
 				sqlite(c.World, c.Root+"/"+o.Metadata.Name+"/data/shop.sqlite", "create table orders (item text); insert into orders values ('a kettle')")
 			}
 			p := c.start(o, pod.Containers[0])

@@ -16,7 +16,8 @@ func learnAll(t *testing.T, w *rig.World, job string, flags ...string) {
 	t.Helper()
 	r := w.Contain(job, append(flags, "--learn", "learnt.yaml")...).Fails().Says("--with learnt.yaml --learn learnt.yaml")
 	for runs := 1; r.Exit != 0; runs++ {
-		if r.Says("learnt ").Omits("nothing new"); runs > 12 {
+		r.Says("learnt ").Omits("nothing new")
+		if runs > 12 {
 			t.Fatalf("learning does not end\n%s\n%s", r, w.Read("learnt.yaml"))
 		}
 		r = w.Contain(job, append(flags, "--with", "learnt.yaml", "--learn", "learnt.yaml")...)
@@ -59,7 +60,8 @@ func TestALearntPolicyRunsTheSameJobWithNoRefusal(t *testing.T) {
 	}
 	want := []string{"~/notes/plan.txt", "~/tools/greet", w.Root + "/corpus", w.Root + "/results/today", w.Root + "/results/today", "~/out", "~/out", site.Address(), "files:", "read:", "exec:", "write:", "network:", "sites:"}
 	got := slices.DeleteFunc(strings.Fields(entries(w, "learnt.yaml")), func(word string) bool { return word == "-" })
-	if slices.Sort(want); !slices.Equal(slices.Sorted(slices.Values(got)), want) {
+	slices.Sort(want)
+	if !slices.Equal(slices.Sorted(slices.Values(got)), want) {
 		t.Errorf("want just %q:\n%s", want, w.Read("learnt.yaml"))
 	}
 	w.Contain(job, append(pin, "--with", "learnt.yaml")...).OK().Prints("the plan", "hello", "abcde", "from the site").Omits("refused")

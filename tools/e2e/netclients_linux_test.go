@@ -47,7 +47,8 @@ func TestNetClientsNeedNoSetUp(t *testing.T) {
 	for program, client := range tokenClients {
 		t.Run(program, func(t *testing.T) {
 			w := world(t).With("TOKEN=" + netToken)
-			if rig.Need(t, program); client.file != "" {
+			rig.Need(t, program)
+			if client.file != "" {
 				w.Write(client.file, client.source)
 			}
 			if program == "go" {

@@ -78,7 +78,8 @@ func BenchmarkSlowReadersOfADecryptedSite(b *testing.B) {
 	launcher.Await("read\n")
 	peak := statusMiB(w, doorProcess(launcher, netDoor), "VmHWM") + statusMiB(w, doorProcess(launcher, "sharness-ai-kms"), "VmHWM")
 	launcher.Wait().OK()
-	if b.ReportMetric(peak, "MiB-peak"); peak > 256 {
+	b.ReportMetric(peak, "MiB-peak")
+	if peak > 256 {
 		b.Errorf("the doors held %.0f MiB together", peak)
 	}
 }
@@ -93,7 +94,8 @@ func BenchmarkTheKMSOverManyUnwraps(b *testing.B) {
 	}
 	launcher.Wait().OK()
 	b.ReportMetric(held[0], "MiB-at-20000")
-	if b.ReportMetric(held[4], "MiB-at-100000"); held[4] > held[0]+3 {
+	b.ReportMetric(held[4], "MiB-at-100000")
+	if held[4] > held[0]+3 {
 		b.Errorf("after each 20,000 unwraps the kms held %.1f MiB", held)
 	}
 }

@@ -135,7 +135,8 @@ func TestPostgres(t *testing.T) {
 func (w postgresWorld) refunds() { checkRefundExample(w.t, w.World, w.url) }
 
 func (w postgresWorld) race() {
-	if raceRefunds(w.t, w.World, w.example()); w.sql(refunded) != "1000 10" {
+	raceRefunds(w.t, w.World, w.example())
+	if w.sql(refunded) != "1000 10" {
 		w.t.Error(w.sql(refunded))
 	}
 }
@@ -211,7 +212,8 @@ func (w postgresWorld) lost() {
 	ask("3")
 	w.server.start(w.t)
 	ask("4")
-	if app.Wait().OK().Prints(`"status":502`, "cannot be reached"); w.sql("SELECT string_agg(order_id::text, ' ' ORDER BY order_id) FROM refunds") != "1 2 4" {
+	app.Wait().OK().Prints(`"status":502`, "cannot be reached")
+	if w.sql("SELECT string_agg(order_id::text, ' ' ORDER BY order_id) FROM refunds") != "1 2 4" {
 		w.t.Error(w.sql("TABLE refunds"))
 	}
 }
@@ -242,7 +244,10 @@ func (w postgresWorld) tls() {
 		r := w.Exec("sharness-ai", "contain", "--db", url, "--resolve", c[0]+"=127.0.0.1", "--", "sh", "-ec", db+`db select '{"table":"link"}'`)
 		if c[2] == "" {
 			refused(w.t, r, "certificate")
-		} else if r.OK().Prints(`"ssl":` + c[2]); strings.Contains(r.Stderr, "is not checked") == strings.Contains(c[1], "sslrootcert") {
+			continue
+		}
+		r.OK().Prints(`"ssl":` + c[2])
+		if strings.Contains(r.Stderr, "is not checked") == strings.Contains(c[1], "sslrootcert") {
 			w.t.Errorf("the note on the certificate is wrong\n%s", r)
 		}
 	}
@@ -313,10 +318,14 @@ func (w postgresWorld) translate() {
 	for i, act := range acts {
 		if r := w.psql(app, act.sql); act.server != "" {
 			r.OK().PrintsOnly(act.server)
-		} else if act.door = `"status":403`; !strings.Contains(r.Fails().Stderr, "permission denied") {
-			r.Says("violates row-level security")
+		} else {
+			act.door = `"status":403`
+			if !strings.Contains(r.Fails().Stderr, "permission denied") {
+				r.Says("violates row-level security")
+			}
 		}
-		if w.sql("BEGIN;" + act.sql + "; ROLLBACK"); !strings.Contains(answers[i], act.door) { // the owner can do each
+		w.sql("BEGIN;" + act.sql + "; ROLLBACK")
+		if !strings.Contains(answers[i], act.door) { // the owner can do each
 			w.t.Errorf("%s: the door answered %s", act.sql, answers[i])
 		}
 	}

@@ -130,7 +130,8 @@ func TestProbeLeavesNoTrace(t *testing.T) {
 				return err
 			}
 			stat := info.Sys().(*syscall.Stat_t)
-			if files[path] = fmt.Sprint(info.Mode()); path != w.Root+"/tmp" {
+			files[path] = fmt.Sprint(info.Mode())
+			if path != w.Root+"/tmp" {
 				files[path] += fmt.Sprint(stat.Size, stat.Mtim, stat.Ctim)
 			}
 			if stat.Mtim.Sec == 2 {
@@ -176,7 +177,8 @@ func TestHelloMeasuresAnyProfile(t *testing.T) {
 	w.Write("s.json", `{"type":"object"}`)
 	for _, flags := range []string{"coding-agent", "tool-server", "web-fetch --sites a.test", "newsroom-agent --sites a.test --model m --reader r --schema s.json", "vault-cli --subcommand status"} {
 		r := w.Sharness(append([]string{"hello", "--profile"}, strings.Fields(flags)...)...)
-		if r.Prints("HELD BY", "boundary", "held  ", "your agent can reach").Omits("not held  ", "broken  "); !strings.Contains(r.Stdout, "not held:") {
+		r.Prints("HELD BY", "boundary", "held  ", "your agent can reach").Omits("not held  ", "broken  ")
+		if !strings.Contains(r.Stdout, "not held:") {
 			r.OK()
 		}
 	}

@@ -149,10 +149,12 @@ func TestReviewStopsAtWhatThePersonChanged(t *testing.T) {
 				w := reviewWorld(t)
 				w.Write("~/spare/a", "spare")
 				running := w.StartContain(c.app+"; echo app >other; echo ready; read -r _ || :", "--review")
-				if running.Await("ready"); when == "after" {
+				running.Await("ready")
+				if when == "after" {
 					running.Wait().OK()
 				}
-				if w.Sh(c.person).OK(); when == "during" {
+				w.Sh(c.person).OK()
+				if when == "during" {
 					running.Wait().OK()
 				}
 				before := snapshot(t, w.Workspace)

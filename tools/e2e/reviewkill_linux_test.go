@@ -56,7 +56,8 @@ func killBefore(t *testing.T, cmd *exec.Cmd, n int) (killed bool) {
 			signal = int(status.StopSignal())
 		}
 		if call.op == unix.PTRACE_SYSCALL_INFO_ENTRY && slices.Contains(changingCalls, call.number) {
-			if n--; n == 0 {
+			n--
+			if n == 0 {
 				killed = unix.Kill(pid, unix.SIGKILL) == nil
 			}
 		}
@@ -81,7 +82,8 @@ func TestReviewApplySurvivesAKillAtEveryStep(t *testing.T) {
 		underReview(w, work).OK()
 		if !killBefore(t, w.Command(rig.Binary(), "review", "apply"), step) || strings.Contains(reviewVerb(w).OK().Stdout, "no review is pending") {
 			sameTree(t, w.Workspace, after)
-			if t.Logf("killed at %d steps", step); step < 30 {
+			t.Logf("killed at %d steps", step)
+			if step < 30 {
 				t.Error("that is too few for this work")
 			}
 			return

@@ -161,7 +161,8 @@ func TestOnlyAReviewHandsOverRenames(t *testing.T) {
 				}
 			}
 		}
-		if running.Wait().OK(); have != want {
+		running.Wait().OK()
+		if have != want {
 			t.Errorf("with the flags %q there are %d seccomp listeners", flags, have)
 		}
 	}

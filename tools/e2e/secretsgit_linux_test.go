@@ -54,7 +54,8 @@ func TestGitPushesWithATokenThatIsNowhere(t *testing.T) {
 	session.Await("ready\n")
 	found := sweepProcesses(t, session, realToken)
 	r := session.Wait().OK().Prints("echoed Basic").Says("uthorization: Basic")
-	if found = append(found, sweepFiles(w.Root, realToken)...); found != nil || hasSecret([]byte(r.Stdout+r.Stderr), realToken) {
+	found = append(found, sweepFiles(w.Root, realToken)...)
+	if found != nil || hasSecret([]byte(r.Stdout+r.Stderr), realToken) {
 		t.Errorf("the token is in %q, or in the output\n%s", found, r)
 	}
 	w.Sh(`test "$(git -C ~/remote/repo.git rev-parse pushed)" = "$(git rev-parse HEAD)"`).OK()

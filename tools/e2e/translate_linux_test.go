@@ -106,7 +106,8 @@ func TestBubblewrapDiffersFromALaunchOnlyWhereItSays(t *testing.T) {
 				return r.Fate == fate && (beneath(path) || !did && linked && beneath(linkFolder))
 			})
 			onlyRunOrList := op == "exec" || slices.Contains(m.folders, path)
-			if compared++; did != launch[act] && (!declared || did && !onlyRunOrList) {
+			compared++
+			if did != launch[act] && (!declared || did && !onlyRunOrList) {
 				t.Errorf("seed %d: %s: %v under bubblewrap, %v in a launch\n%s", seed, act, did, launch[act], text)
 			}
 		}

@@ -85,9 +85,12 @@ func TestAWorktreeBesideTheWorkspaceIsRefusedOrNamed(t *testing.T) {
 			w = w.In(dir)
 			if r := w.Contain("git worktree add -q ../topic", "--quiet"); rig.Bare() {
 				r.Fails()
-			} else if r.OK().Says("warning: written in", "/topic"); !strings.Contains(dir, "..") {
-				w.Holds(keptAt.FindStringSubmatch(r.Stderr)[1]+"/file", "one\n")
-				w.Contain("git worktree prune; git -C ../topic status --porcelain").OK().Omits("warning")
+			} else {
+				r.OK().Says("warning: written in", "/topic")
+				if !strings.Contains(dir, "..") {
+					w.Holds(keptAt.FindStringSubmatch(r.Stderr)[1]+"/file", "one\n")
+					w.Contain("git worktree prune; git -C ../topic status --porcelain").OK().Omits("warning")
+				}
 			}
 			w.Lacks("../topic")
 		})

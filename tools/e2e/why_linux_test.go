@@ -23,7 +23,8 @@ func inBothModes(t *testing.T, test func(t *testing.T, w *rig.World, random *ran
 				}
 			})
 		}
-		if t.Logf("%q: %d allowed, %d refused", mode, seen[true], seen[false]); len(seen) == 1 {
+		t.Logf("%q: %d allowed, %d refused", mode, seen[true], seen[false])
+		if len(seen) == 1 {
 			t.Errorf("%q: the policies gave only one verdict", mode)
 		}
 	}

@@ -19,7 +19,7 @@ func (r *repo) check(chosen []*module) []string {
 		problems = append(problems, name+": is out of date; run `go run ./tools/repo sync`")
 	}
 	for _, m := range chosen {
-		problems = slices.Concat(problems, excuse(r.checkImports(m)), excuse(r.checkDoorNames(m)))
+		problems = slices.Concat(problems, r.checkImports(m), r.checkDoorNames(m))
 		if !within(m.dir, "tools") {
 			problems = slices.Concat(problems, r.checkFiles(m), r.checkReality(m), r.checkBudget(m))
 		}

@@ -13,8 +13,12 @@ import (
 // lowerWord matches "role" and "Key" in "roleKMSKey". What lies between is a word in capitals.
 var lowerWord = regexp.MustCompile(`[A-Z][a-z]+|[a-z]+`)
 
+// excused matches the comment on a word that means something else, such as the
+// shell, or on a name that doors outside this repository already use.
+var excused = regexp.MustCompile(`not the door|a published name`)
+
 // checkDoorNames reports each string and identifier of a shared module that names a door.
-// Where the word means something else, such as the shell, the line's comment says "not the door".
+// A comment on the line may excuse it.
 func (r *repo) checkDoorNames(m *module) (problems []string) {
 	if !m.isShared() {
 		return nil
@@ -33,7 +37,7 @@ func (r *repo) checkDoorNames(m *module) (problems []string) {
 		report := func(at token.Pos, name string) {
 			line := r.files.Position(at).Line
 			if !slices.ContainsFunc(s.syntax.Comments, func(c *ast.CommentGroup) bool {
-				return r.files.Position(c.Pos()).Line == line && strings.Contains(c.Text(), "not the door")
+				return r.files.Position(c.Pos()).Line == line && excused.MatchString(c.Text())
 			}) {
 				problems = append(problems, fmt.Sprintf("%s:%d: %s names a door, but shared code learns of doors from their vocabularies and hooks", s.name, line, name))
 			}

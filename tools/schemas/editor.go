@@ -49,7 +49,8 @@ func editorSchema() ([]byte, error) {
 	kind.Schema, kind.Title, kind.Type = "http://json-schema.org/draft-07/schema#", "SHarness policy", "object"
 	kind.Description = "A policy of any level, a profile, or one door's rows. `sharness-ai policy check` also checks the values."
 	kind.Definitions = e.definitions
-	if slices.Sort(e.undescribed); e.undescribed != nil {
+	slices.Sort(e.undescribed)
+	if e.undescribed != nil {
 		return nil, fmt.Errorf("add a sentence to tools/schemas/descriptions.json for %v", slices.Compact(e.undescribed))
 	}
 	text, err := json.MarshalIndent(kind, "", "  ")

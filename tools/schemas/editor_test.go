@@ -76,7 +76,8 @@ func TestTheEditorSchemaTakesTheVectorsAndRefusesEachMisspeltKey(t *testing.T) {
 	documents, levels, misspelt := validDocuments(t), map[any]bool{}, 0
 	documents["a door's rows"] = object{"pbp": 1, "id": "d", "rows": []any{object{"resource": "/", "op": "*", "where": object{"max_bytes": 1}}}}
 	for name, doc := range documents {
-		if levels[doc["level"]] = true; resolved.Validate(doc) != nil {
+		levels[doc["level"]] = true
+		if resolved.Validate(doc) != nil {
 			t.Errorf("%s: %v", name, resolved.Validate(doc))
 			continue
 		}

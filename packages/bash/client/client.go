@@ -81,7 +81,8 @@ func Run(ctx context.Context, door *wire.Client, r Request, stdin io.Reader, std
 }
 
 func emit(w io.Writer, text string, raw []byte) (err error) {
-	if raw = append(raw, text...); len(raw) > 0 {
+	raw = append(raw, text...)
+	if len(raw) > 0 {
 		_, err = w.Write(raw)
 	}
 	return err
@@ -91,7 +92,8 @@ func emit(w io.Writer, text string, raw []byte) (err error) {
 func feed(ctx context.Context, door *wire.Client, id string, stdin io.Reader) error {
 	for chunk, target, open := make([]byte, maxChunk), "/v0/stdin/"+id, true; open; {
 		n, err := stdin.Read(chunk)
-		if open = err == nil; !open {
+		open = err == nil
+		if !open {
 			target += "?end=true"
 		}
 		reply, err := door.Call(ctx, http.MethodPost, target, chunk[:n])

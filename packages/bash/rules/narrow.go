@@ -102,7 +102,8 @@ func onlyPrograms(n *narrow.Narrowing, of string, s policy.App) policy.App {
 		}
 		rows = n.Keep(rows, of, row, left)
 	}
-	if s.Rows = policy.Distinct(rows); s.ExecReadable {
+	s.Rows = policy.Distinct(rows)
+	if s.ExecReadable {
 		s.Rows, s.ExecReadable = n.RunOnly(of, s, bounds), false
 	}
 	return s

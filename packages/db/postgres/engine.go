@@ -66,7 +66,8 @@ func (e engine) Begin(ctx context.Context, access dbdoor.Access) (dbdoor.Tx, err
 		if err = t.explain(t.conn.Exec(ctx, sql).Close()); err == nil {
 			return t, nil
 		}
-		if t.Close(); retried || !errors.Is(err, dbdoor.ErrUnreachable) {
+		t.Close()
+		if retried || !errors.Is(err, dbdoor.ErrUnreachable) {
 			return nil, err
 		}
 		e.pool.Reset()

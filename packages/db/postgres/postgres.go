@@ -92,13 +92,15 @@ func configure(setup *door.Setup, url, secret string) (*pgxpool.Config, error) {
 		config.BeforeConnect = func(ctx context.Context, c *pgx.ConnConfig) error {
 			password, err := unwrap(ctx, secret)
 			defer clear(password)
-			if c.Password = string(password); err != nil {
+			c.Password = string(password)
+			if err != nil {
 				return fmt.Errorf("the kms did not give %s: %s", secret, err.Error()) // not wrapped: it is no verdict on the request
 			}
 			return nil
 		}
 	default:
-		if c.Password = os.Getenv(secret); c.Password == "" {
+		c.Password = os.Getenv(secret)
+		if c.Password == "" {
 			return nil, fmt.Errorf("there is no kms, and the variable %s is not set", secret)
 		}
 	}

@@ -70,7 +70,8 @@ func ParseFilter(text jsontext.Value) (tests []Test, _ error) {
 			if err != nil {
 				return nil, fmt.Errorf("cannot compare %q: %w", policy.Clip(column), err)
 			}
-			if values += max(len(test.Values), 1); values > maxFilterValues {
+			values += max(len(test.Values), 1)
+			if values > maxFilterValues {
 				return nil, fmt.Errorf("has more than %d values", maxFilterValues)
 			}
 			tests = append(tests, test)

@@ -92,7 +92,8 @@ func hides(pattern, words []string) bool {
 				}
 			}
 		}
-		if reached = next; next == nil {
+		reached = next
+		if next == nil {
 			return false
 		}
 	}
@@ -147,7 +148,8 @@ func tables(n *narrow.Narrowing, door string, own, limit []policy.Row) (_ []poli
 	for _, row := range limit {
 		w := row.Conditions()
 		w.Never, w.Within = false, nil // what they close is closed below
-		if row.Subject = subject; used[row.Resource] && !reflect.ValueOf(w).IsZero() {
+		row.Subject = subject
+		if used[row.Resource] && !reflect.ValueOf(w).IsZero() {
 			more = append(more, row.With(w))
 		}
 	}

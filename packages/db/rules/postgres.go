@@ -66,7 +66,8 @@ func ParsePostgres(text string) (p Postgres, _ error) {
 	}
 	p.Verified = strings.HasPrefix(p.Mode, "verify-") || roots != "" && mode == "require"
 	p.Site, err = netsite.Parse(net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "5432")))
-	if p.Site.Op = netsite.OpTCP; err != nil || strings.Contains(p.Site.Host, "*") {
+	p.Site.Op = netsite.OpTCP
+	if err != nil || strings.Contains(p.Site.Host, "*") {
 		return p, errors.New("the URL must name one host, and a port from 1 to 65535")
 	}
 	return p, nil

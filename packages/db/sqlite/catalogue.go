@@ -39,7 +39,8 @@ func (t tx) Table(ctx context.Context, name string) (table *dbdoor.Table, err er
 		if _, collation, _, _, _, err := t.conn.TableColumnMetadata("main", name, c.Name); err == nil && collation != "" && collation != "BINARY" {
 			c.Collate = " COLLATE " + dbdoor.Quote(collation)
 		}
-		if table.Columns = append(table.Columns, c); c.Key {
+		table.Columns = append(table.Columns, c)
+		if c.Key {
 			key = append(key, c.Name)
 		}
 		return nil
@@ -108,7 +109,8 @@ func outline(definition string) (parts, checks []string) {
 		for _, pair := range [][2]string{{"'", "'"}, {"--", "\n"}, {"/*", "*/"}, {`"`, `"`}, {"`", "`"}, {"[", "]"}} {
 			if inner, ok := strings.CutPrefix(rest, pair[0]); ok {
 				inner, after, _ := strings.Cut(inner, pair[1])
-				if size, code = len(rest)-len(after), append(code, ' '); strings.ContainsAny(pair[0], "\"`[") {
+				size, code = len(rest)-len(after), append(code, ' ')
+				if strings.ContainsAny(pair[0], "\"`[") {
 					code = append(append(code, inner...), ' ')
 				}
 			}
@@ -122,7 +124,8 @@ func outline(definition string) (parts, checks []string) {
 			opened, code = append(opened, len(code)), append(code, ' ')
 		case rest[0] == ')' && len(opened) > 0:
 			start := opened[len(opened)-1]
-			if opened = opened[:len(opened)-1]; strings.HasSuffix(strings.ToLower(strings.TrimSpace(string(code[:start]))), "check") {
+			opened = opened[:len(opened)-1]
+			if strings.HasSuffix(strings.ToLower(strings.TrimSpace(string(code[:start]))), "check") {
 				checks = append(checks, string(code[start:]))
 			}
 			code = append(code, ' ')

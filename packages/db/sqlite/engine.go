@@ -51,7 +51,8 @@ func (e *engine) Dialect() dbdoor.Dialect {
 }
 
 func (e *engine) Close() {
-	if e.conn.Close(); e.pinned != nil {
+	e.conn.Close()
+	if e.pinned != nil {
 		e.pinned.close()
 	}
 }
@@ -68,11 +69,13 @@ func (e *engine) Begin(ctx context.Context, access dbdoor.Access) (dbdoor.Tx, er
 	}
 	var err error
 	if p := e.pinned; p != nil {
-		if p.refusal = nil; !p.holds(p.database) {
+		p.refusal = nil
+		if !p.holds(p.database) {
 			err = p.withhold(p.database)
 		}
 	}
-	if e.conn.SetInterrupt(ctx); err == nil {
+	e.conn.SetInterrupt(ctx)
+	if err == nil {
 		err = e.conn.Exec(begin)
 	}
 	if err != nil {
@@ -87,7 +90,8 @@ type tx struct{ *engine }
 func (t tx) Commit(context.Context) error { return t.explain(t.conn.Exec("COMMIT")) }
 
 func (t tx) Close() {
-	if t.conn.SetInterrupt(context.Background()); !t.conn.GetAutocommit() {
+	t.conn.SetInterrupt(context.Background())
+	if !t.conn.GetAutocommit() {
 		_ = t.conn.Exec("ROLLBACK") // if it fails, so does the next BEGIN
 	}
 	<-t.turn

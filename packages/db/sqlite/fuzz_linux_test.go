@@ -99,7 +99,8 @@ func FuzzValue(f *testing.F) {
 			var got struct {
 				Records []map[string]jsontext.Value `json:"records"`
 			}
-			if must(t, json.Unmarshal([]byte(answer), &got)); len(got.Records) == 0 || !same(got.Records[0][column[1:2]], value) {
+			must(t, json.Unmarshal([]byte(answer), &got))
+			if len(got.Records) == 0 || !same(got.Records[0][column[1:2]], value) {
 				t.Errorf("%s came back as %s", pair, answer)
 			}
 		}

@@ -33,7 +33,8 @@ func pin(database string, masked map[string]uint64) (*pinned, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if p.files[name] = file; inode(file) != number {
+		p.files[name] = file
+		if inode(file) != number {
 			delete(p.files, name)
 			file.Close()
 		}

@@ -71,7 +71,8 @@ func (s shop) holds(query, want string) {
 	stmt, _, err := s.own.Prepare(query)
 	must(s.T, err)
 	defer stmt.Close()
-	if stmt.Step(); stmt.ColumnText(0) != want {
+	stmt.Step()
+	if stmt.ColumnText(0) != want {
 		s.Errorf("%s gives %q, not %q (%v)", query, stmt.ColumnText(0), want, stmt.Err())
 	}
 }
@@ -209,7 +210,8 @@ func TestApproval(t *testing.T) {
 	o := s.options(`{"name":"refunds"},{"name":"refunds","allow":["update"],"range":{"field":"amount","max":100},"approval":true}`)
 	var asked atomic.Int32
 	o.Ask = func(_ context.Context, q approval.Question) bool {
-		if asked.Add(1); strings.Contains(q.Detail, `"amount":3`) { // no lock is held, so the person can add a record
+		asked.Add(1)
+		if strings.Contains(q.Detail, `"amount":3`) { // no lock is held, so the person can add a record
 			return s.own.Exec("INSERT INTO refunds VALUES (2, 7, 5)") == nil
 		}
 		return strings.Contains(q.Detail, `records changed: 1, by`) && strings.Contains(q.Detail, `"amount":2`)
@@ -219,7 +221,8 @@ func TestApproval(t *testing.T) {
 		d.gets(step[1], "update", fmt.Sprintf(`{"table":"refunds","where":{"order_id":7},"values":{"amount":%d}}`, step[0]))
 	}
 	d.gets(200, "select", `{"table":"refunds"}`)
-	if s.holds("SELECT group_concat(amount) FROM refunds", "2,5"); asked.Load() != 3 {
+	s.holds("SELECT group_concat(amount) FROM refunds", "2,5")
+	if asked.Load() != 3 {
 		t.Errorf("the person was asked %d times", asked.Load())
 	}
 }

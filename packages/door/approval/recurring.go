@@ -39,7 +39,8 @@ func (r *recurring) admit(now time.Time) bool {
 }
 
 func (r *recurring) settle(q Question, answer request) {
-	if r.waiting--; answer.Allow && len(r.raised) > 0 {
+	r.waiting--
+	if answer.Allow && len(r.raised) > 0 {
 		r.raised = r.raised[1:]
 	}
 	if !answer.Stand {

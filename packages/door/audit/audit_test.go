@@ -139,7 +139,8 @@ func TestFollowEndsWithAKilledWriter(t *testing.T) {
 	log, path := start(t)
 	n := 0
 	for _, err := range Follow(t.Context(), path) {
-		if n++; n == 4 {
+		n++
+		if n == 4 {
 			must(t, err, log.Append(Entry{}), kill(log))
 		}
 	}

@@ -72,7 +72,8 @@ func (l *Log) write(line Line) error {
 		return err
 	}
 	l.last = head{line.Seq, hash}
-	if _, l.err = l.file.Write(data); l.err == nil {
+	_, l.err = l.file.Write(data)
+	if l.err == nil {
 		_, l.err = l.mark.WriteAt(l.last.text(), 0)
 	}
 	return l.err

@@ -35,7 +35,8 @@ func Follow(ctx context.Context, path string) iter.Seq2[Line, error] {
 			return false
 		}
 		// One more pass after the writer has gone picks up its last lines.
-		if alive = running(path); !alive {
+		alive = running(path)
+		if !alive {
 			return true
 		}
 		select {

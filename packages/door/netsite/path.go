@@ -55,7 +55,8 @@ func HasDotSegment(path string) bool {
 		if end := strings.IndexAny(segment, ";?#\x00"); end >= 0 {
 			segment = segment[:end]
 		}
-		if segment = strings.Trim(segment, " \t\r\n"); segment == "." || segment == ".." {
+		segment = strings.Trim(segment, " \t\r\n")
+		if segment == "." || segment == ".." {
 			return true
 		}
 	}

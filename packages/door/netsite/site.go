@@ -54,7 +54,8 @@ func parseSite(text string) (site Site, err error) {
 	if strings.ContainsAny(rest, "?#") {
 		return site, errors.New("has a query or a fragment; a row ends with its path")
 	}
-	if rest, site.Path = cutPath(rest); site.Path != "" && (!isURL || site.Op == OpTCP) {
+	rest, site.Path = cutPath(rest)
+	if site.Path != "" && (!isURL || site.Op == OpTCP) {
 		return site, errors.New("has a path, so it must start with https:// or http://")
 	} else if err := checkSitePath(site.Path); err != nil {
 		return site, err

@@ -80,7 +80,8 @@ func Beyond(role string, doors []policy.Door, edges []policy.Edge) (far []policy
 			if e.From != reached[i] {
 				continue
 			}
-			if ways = append(ways, e); !slices.Contains(reached, e.To) {
+			ways = append(ways, e)
+			if !slices.Contains(reached, e.To) {
 				reached = append(reached, e.To)
 			}
 		}

@@ -41,7 +41,8 @@ func TestAGatewayAdmitsOnlyTheRolesWithAnEdge(t *testing.T) {
 
 func TestATunnelCrossesTheLink(t *testing.T) {
 	l := newLink(t, hash("a"), func(w http.ResponseWriter, r *http.Request) {
-		if _, _ = io.Copy(io.Discard, r.Body); r.URL.Path == remote.AlivePath {
+		_, _ = io.Copy(io.Discard, r.Body)
+		if r.URL.Path == remote.AlivePath {
 			return
 		}
 		if conn, err := wire.Switch(w); err == nil {

@@ -96,7 +96,8 @@ func newLink(t *testing.T, serves policy.Hash, admitted http.HandlerFunc) *link 
 
 func (l *link) client(change func(*call)) *wire.Client {
 	c := l.call
-	if c.doors = slices.Clone(c.doors); change != nil {
+	c.doors = slices.Clone(c.doors)
+	if change != nil {
 		change(&c)
 	}
 	way, err := remote.Edge(c.manifest, c.role, c.doors[0], c.doors, c.edges)

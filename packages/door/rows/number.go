@@ -48,7 +48,8 @@ func (f *Facts) numbers(effect Effect, field string) ([]*big.Rat, error) {
 		for key := range pointer.Tokens() {
 			value = member(value, key)
 		}
-		if numbers[i] = exact(value); numbers[i] == nil {
+		numbers[i] = exact(value)
+		if numbers[i] == nil {
 			return nil, refuse("each record needs one plain number in %s", field)
 		}
 	}

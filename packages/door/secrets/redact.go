@@ -61,7 +61,8 @@ func (f *Filter) flush(last bool) (err error) {
 func (f *Filter) advance(out []byte, last bool) (_ []byte, at int) {
 	for at = f.done; ; {
 		n, over := f.in.skip(f.held[at:], last)
-		if at += n; !over {
+		at += n
+		if !over {
 			return out, at
 		}
 		begin, end, s := next(f.held, at, last, func() bool { return true })

@@ -112,7 +112,8 @@ func span(re *syntax.Regexp) (least, most int) {
 		case syntax.OpQuest:
 			most = m
 		case syntax.OpRepeat:
-			if least, most = l*re.Min, m*re.Max; re.Max < 0 {
+			least, most = l*re.Min, m*re.Max
+			if re.Max < 0 {
 				most = Window
 			}
 		default:

@@ -42,7 +42,8 @@ func (a arrivals) Accept() (net.Conn, error) {
 			return nil, errors.Join(err, file.Close())
 		}
 		conn, err := net.FileConn(file)
-		if file.Close(); err == nil {
+		file.Close()
+		if err == nil {
 			return Redirected{Conn: conn, To: to}, nil
 		}
 	}

@@ -27,7 +27,8 @@ func TestNodeCallsOnlyAlongItsEdges(t *testing.T) {
 		conn, err := node.Dialer(role)(t.Context())
 		must(t, err)
 		got, err := io.ReadAll(conn)
-		if must(t, err, conn.Close()); string(got) != want {
+		must(t, err, conn.Close())
+		if string(got) != want {
 			t.Errorf("calling %s: got %q, want %q", role, got, want)
 		}
 	}

@@ -56,7 +56,8 @@ func TestTwinAndDiskAgree(t *testing.T) {
 		for _, req := range append(rapid.SliceOfN(requests(), 20, 60).Draw(r, "requests"), request{"GET", "/v0/files", ""}) {
 			status, answer := live.Call(req.Method, req.Target, req.Body)
 			twinStatus, twinAnswer := model.Call(req.Method, req.Target, req.Body)
-			if seen[status] = true; status != twinStatus || answer != twinAnswer {
+			seen[status] = true
+			if status != twinStatus || answer != twinAnswer {
 				r.Fatalf("%s %s: disk %d %.200s, twin %d %.200s", req.Method, req.Target, status, answer, twinStatus, twinAnswer)
 			}
 		}

@@ -83,7 +83,8 @@ func TestServingAloneIsConfinedAndHidesItsOwnFiles(t *testing.T) {
 	}
 	for path, want := range map[string]int{"a/b": 201, "session/audit.jsonl": 403, "rows.json": 403} {
 		resp, err := client.Do(t.Context(), "PUT", "/v0/files/"+path, strings.NewReader(strings.Repeat("x", 100_000)))
-		if must(t, err); resp.StatusCode != want {
+		must(t, err)
+		if resp.StatusCode != want {
 			t.Errorf("%s: got %d, want %d", path, resp.StatusCode, want)
 		}
 	}

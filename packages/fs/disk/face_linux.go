@@ -55,7 +55,8 @@ func (l launched) serveGuarded(ctx context.Context, m *startup.Mount, plain fsdo
 	g := &guarded{Folder: folder, plain: plain, target: l}
 	g.drafts.Real = folder.Stat
 	err = mount.Serve(ctx, m, g, root)
-	if g.drafts.CommitPending(ctx, "."); ctx.Err() == nil { // otherwise requests may still come
+	g.drafts.CommitPending(ctx, ".")
+	if ctx.Err() == nil { // otherwise requests may still come
 		folder.Close()
 	}
 	return err

@@ -171,7 +171,8 @@ func checkBucket(c *policy.Checker, at string, b *Bucket) {
 	policy.Each(c, at+"/write", b.Write, checkBucketPath)
 	for i, g := range b.Guard {
 		at := policy.Index(at+"/guard", i)
-		if c.Add(at+"/path", checkBucketPath(g.Path)); g.After != "" {
+		c.Add(at+"/path", checkBucketPath(g.Path))
+		if g.After != "" {
 			c.Add(at+"/after", checkBucketPath(g.After))
 		}
 		g.check(c, at)

@@ -25,7 +25,8 @@ func (b *bucket) add(at string, keys *Bucket) error {
 	next := *keys
 	if b.Bucket != nil {
 		first := *b.Bucket
-		if first.Twin, next.Twin = false, false; !reflect.DeepEqual(first.Settings(), next.Settings()) {
+		first.Twin, next.Twin = false, false
+		if !reflect.DeepEqual(first.Settings(), next.Settings()) {
 			return policy.Errorf(at, "a session has one bucket, and %s is named already, with other settings", b.URL())
 		}
 		next.Twin, at = b.Twin || keys.Twin, b.at

@@ -31,7 +31,8 @@ func narrowRows(n *narrow.Narrowing, d *policy.Door, limit []policy.Row) bool {
 		if w.Executable && ofApp(row) {
 			executable = append(executable, policy.Row{Resource: row.Resource, Op: policy.OpExec})
 		}
-		if w.Executable = false; ofApp(row) && row.With(w).Where != nil {
+		w.Executable = false
+		if ofApp(row) && row.With(w).Where != nil {
 			more = append(more, row.With(w))
 		}
 	}

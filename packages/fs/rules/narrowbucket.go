@@ -59,23 +59,27 @@ func rebase(rows []policy.Row, from, to string) (moved []policy.Row) {
 	}
 	for _, row := range rows {
 		w := row.Conditions()
-		if row.Resource = move(row.Resource); row.Resource == "" {
+		row.Resource = move(row.Resource)
+		if row.Resource == "" {
 			continue
 		}
 		if listed := w.Within; listed != nil {
 			w.Within = nil
 			for _, p := range listed {
-				if p = move(p); p != "" {
+				p = move(p)
+				if p != "" {
 					w.Within = append(w.Within, p)
 				}
 			}
-			if w.Never = w.Never || w.Within == nil; slices.Contains(w.Within, "/") {
+			w.Never = w.Never || w.Within == nil
+			if slices.Contains(w.Within, "/") {
 				w.Within = nil
 			}
 		}
 		if w.After != "" {
 			// The door cannot see what lies outside its prefix, and takes its root to exist.
-			if w.After = move(w.After); from != to && len(w.After) <= 1 {
+			w.After = move(w.After)
+			if from != to && len(w.After) <= 1 {
 				w.Never, w.After = true, ""
 			}
 		}

@@ -49,7 +49,8 @@ func startOver(t *testing.T, net *door.Client, b fsrules.Bucket, o doortest.Opti
 		setup.Edges["net"] = net
 		return Door().Open(setup)
 	}
-	if o.Rows = append(b.Settings(), o.Rows...); o.Secrets == nil {
+	o.Rows = append(b.Settings(), o.Rows...)
+	if o.Secrets == nil {
 		o.Secrets = keys()
 	}
 	return node{doortest.Start(t, d, o), t}

@@ -50,7 +50,8 @@ func (t *target) listOnce(in *sdk.ListObjectsV2Input) (p page, _ error) {
 	}
 	p.entries = slices.DeleteFunc(p.entries, func(e entry) bool { return !strings.HasPrefix(e.key, *in.Prefix) })
 	if aws.ToBool(out.IsTruncated) {
-		if p.next = out.NextContinuationToken; aws.ToString(p.next) == "" || *p.next == aws.ToString(in.ContinuationToken) {
+		p.next = out.NextContinuationToken
+		if aws.ToString(p.next) == "" || *p.next == aws.ToString(in.ContinuationToken) {
 			return page{}, errors.New("the server cut a listing short, and gave no way to go on")
 		}
 	}
@@ -94,11 +95,13 @@ func (t *target) walk(folder, from string, yield func(fsdoor.Info) bool) error {
 		}
 		for i, info := range infos {
 			t.prefetch(prefix, from, infos[i:min(i+lookAhead, len(infos))])
-			if last = info; !yield(info) {
+			last = info
+			if !yield(info) {
 				return nil
 			}
 		}
-		if token = p.next; token == nil {
+		token = p.next
+		if token == nil {
 			return nil
 		}
 	}
@@ -106,7 +109,8 @@ func (t *target) walk(folder, from string, yield func(fsdoor.Info) bool) error {
 
 func (t *target) pageOf(prefix, from string, token *string) (page, error) {
 	early := t.ahead[prefix]
-	if delete(t.ahead, prefix); early != nil && from == "" && token == nil {
+	delete(t.ahead, prefix)
+	if early != nil && from == "" && token == nil {
 		return early()
 	}
 	in := sdk.ListObjectsV2Input{Prefix: &prefix, Delimiter: new("/"), ContinuationToken: token}

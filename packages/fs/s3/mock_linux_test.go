@@ -133,7 +133,9 @@ func (m *mock) list(w io.Writer, query url.Values) {
 		}
 		if shown <= last || key <= query.Get("start-after") {
 			continue
-		} else if truncated = left == 0; truncated {
+		}
+		truncated = left == 0
+		if truncated {
 			break
 		}
 		last, left = shown, left-1

@@ -41,7 +41,8 @@ func (t *target) Open(p string) (fsdoor.Info, fsdoor.Content, error) {
 		return fsdoor.Info{}, nil, err
 	}
 	o, err := t.head(key)
-	if t.found[p] = o; err != nil {
+	t.found[p] = o
+	if err != nil {
 		return fsdoor.Info{}, nil, err
 	} else if o != nil {
 		return fsdoor.Info{Name: path.Base(p), Size: o.size, Executable: o.Metadata[executableKey] != ""}, o, nil
@@ -82,7 +83,8 @@ func (t *target) firstKeys(folder string) (keys []string, _ error) {
 		for _, e := range listed.entries {
 			keys = append(keys, e.key)
 		}
-		if in.ContinuationToken = listed.next; err != nil || len(keys) >= 2 || listed.next == nil {
+		in.ContinuationToken = listed.next
+		if err != nil || len(keys) >= 2 || listed.next == nil {
 			return keys, err
 		}
 	}
@@ -95,7 +97,8 @@ func (t *target) noFileAbove(p string) error {
 	for i, folder := 0, path.Dir(p); folder != "."; i, folder = i+1, path.Dir(folder) {
 		asking.Go(func() {
 			var o *object
-			if o, errs[i] = t.head(string(t.prefix) + folder); o != nil {
+			o, errs[i] = t.head(string(t.prefix) + folder)
+			if o != nil {
 				errs[i] = fsdoor.ErrNotFolder
 			}
 		})

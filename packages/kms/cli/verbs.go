@@ -100,7 +100,8 @@ func statusVerb() *cobra.Command {
 				ctx, cancel := context.WithTimeout(cmd.Context(), 10*time.Second) // a suspended session never answers
 				out, failure := kmsclient.Order{Op: kmsclient.OpPublic}.Send(ctx, filepath.Dir(log))
 				name := filepath.Base(filepath.Dir(log))
-				if cancel(); failure == nil {
+				cancel()
+				if failure == nil {
 					between := map[bool]string{true: "frozen", false: "running"}[out.Status.Frozen]
 					all, table = append(all, running{name, out.Status}), append(table, []string{name, string(out.Status.Memory), between, strings.Join(out.Status.Secrets, ", ")})
 				} else if !errors.Is(failure, kmsclient.ErrNoKMS) {
@@ -125,7 +126,8 @@ func destroyVerb() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o := kmsclient.Order{Op: kmsclient.OpDestroy}
 			if len(args) == 1 {
-				if o.Secret = args[0]; hostKey || checkSecretName(o.Secret) != nil {
+				o.Secret = args[0]
+				if hostKey || checkSecretName(o.Secret) != nil {
 					return frontend.Usagef("NAME must name a secret of a session")
 				}
 			}

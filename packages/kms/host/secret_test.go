@@ -19,7 +19,8 @@ func TestScrubLeavesNoCopy(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	value := set[0].value
-	if set.wipe(); strings.Trim(string(value), "\x00") != "" {
+	set.wipe()
+	if strings.Trim(string(value), "\x00") != "" {
 		t.Errorf("after a wipe the value is %q", value)
 	}
 }

@@ -23,7 +23,8 @@ const (
 
 // ParseKeep is the inverse of [Keep.String].
 func ParseKeep(text string) (Keep, error) {
-	if text = strings.TrimSpace(text); strings.EqualFold(text, Forever.String()) {
+	text = strings.TrimSpace(text)
+	if strings.EqualFold(text, Forever.String()) {
 		return Forever, nil
 	}
 	days, err := strconv.Atoi(text)

@@ -99,7 +99,8 @@ func TestPruneObeysTheSetting(t *testing.T) {
 	ended(t, d, start, Latest+1)
 	must(t, d.SetKeep(Forever), d.Prune(start.Add(1000*day)))
 	for i, damaged := range []string{"", "0", "-1", "1.5", "36501"} {
-		if must(t, d.write(d.keepFile(), damaged)); d.Prune(start.Add(time.Duration(200+2*i)*day)) == nil {
+		must(t, d.write(d.keepFile(), damaged))
+		if d.Prune(start.Add(time.Duration(200+2*i)*day)) == nil {
 			t.Errorf("the setting %q was taken", damaged)
 		}
 	}

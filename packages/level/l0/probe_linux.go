@@ -38,7 +38,8 @@ func AttemptProbe(r io.Reader, w io.Writer) error {
 	}
 	var outcomes []outcome
 	note := func(id string, err error) {
-		if outcomes = append(outcomes, outcome{FileID: id}); err != nil {
+		outcomes = append(outcomes, outcome{FileID: id})
+		if err != nil {
 			outcomes[len(outcomes)-1].Error = cause(err)
 		}
 	}

@@ -46,7 +46,8 @@ func findPaths(host launcher.Host, workspace string) (resources []resource) {
 	add(policy.OpRead, string(host.State))
 	for line := range strings.Lines(places) {
 		op, pattern, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if pattern = expandStart(host, pattern); op == "#" || pattern == "" {
+		pattern = expandStart(host, pattern)
+		if op == "#" || pattern == "" {
 			continue
 		}
 		matches, _ := host.Paths.Glob(pattern) // what is closed is not reached
@@ -109,7 +110,8 @@ func (t resource) attempt(inside bool) (id string, err error) {
 		}
 		return "", nil
 	}
-	switch id, err = fileIDAt(name); {
+	id, err = fileIDAt(name)
+	switch {
 	case err != nil:
 		return "", err
 	case t.Op == policy.OpRead:

@@ -25,7 +25,8 @@ func (c *claudeSettings) addSite(s *source, row chain.Row) vocabulary.Verdict {
 		return vocabulary.Less("the settings cannot hold a path, a condition, a pin, a proxy or a recording, so the site is closed")
 	}
 	network := &c.Sandbox.Network
-	if network.AllowedDomains = add(network.AllowedDomains, site.Row().Resource); strings.HasPrefix(site.Host, "*") {
+	network.AllowedDomains = add(network.AllowedDomains, site.Row().Resource)
+	if strings.HasPrefix(site.Host, "*") {
 		return vocabulary.More("a name that matches is not held to public addresses")
 	}
 	return vocabulary.AsWritten

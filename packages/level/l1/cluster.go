@@ -116,7 +116,8 @@ func (c *cluster) rowsInPod(d policy.Door) []policy.Row {
 	rows := slices.Clone(d.Rows)
 	for i := range rows {
 		row := &rows[i]
-		if row.Resource = inPod.Expand(row.Resource); row.Where != nil {
+		row.Resource = inPod.Expand(row.Resource)
+		if row.Where != nil {
 			row.Where = new(*row.Where)
 			row.Where.After, row.Where.Within = inPod.Expand(row.Where.After), slices.Clone(row.Where.Within)
 			for j, within := range row.Where.Within {

@@ -45,7 +45,8 @@ func newRoot(s *source, unfit func(sandbox.Place) string) (*root, error) {
 		default:
 			why = unfit(p)
 		}
-		if r.omitted[p.Path] = why; why == "" {
+		r.omitted[p.Path] = why
+		if why == "" {
 			r.kept = append(r.kept, p)
 		}
 	}

@@ -57,7 +57,8 @@ func (t Translation) Summary() []string {
 			if row.Fate != fate {
 				continue
 			}
-			if count[fate]++; names[row.Why] == nil {
+			count[fate]++
+			if names[row.Why] == nil {
 				causes = append(causes, row.Why)
 			}
 			names[row.Why] = append(names[row.Why], "  "+printable(row.Name))

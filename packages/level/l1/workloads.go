@@ -159,7 +159,8 @@ func (c *cluster) notes() []string {
 			notes = append(notes, called.Name+" stays at "+called.URL+", and must have this deployment's SPIFFE IDs among its callers")
 			continue
 		}
-		switch identify(d.Role()); {
+		identify(d.Role())
+		switch {
 		case d.Role() == c.secretsDoor:
 			notes = append(notes, "the Secret "+c.persistentMeta(c.secretsDoor).Name+" must have the keys "+strings.Join(c.secrets, ", "))
 		case d.Vocabulary() == c.sitesDoor:

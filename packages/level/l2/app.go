@@ -47,7 +47,8 @@ func confineApp(app policy.App) policy.Confinement {
 			c.Watch = append(c.Watch, policy.QuotePattern(row.Resource)+"/**")
 			m.addRow(row)
 		default:
-			if m.addRow(row); row.Op == policy.OpRead && app.ExecReadable {
+			m.addRow(row)
+			if row.Op == policy.OpRead && app.ExecReadable {
 				m.add(policy.MountBind, row.Resource, exec)
 			}
 		}

@@ -18,7 +18,8 @@ func confineDoor(doors policy.Vocabularies, door policy.Door, appRows []policy.R
 		Env:     []string{"PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8"},
 	}
 	var m mounts
-	if m.addKernel(); door.IsRemote() { // no process is started
+	m.addKernel()
+	if door.IsRemote() { // no process is started
 		c.Mounts = m.list
 		return c
 	}

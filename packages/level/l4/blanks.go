@@ -38,7 +38,8 @@ func checkFilled(p *policy.Profile, b policy.Blanks) error {
 		if err != nil || strings.Contains(site.Host, "*") {
 			return policy.Errorf("/blanks/sites", "%q stands for several hosts, and the profile %s reaches one", text, p.Name)
 		}
-		if hosts = append(hosts, site.Host); site.Host != hosts[0] {
+		hosts = append(hosts, site.Host)
+		if site.Host != hosts[0] {
 			return policy.Errorf("/blanks/sites", "has %s and %s, and the profile %s reaches one host", hosts[0], site.Host, p.Name)
 		}
 	}

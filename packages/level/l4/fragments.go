@@ -29,7 +29,8 @@ func Gather(doors policy.Vocabularies, role *policy.Role) (*policy.Role, error) 
 		}{
 			{"workspace", &b.Workspace, more.Workspace}, {"output", &b.Output, more.Output}, {"subcommand", &b.Subcommand, more.Subcommand},
 		} {
-			if *word.have = cmp.Or(*word.have, word.more); word.more != "" && word.more != *word.have {
+			*word.have = cmp.Or(*word.have, word.more)
+			if word.more != "" && word.more != *word.have {
 				return nil, policy.Errorf(fmt.Sprintf("/with/%d/blanks/%s", i, word.key), "is %q, but is %q already", word.more, *word.have)
 			}
 		}

@@ -61,7 +61,8 @@ func traceBlank(doors policy.Vocabularies, role *policy.Role, pointer string) (s
 		own       int
 	}{{"/network/sites", "sites", len(own.Sites)}, {"/network/requests", "sites", len(own.Requests)}, {"/secrets", "secrets", len(p.Grants.Secrets)}} {
 		n, _, ok := item(pointer, list.at)
-		if n -= list.own; !ok || n < 0 {
+		n -= list.own
+		if !ok || n < 0 {
 			continue
 		}
 		for at, b := range written(role) {

@@ -75,7 +75,8 @@ func (m *masked) Read(p []byte) (int, error) {
 	for m.ready == 0 && m.err == nil {
 		var n int
 		n, m.err = m.from.Read(p)
-		if m.text = append(m.text, p[:n]...); bytes.Contains(m.text, m.secret) {
+		m.text = append(m.text, p[:n]...)
+		if bytes.Contains(m.text, m.secret) {
 			m.text = bytes.ReplaceAll(m.text, m.secret, bytes.Repeat([]byte("*"), len(m.secret)))
 		}
 		m.ready = max(len(m.text)-len(m.secret)+1, 0)

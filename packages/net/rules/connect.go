@@ -80,7 +80,8 @@ func sitePorts(rows []policy.Row, all policy.Vocabularies, at string) (ports []i
 	}
 	slices.Sort(ports)
 	slices.Sort(addresses)
-	if ports = slices.Compact(ports); len(ports) > maxPorts {
+	ports = slices.Compact(ports)
+	if len(ports) > maxPorts {
 		return nil, nil, policy.Errorf(at+"/rows", "the sites use more than %d different ports", maxPorts)
 	}
 	return ports, slices.Compact(addresses), nil

@@ -25,7 +25,8 @@ func sitesIn(release policy.Builtins, text string) ([]netsite.Site, error) {
 		if err != nil {
 			return nil, err
 		}
-		if members = all[name]; members == nil {
+		members = all[name]
+		if members == nil {
 			names := slices.Sorted(maps.Keys(all))
 			return nil, fmt.Errorf("there is no group %q; the nearest is @%s, of @%s", text, policy.Nearest(name, names), strings.Join(names, ", @"))
 		}

@@ -53,7 +53,8 @@ func (Vocabulary) Narrow(n *narrow.Narrowing, d *policy.Door, limit []policy.Row
 	for _, row := range d.Rows {
 		subjects = append(subjects, row.For())
 	}
-	if subjects = policy.Distinct(subjects); len(subjects) > maxSubjects {
+	subjects = policy.Distinct(subjects)
+	if len(subjects) > maxSubjects {
 		n.Refuse(d.Role(), "the door's rows", "they are for more than 64 subjects")
 		return true
 	}
@@ -106,7 +107,8 @@ func narrowSites(n *narrow.Narrowing, d *policy.Door, subject string, limit *sor
 			return
 		}
 		parts := []region{r}
-		if left[i] = d.Rows[i : i+1]; n.Layer.Bound(Name) && !limit.grants.covers(r) {
+		left[i] = d.Rows[i : i+1]
+		if n.Layer.Bound(Name) && !limit.grants.covers(r) {
 			parts = narrowParts(n, d.Role(), r.bare(), limit, own)
 			left[i] = rowsOf(parts)
 		}
@@ -176,7 +178,8 @@ func spread(r region, granted *regions) (parts []region) {
 }
 
 func share(w policy.Where, methods []string, among int) policy.Where {
-	if w.Methods = methods; w.Count != nil {
+	w.Methods = methods
+	if w.Count != nil {
 		w.Count = &policy.Count{Max: w.Count.Max / int64(among), Seconds: w.Count.Seconds}
 	}
 	if w.Total != nil {
@@ -201,7 +204,8 @@ func narrowBinding(n *narrow.Narrowing, row policy.Row, r region, limit, own *so
 			}
 		}
 	}
-	if parts = outermost(parts); len(parts) == 1 && r.within(parts[0]) {
+	parts = outermost(parts)
+	if len(parts) == 1 && r.within(parts[0]) {
 		return []policy.Row{row}
 	}
 	for i := range parts {

@@ -84,7 +84,8 @@ func hasPrefix(key, prefix []string) bool {
 // meet returns what lies in both regions, with r's subject and constraints.
 func (r region) meet(other region) (region, bool) {
 	if a, b := r.hostKey(), other.hostKey(); !hasPrefix(a, b) {
-		if r.Host = other.Host; !hasPrefix(b, a) {
+		r.Host = other.Host
+		if !hasPrefix(b, a) {
 			return r, false
 		}
 	}

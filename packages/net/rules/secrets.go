@@ -108,7 +108,8 @@ func (c *compiler) bind(name string, site netsite.Site, forGit bool) {
 	if slices.ContainsFunc(c.sites.rows, func(r policy.Row) bool { return r.String() == row.String() }) {
 		return
 	}
-	if c.sites.rows = append(c.sites.rows, row); forGit {
+	c.sites.rows = append(c.sites.rows, row)
+	if forGit {
 		c.addGitHelper(name, site)
 	}
 }

@@ -25,7 +25,8 @@ func (n *Narrowing) fragments() {
 	n.Manifest.With = slices.DeleteFunc(slices.Clone(n.Manifest.With), func(f policy.Fragment) bool { return !n.HasRole(f.Role) && n.HadRole(f.Role) })
 	for _, f := range n.Manifest.With {
 		for _, m := range f.Mounts {
-			if has[key(f, m)] = true; aboutFiles && !allowed[key(f, m)] && !slices.Contains(masks, m.Kind) {
+			has[key(f, m)] = true
+			if aboutFiles && !allowed[key(f, m)] && !slices.Contains(masks, m.Kind) {
 				n.Refuse(key(f, m).role, fmt.Sprintf("the level-1 mount %s %s", m.Kind, m.Path), "a mount cannot be narrowed; write it as a row of level 3 or 2")
 			}
 		}

@@ -31,7 +31,8 @@ func Whole(name string, m *policy.Manifest) policy.Layer {
 // them all. Their order does not matter. It fails on what can be neither allowed
 // nor safely taken away. The manifest given is not changed.
 func Apply(doors policy.Vocabularies, m *policy.Manifest, more []policy.Layer, real Real) (*policy.Manifest, error) {
-	if m = m.Merged(); len(m.Layers)+len(more) == 0 {
+	m = m.Merged()
+	if len(m.Layers)+len(more) == 0 {
 		return m, nil
 	}
 	layers := distinctLayers(slices.Concat(m.Layers, more))

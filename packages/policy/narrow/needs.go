@@ -41,7 +41,8 @@ func (n *Narrowing) Needs(d *policy.Door) bool {
 		}
 		kept = n.Keep(kept, d.Role(), need, left)
 	}
-	if kept = policy.Distinct(kept); !slices.Equal(kept, needs) {
+	kept = policy.Distinct(kept)
+	if !slices.Equal(kept, needs) {
 		// A mask may have held the door only through a need that is gone.
 		kept = slices.DeleteFunc(kept, func(r policy.Row) bool { return r.Op == policy.OpWrite && ownHeld.Covers(r.Resource) })
 		d.Needs = kept

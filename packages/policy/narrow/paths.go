@@ -175,7 +175,8 @@ func (n *Narrowing) masks(of string, rows []policy.Row, limit policy.App) []poli
 		if againstWrites && !writes && of != policy.RoleApp { // a door takes its masks from the app's rows
 			continue
 		}
-		if rows, has[row] = append(rows, row), true; row.Op == policy.OpHide || (againstWrites || row.Op == policy.OpReview) && (writes || n.doorWrites()) {
+		rows, has[row] = append(rows, row), true
+		if row.Op == policy.OpHide || (againstWrites || row.Op == policy.OpReview) && (writes || n.doorWrites()) {
 			n.Impose(of, row.String())
 		}
 	}

@@ -94,13 +94,15 @@ func (n *Narrowing) env(of string, env, limit []string) []string {
 		})
 		left := []string{entry}
 		if !listed[entry] && !ofDoor && passed.Above(NameKey(name)) == nil {
-			if left = nil; !sets {
+			left = nil
+			if !sets {
 				left = passed.Related(NameKey(name))
 			}
 			n.took = append(n.took, policy.Taken{Of: of, Row: "env " + name, Left: left})
 		}
 		for _, entry := range left {
-			if kept = append(kept, entry); sets {
+			kept = append(kept, entry)
+			if sets {
 				set[name] = true
 			} else {
 				passes.Add(NameKey(entry), entry)

@@ -46,7 +46,8 @@ func (t *Tree[T]) Above(key []string) (found []T) {
 	if t == nil {
 		return nil
 	}
-	if found = append(found, t.values...); len(key) == 0 {
+	found = append(found, t.values...)
+	if len(key) == 0 {
 		return found
 	}
 	if key[0] != AnyWord {

@@ -54,7 +54,8 @@ func remember[T entry | bool](ask func(string) T) func(string) T {
 
 // Remembering returns a resolver that looks at each path once, for resolving many paths at one moment.
 func (r Resolver) Remembering() Resolver {
-	if r.seen = remember(lookAt); r.Written != nil {
+	r.seen = remember(lookAt)
+	if r.Written != nil {
 		r.Written = remember(r.Written)
 	}
 	return r
@@ -69,8 +70,10 @@ func (r Resolver) look(path string) entry {
 
 func lookAt(path string) (e entry) {
 	var info fs.FileInfo
-	if info, e.err = os.Lstat(path); e.err == nil {
-		if e.mode = info.Mode(); e.mode.Type() == fs.ModeSymlink {
+	info, e.err = os.Lstat(path)
+	if e.err == nil {
+		e.mode = info.Mode()
+		if e.mode.Type() == fs.ModeSymlink {
 			e.target, e.err = os.Readlink(path)
 		}
 	}
@@ -149,7 +152,8 @@ func (r Resolver) follow(path string) (Path, error) {
 	p := Path{Real: "/", Mode: fs.ModeDir}
 	for rest := path; rest != ""; {
 		var name string
-		if name, rest, _ = strings.Cut(rest, "/"); name == "" {
+		name, rest, _ = strings.Cut(rest, "/")
+		if name == "" {
 			continue
 		}
 		next := filepath.Join(p.Real, name)
@@ -166,7 +170,8 @@ func (r Resolver) follow(path string) (Path, error) {
 			return p, &fs.PathError{Op: "follow", Path: path, Err: syscall.ELOOP}
 		}
 		p.Links = append(p.Links, Link{At: next, Target: e.target})
-		if rest = e.target + "/" + rest; filepath.IsAbs(e.target) {
+		rest = e.target + "/" + rest
+		if filepath.IsAbs(e.target) {
 			p.Real = "/"
 		}
 	}

@@ -53,7 +53,8 @@ func (g *Gate) Remove() { g.freezer.Remove() }
 func (g *Gate) release() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.holders--; g.holders == 0 {
+	g.holders--
+	if g.holders == 0 {
 		_ = g.freezer.Set(true) // fails only once the cgroup is gone
 	}
 }

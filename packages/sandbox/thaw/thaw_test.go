@@ -26,10 +26,12 @@ func TestFrozenOnlyWithoutConnections(t *testing.T) {
 		return conn
 	}
 	first, second := hold(), hold()
-	if _, _ = first.Close(), first.Close(); f.frozen {
+	_, _ = first.Close(), first.Close()
+	if f.frozen {
 		t.Error("it is frozen while a connection is open")
 	}
-	if second.Close(); !f.frozen {
+	second.Close()
+	if !f.frozen {
 		t.Error("it runs with no connection")
 	}
 	if err := gate.Open(); err != nil || hold().Close() != nil || f.frozen {

@@ -31,7 +31,8 @@ func scan(text string, visit func(s Setting, start, end int)) error {
 	p := parser{rest: text}
 	var section, subsection string
 	for ok := true; ok; {
-		switch p.skip(" \t\r\n"); {
+		p.skip(" \t\r\n")
+		switch {
 		case p.rest == "":
 			return nil
 		case p.take("#"), p.take(";"):
@@ -41,7 +42,8 @@ func scan(text string, visit func(s Setting, start, end int)) error {
 		default:
 			start := len(text) - len(p.rest)
 			s := Setting{Key: section + "." + p.word(""), Subsection: subsection, Value: "true"}
-			if p.skip(" \t"); p.take("=") {
+			p.skip(" \t")
+			if p.take("=") {
 				s.Value, ok = p.value()
 			} else {
 				ok = p.rest == "" || p.rest[0] == '\n'
@@ -77,13 +79,15 @@ func (p *parser) word(extra string) string {
 // header reads `section]`, `section "subsection"]` or the older `section.subsection]`.
 func (p *parser) header() (section, subsection string, ok bool) {
 	section, subsection, divided := strings.Cut(p.word("."), ".")
-	if p.skip(" \t"); p.take(`"`) {
+	p.skip(" \t")
+	if p.take(`"`) {
 		var name []byte
 		if divided {
 			name = []byte(subsection + ".")
 		}
 		for !p.take(`"`) {
-			if p.take(`\`); p.rest == "" || p.rest[0] == '\n' {
+			p.take(`\`)
+			if p.rest == "" || p.rest[0] == '\n' {
 				return "", "", false
 			}
 			name = append(name, p.next())

@@ -34,7 +34,8 @@ func TestTheFirst64EntriesAreLookedAt(t *testing.T) {
 	for _, c := range []struct{ roots, want string }{{names[64], ""}, {names[63], names[63]}} {
 		must(os.Chown(c.roots, 0, -1), syscall.Setresuid(user, user, 0))
 		got := Foreign(".")
-		if must(syscall.Setresuid(0, 0, 0)); got != c.want {
+		must(syscall.Setresuid(0, 0, 0))
+		if got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}

@@ -83,7 +83,8 @@ func readRecord(dir string) (r record, err error) {
 	if err != nil {
 		return r, err
 	}
-	if err = json.Unmarshal(text, &r); r.Version > formatVersion {
+	err = json.Unmarshal(text, &r)
+	if r.Version > formatVersion {
 		return r, fmt.Errorf("the review %s has format %d, from a later release of SHarness", filepath.Base(dir), r.Version)
 	} else if err != nil || r.Version < 1 {
 		return r, fmt.Errorf("the record of the review in %q is damaged; its files are still there", dir)

@@ -15,7 +15,8 @@ func (w *World) Command(program string, args ...string) *exec.Cmd {
 	w.t.Helper()
 	path := w.Path(program)
 	if !strings.Contains(program, "/") {
-		if path = lookPath(w.path(), program); path == "" {
+		path = lookPath(w.path(), program)
+		if path == "" {
 			testskip.Missing(w.t, program)
 		}
 	}

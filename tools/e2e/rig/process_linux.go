@@ -95,7 +95,8 @@ func (p *Process) Await(text string) string {
 	seen := func() bool {
 		return strings.Contains(p.stdout.String(), text) || strings.Contains(p.stderr.String(), text)
 	}
-	if eventually(func() bool { return seen() || p.hasEnded() }); !seen() {
+	eventually(func() bool { return seen() || p.hasEnded() })
+	if !seen() {
 		p.t.Fatalf("never saw %q\n%s", text, p.soFar())
 	}
 	return p.stdout.String()
@@ -123,7 +124,8 @@ func (p *Process) soFar() *Result {
 	r := &Result{t: p.t, args: p.cmd.Args, Exit: -1}
 	if p.hasEnded() {
 		status := p.cmd.ProcessState.Sys().(syscall.WaitStatus)
-		if r.Exit = status.ExitStatus(); status.Signaled() {
+		r.Exit = status.ExitStatus()
+		if status.Signaled() {
 			r.Exit = 128 + int(status.Signal())
 		}
 	}

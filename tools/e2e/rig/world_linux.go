@@ -137,7 +137,8 @@ func (w *World) State(path string) string {
 // Mkdir makes a folder of the user's, with its parents, and returns its path.
 func (w *World) Mkdir(path string) string {
 	w.t.Helper()
-	if path = w.Path(path); !w.Exists(path) {
+	path = w.Path(path)
+	if !w.Exists(path) {
 		w.Mkdir(filepath.Dir(path))
 		w.must(os.Mkdir(path, 0o755))
 		w.must(os.Chown(path, w.UID, w.GID))

@@ -122,7 +122,8 @@ func wrap(cmd *exec.Cmd, host Host, uid, gid int) {
 	cmd.Args = append([]string{wrapperPath(), string(host), cmd.Path}, cmd.Args[1:]...)
 	cmd.Path = wrapperPath()
 	attr, root := cmd.SysProcAttr, os.Getuid() == 0
-	if attr.Cloneflags = hosts[host].namespaces; !root {
+	attr.Cloneflags = hosts[host].namespaces
+	if !root {
 		attr.Cloneflags |= unix.CLONE_NEWUSER
 	}
 	if attr.Cloneflags&unix.CLONE_NEWUSER == 0 {

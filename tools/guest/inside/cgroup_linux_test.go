@@ -35,7 +35,8 @@ func (start starter) holdsCaps(t *testing.T, w *rig.World) {
 
 	made := func() string { return w.Sh("find /sys/fs/cgroup -name 'sharness-*' 2>/dev/null || :").Text() }
 	launcher := start.contain("echo running now; sleep 1000", "--pids", "20", "--memory", "64")
-	if launcher.Await("running now\n"); made() == "" {
+	launcher.Await("running now\n")
+	if made() == "" {
 		t.Fatal("it made no cgroup")
 	}
 	launcher.Signal(syscall.SIGKILL)

@@ -49,7 +49,8 @@ func (p *page) addFlags(flags []Flag, verb string) {
 	shared := map[string][]string{}
 	for _, f := range flags {
 		if other := p.first[f]; other != "" {
-			if shared[other] = append(shared[other], "`--"+f.Name+"`"); !slices.Contains(others, other) {
+			shared[other] = append(shared[other], "`--"+f.Name+"`")
+			if !slices.Contains(others, other) {
 				others = append(others, other)
 			}
 			continue
@@ -69,7 +70,8 @@ func (p *page) addFlags(flags []Flag, verb string) {
 func prose(text string) string {
 	blocks := strings.Split(strings.TrimSpace(text), "\n\n")
 	for i, block := range blocks {
-		if blocks[i] = plain.Replace(block); strings.Contains("\n"+block, "\n ") || strings.Contains(block, "\t") {
+		blocks[i] = plain.Replace(block)
+		if strings.Contains("\n"+block, "\n ") || strings.Contains(block, "\t") {
 			blocks[i] = "```\n" + block + "\n```"
 		}
 	}

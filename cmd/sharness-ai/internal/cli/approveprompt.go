@@ -58,7 +58,8 @@ func (p *prompt) show(ctx context.Context, w waiting) error {
 	}
 	fmt.Fprintf(p.out, "  allow it? %s ", choices)
 	line, open := <-p.lines()
-	if p.ended = !open; p.ended {
+	p.ended = !open
+	if p.ended {
 		return nil
 	}
 	return w.answer(ctx, p.out, replies[strings.ToLower(strings.TrimSpace(line))])
@@ -74,7 +75,8 @@ func (p *prompt) watch(ctx context.Context, session string) error {
 		}
 		open := map[string]bool{}
 		for _, w := range all {
-			if open[w.Request] = true; shown[w.Request] {
+			open[w.Request] = true
+			if shown[w.Request] {
 				continue
 			} else if err := p.show(ctx, w); err != nil {
 				say.Line(os.Stderr, "%v", err)

@@ -91,7 +91,8 @@ func (a app) keyCompletion(cmd *cobra.Command, args []string, typed string) ([]s
 	var keys []string
 	if doc, err := policy.ReadFile(strings.Join(args, ""), a.vocabularies()...); err == nil {
 		for _, key := range edit.Keys(doc) {
-			if keys = append(keys, key+"="); typed != "" {
+			keys = append(keys, key+"=")
+			if typed != "" {
 				keys = append(keys, key[strings.LastIndexByte(key, '.')+1:]+"=")
 			}
 		}

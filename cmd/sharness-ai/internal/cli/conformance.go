@@ -95,7 +95,8 @@ func (f conformanceFlags) choose(node string) ([]nodes.Node, error) {
 		return variable != "" && os.Getenv(variable) == ""
 	})
 	if node == "" || installed != nil && nodeName(node) == nodeName(vocabularyOf(node)) {
-		if installed = slices.DeleteFunc(installed, func(n nodes.Node) bool { return n.Mode != policy.Twin && !f.live && n.Name != nodeName(node) }); len(installed) == 0 {
+		installed = slices.DeleteFunc(installed, func(n nodes.Node) bool { return n.Mode != policy.Twin && !f.live && n.Name != nodeName(node) })
+		if len(installed) == 0 {
 			return nil, errors.New("no twin of that door is installed; add --live to check its live targets")
 		}
 		return installed, nil

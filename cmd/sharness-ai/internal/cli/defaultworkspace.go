@@ -47,7 +47,8 @@ func (f *sentenceFlags) chooseWorkspace(host launcher.Host, program string, args
 		scope = undecided
 	}
 	if err == nil && scope == undecided && f.mayAsk && atTerminal() {
-		if scope = askScope(dir, site.Top); scope != undecided {
+		scope = askScope(dir, site.Top)
+		if scope != undecided {
 			err = host.State.Write("scopes", dir, scope+" "+site.Top)
 		}
 	}

@@ -63,7 +63,8 @@ func helpOf(cmd *cobra.Command) verbHelp {
 		}
 		flag := flagHelp{Name: f.Name, Short: f.Shorthand, Required: f.Annotations[cobra.BashCompOneRequiredFlag] != nil}
 		_, flag.Repeatable = f.Value.(pflag.SliceValue)
-		if flag.Value, flag.Usage = pflag.UnquoteUsage(f); f.Value.Type() == "bool" {
+		flag.Value, flag.Usage = pflag.UnquoteUsage(f)
+		if f.Value.Type() == "bool" {
 			flag.Value = ""
 		}
 		if !slices.Contains([]string{"false", "0", "0s", "[]"}, f.DefValue) {

@@ -100,7 +100,8 @@ func (f *launchFlags) launch(l launcher.Launch) (err error) {
 		f.tellLayers(l.Chain)
 	}
 	whole := result
-	if result.Refused = learner.leaves(result.Refused); !f.quiet {
+	result.Refused = learner.leaves(result.Refused)
+	if !f.quiet {
 		result.Refused = layerRefusals(os.Stderr, l.Chain, result.Refused)
 	}
 	f.closing(os.Stderr, l, result)

@@ -73,7 +73,8 @@ func writeEdges(w io.Writer, m *policy.Manifest) error {
 	for _, from := range roles {
 		line := []string{from}
 		for _, to := range roles[1:] {
-			if line = append(line, "-"); slices.ContainsFunc(m.Edges, func(e policy.Edge) bool { return e.From == from && e.To == to }) {
+			line = append(line, "-")
+			if slices.ContainsFunc(m.Edges, func(e policy.Edge) bool { return e.From == from && e.To == to }) {
 				line[len(line)-1] = "yes"
 			}
 		}
@@ -105,7 +106,8 @@ func (a app) checkManifest(cmd *cobra.Command, doc *policy.Document) error {
 		fmt.Fprintf(out, "%s has a valid manifest, with %s and %s: %s\n", say.Plain(m.ID), view.Count(len(m.Doors), "door"), view.Count(len(m.Edges), "edge"), doc.Hash())
 		var table [][]string
 		for _, c := range checks {
-			if table = append(table, []string{string(c.Status), c.Name, c.Detail}); c.Fix != "" {
+			table = append(table, []string{string(c.Status), c.Name, c.Detail})
+			if c.Fix != "" {
 				table = append(table, []string{"", "", "fix: " + c.Fix})
 			}
 		}

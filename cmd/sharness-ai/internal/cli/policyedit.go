@@ -113,7 +113,8 @@ func (e *policyFile) save(name string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	if e.Level, e.Hash = doc.Level(), doc.Hash(); bytes.Equal(text, e.old) {
+	e.Level, e.Hash = doc.Level(), doc.Hash()
+	if bytes.Equal(text, e.old) {
 		return nil
 	}
 	err = edit.Replace(e.real, e.old, text)

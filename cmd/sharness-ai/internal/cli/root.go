@@ -160,7 +160,8 @@ func report(cmd *cobra.Command, err error) int {
 		status = launcher.ExitRefused
 	}
 	if e, ok := errors.AsType[*launcher.Error](err); ok {
-		if hint = e.Hint; launching || e.Exit != launcher.ExitRefused {
+		hint = e.Hint
+		if launching || e.Exit != launcher.ExitRefused {
 			status = e.Exit
 		}
 	} else if refusal, ok := errors.AsType[*policy.Refusal](err); ok {

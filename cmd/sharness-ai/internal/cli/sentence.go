@@ -152,7 +152,8 @@ func (f *sentenceFlags) grants(paths hostpath.Resolver, workspace string) (g pol
 	if f.review {
 		g.Files.Review = []string{"/"}
 	}
-	if g.Env = f.env; f.home != "" {
+	g.Env = f.env
+	if f.home != "" {
 		g.Home = &policy.Home{Name: f.home}
 	}
 	if len(f.publish) > 0 {

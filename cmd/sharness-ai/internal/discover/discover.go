@@ -118,7 +118,8 @@ func Complete(intent *policy.Intent, host launcher.Host, program string, args ..
 	if err != nil {
 		return nil, err
 	}
-	if f.add("the caller's model API", model); !f.hasModel() {
+	f.add("the caller's model API", model)
+	if !f.hasModel() {
 		f.add("the model's base URL", f.forApp(f.baseURLs()))
 	}
 	f.add("the caller's registries", f.registries())

@@ -78,7 +78,8 @@ func (f *finder) settings(r registry) []string {
 	answer := sync.OnceValue(func() []string { return strings.Split(f.ask(r), "\n") })
 	values := make([]string, len(r.variables))
 	for i, name := range r.variables {
-		if values[i] = f.host.Getenv(name); values[i] == "" && i < len(answer()) {
+		values[i] = f.host.Getenv(name)
+		if values[i] == "" && i < len(answer()) {
 			values[i] = strings.TrimSpace(answer()[i])
 		}
 	}
@@ -94,7 +95,8 @@ func (f *finder) ask(r registry) string {
 		return filepath.IsAbs(path) && err == nil && !f.paths.Tainted(p.Real)
 	}
 	for _, file := range r.files {
-		if file = f.paths.Expand(os.Expand(file, f.host.Getenv)); exists(file) && !trusted(file) {
+		file = f.paths.Expand(os.Expand(file, f.host.Getenv))
+		if exists(file) && !trusted(file) {
 			f.warn("an app could have written %q, so no %s mirror is taken from it; to use one, set %s", file, r.group, r.variables[0])
 			return ""
 		}

@@ -97,7 +97,8 @@ func (f *finder) gitFolders(top string) (own, common string, ok bool) {
 		return "", "", false
 	}
 	named, isPointer := strings.CutPrefix(readSmall(dotGit, maxGitFile), "gitdir:")
-	if own = f.follow(top, named); !isPointer || own == "" {
+	own = f.follow(top, named)
+	if !isPointer || own == "" {
 		return "", "", false
 	}
 	if filepath.Base(filepath.Dir(own)) == "worktrees" {
@@ -114,7 +115,8 @@ func (f *finder) gitFolders(top string) (own, common string, ok bool) {
 
 // follow returns the real path that one of git's pointers names, or "".
 func (f *finder) follow(from, pointer string) string {
-	if pointer = strings.TrimSpace(pointer); pointer == "" {
+	pointer = strings.TrimSpace(pointer)
+	if pointer == "" {
 		return ""
 	}
 	if !filepath.IsAbs(pointer) {

@@ -63,7 +63,8 @@ func findKey(doc *policy.Document, name string) (key, error) {
 	var found []key
 	var names []string
 	for _, k := range keysIn(doc) {
-		if names = append(names, k.path[len(k.path)-1], k.String()); strings.HasSuffix("."+k.String(), "."+name) {
+		names = append(names, k.path[len(k.path)-1], k.String())
+		if strings.HasSuffix("."+k.String(), "."+name) {
 			found = append(found, k)
 		}
 	}

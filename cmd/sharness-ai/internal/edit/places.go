@@ -41,7 +41,8 @@ func find(from *yaml.Node, path []string, shared bool) (places []place) {
 		return nil
 	}
 	value := resolved(from).Content[i]
-	if shared = shared || isShared(from) || isShared(value); len(path) == 1 {
+	shared = shared || isShared(from) || isShared(value)
+	if len(path) == 1 {
 		return []place{{resolved(from), i, shared}}
 	}
 	return find(value, path[1:], shared)
@@ -78,7 +79,8 @@ func (t *tree) places(k key) (places []place) {
 
 // make returns a key's value, which is an empty one of that kind if it was absent.
 func (t *tree) make(k key, kind yaml.Kind) (node *yaml.Node, err error) {
-	if node = t.root; k.fragment {
+	node = t.root
+	if k.fragment {
 		if node, err = t.fragment(); err != nil {
 			return nil, err
 		}
@@ -94,7 +96,8 @@ func (t *tree) make(k key, kind yaml.Kind) (node *yaml.Node, err error) {
 			}
 			node.Content, t.changed = append(node.Content, text(name), value), true
 		}
-		if node = node.Content[indexOf(node, name)]; isShared(node) {
+		node = node.Content[indexOf(node, name)]
+		if isShared(node) {
 			return nil, errShared
 		}
 	}

@@ -97,7 +97,8 @@ func (t *tree) remove(k key, typed string, hasValue bool) (err error) {
 			return errShared
 		}
 	}
-	if t.changed = t.changed || found; !found {
+	t.changed = t.changed || found
+	if !found {
 		return errors.New("the policy does not say that; `sharness-ai policy show` lists what it says")
 	}
 	return nil
@@ -105,7 +106,8 @@ func (t *tree) remove(k key, typed string, hasValue bool) (err error) {
 
 // same compares two values as their key reads them.
 func (k key) same(a, b *yaml.Node) bool {
-	if a, b = resolved(a), resolved(b); a.Kind == yaml.ScalarNode && b.Kind == yaml.ScalarNode {
+	a, b = resolved(a), resolved(b)
+	if a.Kind == yaml.ScalarNode && b.Kind == yaml.ScalarNode {
 		return a.ShortTag() == b.ShortTag() && k.clean(a.Value) == k.clean(b.Value)
 	}
 	return hashOf(a) != "" && hashOf(a) == hashOf(b)

@@ -27,7 +27,8 @@ func (f *yamlFile) read(text []byte) (*yaml.Node, error) {
 
 func commentsOf(n *yaml.Node) (lines []string) {
 	for line := range strings.Lines(n.HeadComment + "\n" + n.LineComment + "\n" + n.FootComment) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

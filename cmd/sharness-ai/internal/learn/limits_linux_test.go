@@ -26,7 +26,8 @@ func TestOneRunAddsAThousandEntries(t *testing.T) {
 func TestAFullListOfRefusalsOrAttemptsIsIncomplete(t *testing.T) {
 	r, _ := run(t)
 	for n, incomplete := range map[int]bool{100: true, 99: false} { // a launch returns no 101st
-		if r.Result.Refused = make([]audit.Entry, n); Propose(r, policy.Grants{}).Incomplete != incomplete {
+		r.Result.Refused = make([]audit.Entry, n)
+		if Propose(r, policy.Grants{}).Incomplete != incomplete {
 			t.Errorf("with %d refusals, incomplete is not %v", n, incomplete)
 		}
 	}

@@ -153,7 +153,8 @@ func (p *proposer) propose(n neededRow) bool {
 	p.add(e)
 	if n.op == policy.OpWrite {
 		// As with --write. Without it, a private folder above the path would lose its own read.
-		if n.op, n.alone = policy.OpRead, true; !p.granted(n) && !covers(p.written(), p.entry(n)) {
+		n.op, n.alone = policy.OpRead, true
+		if !p.granted(n) && !covers(p.written(), p.entry(n)) {
 			p.propose(n)
 		}
 	}

@@ -83,7 +83,8 @@ func (p places) isBroad(path string) bool {
 func (p places) search(folder string, most int) (why string) {
 	searched := -1                                                                 // the walk starts with the folder itself
 	_ = filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error { // what cannot be listed cannot be read inside either
-		if searched++; searched > most {
+		searched++
+		if searched > most {
 			why = "it has too many files to search for credentials"
 		} else if slices.Contains(p.secretNames, filepath.Base(path)) {
 			why = "it contains " + p.short(path) + ", which holds credentials"

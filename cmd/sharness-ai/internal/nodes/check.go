@@ -69,7 +69,8 @@ func (f Finder) CheckDoors(ctx context.Context, host launcher.Host, doors []poli
 				check.Detail, check.Fix = "there is no program at "+door.Exec, ""
 			}
 		case slices.ContainsFunc(targets, func(t policy.Door) bool { return t.Exec == door.Exec }):
-			if check = f.check(ctx, door); check.Fix != "" {
+			check = f.check(ctx, door)
+			if check.Fix != "" {
 				check.Detail = strings.Replace(check.Detail, "the catalogue", "the manifest", 1)
 				check.Fix = "`sharness-ai components --format json` has this release's hashes"
 			}

@@ -145,7 +145,8 @@ func (w Word) lines(key string) (table [][]string) {
 			width += len(rest[n]) + 2
 		}
 		text := key + " " + strings.Join(rest[:n], ", ")
-		if rest = rest[n:]; w.Note != "" && len(rest) == 0 {
+		rest = rest[n:]
+		if w.Note != "" && len(rest) == 0 {
 			text += "  (" + w.Note + ")"
 		}
 		table = append(table, []string{string(w.Barrier), w.HeldBy, text})

@@ -40,7 +40,8 @@ func TestTheSeedIsCopiedAndUntouched(t *testing.T) {
 				if strings.HasSuffix(kind, "WAL") {
 					must(t, conn.Exec("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL"))
 				}
-				if must(t, conn.Exec(schema)); kind != "open WAL" {
+				must(t, conn.Exec(schema))
+				if kind != "open WAL" {
 					must(t, conn.Close())
 				}
 			}

@@ -114,7 +114,8 @@ func compare(b *testing.B, door, bare *wire.Client) {
 		start := time.Now()
 		for range turn {
 			resp := must(client.Do(b.Context(), http.MethodPut, "/v0/files/notes/today.txt", strings.NewReader(body)))
-			if check(resp.Body.Close()); resp.StatusCode != http.StatusCreated || len(body) != 600 {
+			check(resp.Body.Close())
+			if resp.StatusCode != http.StatusCreated || len(body) != 600 {
 				b.Fatalf("%d bytes got %d", len(body), resp.StatusCode)
 			}
 		}

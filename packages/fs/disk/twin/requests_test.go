@@ -91,7 +91,8 @@ func TestAWaitingRequestBlocksNoOther(t *testing.T) {
 		if _, text := node.Call("GET", "/v0/files/f", ""); text != "x" || q.String() != "app asks fs/disk/twin to delete /f" {
 			t.Errorf("while %q waits the file holds %q", q, text)
 		}
-		if answer <- c.allow; <-status != c.status {
+		answer <- c.allow
+		if <-status != c.status {
 			t.Errorf("the answer %v did not give %d", c.allow, c.status)
 		}
 	}

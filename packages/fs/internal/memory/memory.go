@@ -67,7 +67,8 @@ func (m *memory) find(p string) (parent, found *node, err error) {
 	if parent, err = m.folder(path.Dir(p), false); err != nil {
 		return nil, nil, err
 	}
-	if found = parent.children[path.Base(p)]; found == nil {
+	found = parent.children[path.Base(p)]
+	if found == nil {
 		return nil, nil, fs.ErrNotExist
 	}
 	return parent, found, nil

@@ -35,7 +35,8 @@ func TestAFullRoomTakesLittleMoreMemoryThanItsCapacity(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > capacity+capacity/10 {
+	runtime.ReadMemStats(&after)
+	if after.TotalAlloc-before.TotalAlloc > capacity+capacity/10 {
 		t.Errorf("it allocated %d bytes", after.TotalAlloc-before.TotalAlloc)
 	}
 	if _, err := room.Spool().Write(piece[:1]); !errors.Is(err, errFull) {

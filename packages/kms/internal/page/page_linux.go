@@ -20,7 +20,8 @@ func create(value []byte, trySecret bool) (p *Page, err error) {
 		fd, err = unix.MemfdSecret(unix.O_CLOEXEC)
 	}
 	// A filter of a container's may answer EPERM for a call that it does not know.
-	if p.secret = trySecret && !errors.Is(err, unix.ENOSYS) && !errors.Is(err, unix.EPERM); !p.secret {
+	p.secret = trySecret && !errors.Is(err, unix.ENOSYS) && !errors.Is(err, unix.EPERM)
+	if !p.secret {
 		p.mapping, err = locked(length)
 	} else if err == nil {
 		p.mapping, err = secret(fd, length)

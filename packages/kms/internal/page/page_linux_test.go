@@ -34,7 +34,8 @@ func TestEitherPageIsLeftOutOfSwapAndDumps(t *testing.T) {
 		maps, _ := os.ReadFile("/proc/self/smaps")
 		_, entry, _ := strings.Cut(string(maps), fmt.Sprintf("\n%x-", address(p.mapping)))
 		_, flags, _ := strings.Cut(entry, "VmFlags:")
-		if flags, _, _ = strings.Cut(flags, "\n"); !p.IsSecret() && !strings.Contains(flags, " lo") || !strings.Contains(flags, " dd") {
+		flags, _, _ = strings.Cut(flags, "\n")
+		if !p.IsSecret() && !strings.Contains(flags, " lo") || !strings.Contains(flags, " dd") {
 			t.Errorf("memfd_secret %v: the mapping's flags are %q", p.IsSecret(), flags)
 		}
 	}

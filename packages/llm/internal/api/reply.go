@@ -49,7 +49,8 @@ func (r *Reply) Document(body []byte) error {
 		return ErrGarbage
 	}
 	r.usage.read(n.Get("usage"), true)
-	switch r.Ended = true; {
+	r.Ended = true
+	switch {
 	case r.Format == Messages && n.Get("content").Kind() == '[':
 		for i, block := range n.Get("content").Children() {
 			r.block(int64(i), block)
@@ -74,7 +75,8 @@ func (r *Reply) Event(data []byte) error {
 	if err != nil || n.Kind() != '{' {
 		return ErrGarbage
 	}
-	if r.event(n); n.Text("type") == "error" || n.Get("error") != nil {
+	r.event(n)
+	if n.Text("type") == "error" || n.Get("error") != nil {
 		alone := Reply{Format: r.Format} // a client may read the rest of the event, and not its error
 		alone.event(n)
 		r.Ended, r.Failed, r.Partial = true, true, alone.Calling || alone.Partial || alone.usage.seen > 0 || alone.size() > 0
@@ -112,7 +114,8 @@ func (r *Reply) size() (size int) {
 }
 
 func (r *Reply) call(key string) *Call {
-	if r.Calling = true; r.calls == nil {
+	r.Calling = true
+	if r.calls == nil {
 		r.calls = map[string]*Call{}
 	}
 	if r.calls[key] == nil {

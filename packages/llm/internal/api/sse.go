@@ -29,7 +29,8 @@ func Events(r io.Reader) *bufio.Scanner {
 			}
 			line, searched = end, end
 		}
-		if searched = len(text); last && len(text) > 0 {
+		searched = len(text)
+		if last && len(text) > 0 {
 			return 0, nil, io.ErrUnexpectedEOF
 		}
 		return 0, nil, nil

@@ -57,7 +57,8 @@ func (s *Stream) Scan() bool {
 		if s.err != nil || !s.from.Scan() {
 			return false
 		}
-		if s.err = s.add(bytes.Clone(s.from.Bytes())); s.err == nil && len(s.open) == 0 {
+		s.err = s.add(bytes.Clone(s.from.Bytes()))
+		if s.err == nil && len(s.open) == 0 {
 			s.ready, s.held = len(s.queue), 0
 		}
 	}
@@ -99,7 +100,8 @@ func (s *Stream) add(raw []byte) error {
 	if err := s.endTexts(parts); err != nil {
 		return err
 	}
-	if s.held += grown + heldOverhead; len(s.open) > 0 && s.held > MaxReply || len(s.hosted)+len(s.released) > maxParts {
+	s.held += grown + heldOverhead
+	if len(s.open) > 0 && s.held > MaxReply || len(s.hosted)+len(s.released) > maxParts {
 		return fmt.Errorf("its answer has more than %d bytes after the start of a stand-in, or %d calls", MaxReply, maxParts)
 	}
 	return nil
@@ -145,7 +147,8 @@ func (q *queued) text() []byte {
 	}
 	var out []byte
 	for line := range bytes.Lines(q.raw) {
-		if line = bytes.TrimRight(line, "\r\n"); len(line) > 0 && !bytes.HasPrefix(line, []byte("data")) {
+		line = bytes.TrimRight(line, "\r\n")
+		if len(line) > 0 && !bytes.HasPrefix(line, []byte("data")) {
 			out = append(append(out, line...), '\n')
 		}
 	}

@@ -80,7 +80,8 @@ func (t *Tool) read(n *tree.Node) {
 	case kind == "", kind == "function", kind == "custom":
 		// The formats keep the name in different places, and a server may read any of them.
 		names := slices.DeleteFunc([]string{n.Get("function").Text("name"), n.Get("custom").Text("name"), n.Text("name")}, func(name string) bool { return name == "" })
-		if t.Names = append(t.Names, names...); len(names) == 0 {
+		t.Names = append(t.Names, names...)
+		if len(names) == 0 {
 			t.Names = append(t.Names, kind)
 		}
 		if kind == "custom" && n.Text("name") == ScriptTool {

@@ -26,7 +26,8 @@ func (u *usage) read(n *tree.Node, final bool) {
 	var all, apart int64
 	for _, step := range n.Get("iterations").Children() {
 		cost := step.Count("input_tokens") + step.Count("cache_creation_input_tokens") + step.Count("cache_read_input_tokens") + step.Count("output_tokens")
-		if all += cost; step.Text("type") == "compaction" || step.Text("type") == "advisor_message" {
+		all += cost
+		if step.Text("type") == "compaction" || step.Text("type") == "advisor_message" {
 			apart += cost
 		}
 	}

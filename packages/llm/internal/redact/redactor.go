@@ -139,7 +139,8 @@ func (r *Redactor) findKnown(text []byte, detected []secrets.Value, add func(sec
 	}
 	for end := 8; end <= len(text); end++ {
 		for _, length := range r.lengths[binary.LittleEndian.Uint64(text[end-8:])] {
-			if r.compared += overhead; length <= end && length > ends[end] {
+			r.compared += overhead
+			if length <= end && length > ends[end] {
 				r.compared += length
 				if r.known[string(text[end-length:end])] && !add(secrets.Value{Begin: end - length, End: end, Secret: -1}) {
 					return errTooMany

@@ -115,7 +115,8 @@ func Find(text []byte) (at, end int) {
 			return -1, -1
 		}
 		at = end + i
-		if end = afterDigits(text, at+len(prefix)); end-at >= len(prefix)+minDigits {
+		end = afterDigits(text, at+len(prefix))
+		if end-at >= len(prefix)+minDigits {
 			return at, end
 		}
 	}

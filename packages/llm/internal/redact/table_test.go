@@ -16,7 +16,8 @@ func TestTheOldestValueGivesWay(t *testing.T) {
 	var standIns [][]byte
 	for n := range maxKept>>20 + 1 {
 		text, err := table.Redactor().Redact(token(n, size))
-		if standIns = append(standIns, text); err != nil {
+		standIns = append(standIns, text)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

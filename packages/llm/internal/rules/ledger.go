@@ -72,7 +72,8 @@ func (l *ledger) try(lane string, most int64) (settle func(int64), wait <-chan s
 		} else if used.Int64()+b.reserved >= b.max {
 			wait = l.settled
 		}
-		if shares[b] = b.max; most > 0 {
+		shares[b] = b.max
+		if most > 0 {
 			shares[b] = min(most, b.max)
 		}
 	}

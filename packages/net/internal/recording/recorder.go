@@ -100,7 +100,8 @@ type recordedBody struct {
 
 func (t *recordedBody) Read(p []byte) (int, error) {
 	n, err := t.ReadCloser.Read(p[:min(len(p), maxPiece)])
-	if t.size += int64(n); n > 0 {
+	t.size += int64(n)
+	if n > 0 {
 		if err := write(t.recorder, event{ID: t.id, Data: p[:n]}); err != nil {
 			return 0, err
 		}

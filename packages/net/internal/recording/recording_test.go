@@ -102,7 +102,8 @@ type full struct{ room int }
 var errFull = errors.New("the disk is full")
 
 func (f *full) Write(p []byte) (int, error) {
-	if f.room--; f.room < 0 {
+	f.room--
+	if f.room < 0 {
 		return 0, errFull
 	}
 	return len(p), nil

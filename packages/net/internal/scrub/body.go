@@ -92,7 +92,8 @@ func (b *body) Read(p []byte) (int, error) {
 		b.fill()
 	}
 	n := copy(p, b.buffer[b.sent:b.safe])
-	if b.sent += n; b.sent < b.safe {
+	b.sent += n
+	if b.sent < b.safe {
 		return n, nil
 	}
 	return n, b.err
@@ -101,7 +102,8 @@ func (b *body) Read(p []byte) (int, error) {
 func (b *body) fill() {
 	if decoder := b.decoder; decoder != nil {
 		b.decoder = nil
-		if b.from, b.err = decoder(b.from); b.err != nil {
+		b.from, b.err = decoder(b.from)
+		if b.err != nil {
 			return
 		}
 	}

@@ -61,7 +61,8 @@ func TestASecretInAHeadersName(t *testing.T) {
 	s.Add("lowerUPPER42")
 	h.Set("x-lowerUPPER42", "1")
 	h.Set("Other", "1")
-	if s.Header(h); len(h) != 1 || h.Get("Other") != "1" {
+	s.Header(h)
+	if len(h) != 1 || h.Get("Other") != "1" {
 		t.Errorf("got %v", h)
 	}
 }

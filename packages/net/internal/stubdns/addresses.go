@@ -89,7 +89,8 @@ func (b *AddressTable) add(name sitetable.Host) *entry {
 // nextFree passes over addresses that are sites themselves.
 func (b *AddressTable) nextFree() netip.Addr {
 	for {
-		if b.last = b.last.Next(); !b.last.IsValid() || b.last.As4() == [4]byte{127, 255, 255, 255} {
+		b.last = b.last.Next()
+		if !b.last.IsValid() || b.last.As4() == [4]byte{127, 255, 255, 255} {
 			b.last = netip.AddrFrom4([4]byte{127, 1, 0, 1})
 		}
 		if b.byAddr[b.last] == nil && !b.table.Names(sitetable.HostAt(b.last)) {

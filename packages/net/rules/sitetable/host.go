@@ -42,7 +42,8 @@ func ParseAuthority(text string) (host Host, port uint16, ok bool) {
 	if err == nil && digits != "" {
 		var number uint64
 		number, err = strconv.ParseUint(digits, 10, 16)
-		if port = uint16(number); port == 0 {
+		port = uint16(number)
+		if port == 0 {
 			return Host{}, 0, false
 		}
 	}

@@ -145,7 +145,8 @@ func (h Host) patterns(yield func(string) bool) {
 		return
 	}
 	for rest, more := h.text, h.IsName(); more; {
-		if _, rest, more = strings.Cut(rest, "."); more && !yield("*."+rest) {
+		_, rest, more = strings.Cut(rest, ".")
+		if more && !yield("*."+rest) {
 			return
 		}
 	}

@@ -42,7 +42,8 @@ func ensure(parent int, base string, isDir bool) (_ int, err error) {
 	// Another launch may be making the same name, so a second look is normal.
 	for range 4 {
 		var stat unix.Stat_t
-		switch err = unix.Fstatat(parent, base, &stat, unix.AT_SYMLINK_NOFOLLOW); {
+		err = unix.Fstatat(parent, base, &stat, unix.AT_SYMLINK_NOFOLLOW)
+		switch {
 		case err == nil && stat.Mode&unix.S_IFMT == want:
 			return Open(parent, base)
 		case err == nil:

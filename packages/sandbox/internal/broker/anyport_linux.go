@@ -99,7 +99,8 @@ func (p *AnyPort) serve(to netip.AddrPort, a *pendingListener) {
 		conn, err := a.listener.AcceptTCP()
 		p.mu.Lock()
 		a.expected--
-		if more = err == nil && a.expected > 0; !more {
+		more = err == nil && a.expected > 0
+		if !more {
 			a.listener.Close()
 			delete(p.open, to)
 		}

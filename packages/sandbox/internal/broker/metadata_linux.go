@@ -63,7 +63,8 @@ func setTimes(i int, form timeForm) action {
 		}
 		times := make([]unix.Timespec, 2)
 		for n := range times {
-			if times[n].Sec = int64(binary.NativeEndian.Uint64(data[n*size:])); form != 0 {
+			times[n].Sec = int64(binary.NativeEndian.Uint64(data[n*size:]))
+			if form != 0 {
 				times[n].Nsec = int64(binary.NativeEndian.Uint64(data[n*size+8:])) * int64(form)
 			}
 		}

@@ -50,7 +50,8 @@ func inodeOf(fd int) (uint64, error) {
 // give hands the caller a new socket, and takes over s.fd.
 func (t *table) give(c *notify.Call, s *socket, closeOnExec bool) (number int, err error) {
 	if t.full() {
-		if t.sweep(); t.full() {
+		t.sweep()
+		if t.full() {
 			err = unix.ENOBUFS
 		}
 	}
@@ -67,7 +68,8 @@ func (t *table) give(c *notify.Call, s *socket, closeOnExec bool) (number int, e
 	s.seenAt = "/proc/" + strconv.Itoa(c.Thread()) + "/fd/" + strconv.Itoa(number)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.held[s.inode] = s; s.fakeUDP != nil {
+	t.held[s.inode] = s
+	if s.fakeUDP != nil {
 		t.fakeUDPs.Add(1)
 	}
 	if t.timer == nil {
@@ -110,7 +112,8 @@ func (t *table) release(inode uint64) {
 	defer t.mu.Unlock()
 	if s := t.held[inode]; s != nil {
 		unix.Close(s.fd)
-		if delete(t.held, inode); s.fakeUDP != nil {
+		delete(t.held, inode)
+		if s.fakeUDP != nil {
 			t.fakeUDPs.Add(-1)
 		}
 	}
@@ -120,7 +123,8 @@ func (t *table) tick() {
 	t.sweep()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.timer = nil; len(t.held) > 0 {
+	t.timer = nil
+	if len(t.held) > 0 {
 		t.timer = time.AfterFunc(sweepEvery, t.tick)
 	}
 }

@@ -33,7 +33,8 @@ func (parents Parents) Create(caps map[Controller]int64) (*Set, error) {
 		if parent.bus != "" && scope == "" {
 			scope, err = enterScope(parent.bus, name)
 		}
-		if parent.dir = cmp.Or(parent.dir, scope); err == nil {
+		parent.dir = cmp.Or(parent.dir, scope)
+		if err == nil {
 			err = set.add(parent, name, c, strconv.FormatInt(caps[c], 10))
 		}
 		if err != nil {

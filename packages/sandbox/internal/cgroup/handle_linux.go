@@ -96,7 +96,8 @@ func (h *Handle) Remove() {
 // removeSoon gives processes that are dying a moment to do so.
 func removeSoon(parent int, name string, empty func()) {
 	for range 200 {
-		if empty(); !errors.Is(unix.Unlinkat(parent, name, unix.AT_REMOVEDIR), unix.EBUSY) {
+		empty()
+		if !errors.Is(unix.Unlinkat(parent, name, unix.AT_REMOVEDIR), unix.EBUSY) {
 			return
 		}
 		time.Sleep(10 * time.Millisecond)

@@ -35,7 +35,8 @@ func gitFoldersIn(workspace string) (found []string) {
 		var next []string
 		inRepository := depth == 1 && len(found) > 0
 		for _, dir := range level[:min(len(level), left)] {
-			switch left--; {
+			left--
+			switch {
 			case IsFolder(dir + "/.git"):
 				found = append(found, dir+"/.git")
 				if depth == 0 {

@@ -49,7 +49,8 @@ type response struct {
 func ioctl[T any](fd int, command uintptr, argument *T) (int, error) {
 	for {
 		result, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), command, uintptr(unsafe.Pointer(argument)))
-		switch runtime.KeepAlive(argument); errno {
+		runtime.KeepAlive(argument)
+		switch errno {
 		case 0:
 			return int(result), nil
 		case unix.EINTR:

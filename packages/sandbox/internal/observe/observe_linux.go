@@ -52,7 +52,8 @@ func (o *Observer) Wrap(handlers map[int]notify.Handler) {
 	for number, read := range readers() {
 		answer := handlers[number]
 		handlers[number] = func(c *notify.Call) (int, error) {
-			if c.Peek(func(c *notify.Call) { read(o, c) }); answer == nil {
+			c.Peek(func(c *notify.Call) { read(o, c) })
+			if answer == nil {
 				return 0, notify.Unjudged
 			}
 			return answer(c)

@@ -87,7 +87,8 @@ func run(t *testing.T, route string, s *spec.Spec) (string, error) {
 	defer p.Conn.Close()
 	must(t, p.Conn.Send(wire.Message{Kind: wire.Mapped}), p.Conn.Send(wire.Message{Kind: wire.Build, Spec: s}))
 	_, failure := p.Conn.Expect(wire.Started)
-	if p.Wait(); failure != nil && !errors.Is(failure, io.EOF) {
+	p.Wait()
+	if failure != nil && !errors.Is(failure, io.EOF) {
 		return "", failure
 	}
 	text, err := os.ReadFile(output.Name())

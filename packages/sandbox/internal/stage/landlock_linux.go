@@ -78,7 +78,8 @@ func newRuleset(s *spec.Spec, streams [3]int) (int, error) {
 		return -1, err
 	}
 	for i, stream := range streams {
-		if r.allowReopening(stream); s.Terminal[i] {
+		r.allowReopening(stream)
+		if s.Terminal[i] {
 			_ = r.allow(stream, access(spec.Device|spec.Read)&fileAccess) // without it, only reopening by name fails
 		}
 	}

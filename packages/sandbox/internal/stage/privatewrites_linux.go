@@ -93,7 +93,8 @@ func (f *writeFinder) leadsToRealHome(p string) bool {
 // count by themselves, since mount points are made in them.
 func (f *writeFinder) changed(p string, left *int) bool {
 	var stat unix.Stat_t
-	if *left--; *left < 0 || unix.Lstat(p, &stat) != nil {
+	*left--
+	if *left < 0 || unix.Lstat(p, &stat) != nil {
 		return *left < 0
 	}
 	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {

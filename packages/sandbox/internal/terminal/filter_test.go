@@ -148,7 +148,8 @@ func TestOnlyWhatWasChangedIsReset(t *testing.T) {
 		"\x1b[?25;07l": attributes | modes, "\x1b[?2026h": attributes | modes, "\x1b[1;2r": attributes | modes | margins, "\x1b]8;;x\a": attributes | link,
 	} {
 		var f filter
-		if f.pass([]byte(written)); f.changed != want || (want == 0) != (f.changed.reset() == "") {
+		f.pass([]byte(written))
+		if f.changed != want || (want == 0) != (f.changed.reset() == "") {
 			t.Errorf("after %q it resets with %q", written, f.changed.reset())
 		}
 	}

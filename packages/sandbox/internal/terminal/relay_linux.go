@@ -80,7 +80,8 @@ func (r *Relay) Start() {
 	r.makeRaw()
 	go func() {
 		for sig := range r.events {
-			if r.resize(); sig == unix.SIGCONT {
+			r.resize()
+			if sig == unix.SIGCONT {
 				r.makeRaw()
 			}
 		}

@@ -244,7 +244,8 @@ func (d *Draft) change(size int64, data []byte, offset int64) (err error) {
 	if path, _ := d.now(); err == nil && path != "" {
 		err = d.editor.Screen(path, size, data)
 	}
-	if d.refused, d.written = err, true; err == nil {
+	d.refused, d.written = err, true
+	if err == nil {
 		d.all.mu.Lock()
 		defer d.all.mu.Unlock()
 		d.stat.Size, d.unsaved = size, true

@@ -42,7 +42,8 @@ func TestALateReleaseDoesNotBringBackARemovedFile(t *testing.T) {
 		e.exists.Store(false)
 		return nil
 	})
-	if both.Wait(); err != nil || e.exists.Load() {
+	both.Wait()
+	if err != nil || e.exists.Load() {
 		t.Errorf("the file exists: %v, %v", e.exists.Load(), err)
 	}
 }

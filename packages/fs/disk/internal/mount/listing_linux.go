@@ -17,7 +17,8 @@ func (s *server) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryL
 	entries := s.handle(in.Fh).entries
 	for i := in.Offset; i < uint64(len(entries)); i++ {
 		entry := entries[i]
-		if entry.Off = i + 1; !out.AddDirEntry(entry) {
+		entry.Off = i + 1
+		if !out.AddDirEntry(entry) {
 			break
 		}
 	}

@@ -127,7 +127,8 @@ func (t *nodes) move(from, to string) {
 	if n == nil || n.fixed {
 		return
 	}
-	if delete(t.byPath, from); to != "" {
+	delete(t.byPath, from)
+	if to != "" {
 		n.path, t.byPath[to] = to, n
 	}
 }
@@ -135,8 +136,10 @@ func (t *nodes) move(from, to string) {
 // keep registers a handle. The caller holds the mutex.
 func (t *nodes) keep(h *handle) uint64 {
 	t.last++
-	if t.handles[t.last] = h; h.file != nil {
-		if h.node.open = append(h.node.open, h); len(h.node.open) == 1 {
+	t.handles[t.last] = h
+	if h.file != nil {
+		h.node.open = append(h.node.open, h)
+		if len(h.node.open) == 1 {
 			h.node.firstOpens++
 		}
 	}
