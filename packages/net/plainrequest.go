@@ -19,7 +19,7 @@ import (
 var errMalformed = errors.New("the request is malformed")
 
 // plainRequest is an HTTP/1 request that the door checks and passes on with its
-// fields in the client's own case and order. Its body is still unread.
+// head's fields in the client's own case and order. Its body is still unread.
 type plainRequest struct {
 	*http.Request
 	// hostField is the Host header, which net/http ignores if the URL has a host.
