@@ -16,7 +16,7 @@ import (
 func (b *binding) attachHooks(h Host) {
 	b.hooks = &hook.Session{
 		Level1: b.chain[len(b.chain)-1], Mechanisms: b.mechanisms, Manifest: chain.Body[*policy.Manifest](b.chain), Rows: b.hookRows,
-		Env: h.Env, State: string(h.State), Paths: hookPaths{h.Paths}, Bare: b.host.Bare, CanFreeze: sandbox.CanFreeze,
+		Env: h.Env, State: string(h.State), Paths: hookPaths{h.PathsFor(b.chain)}, Bare: h.Bare, CanFreeze: sandbox.CanFreeze,
 	}
 	for _, c := range b.mechanisms.Processes[1:] {
 		n := &nodePlan{confinement: c, hook: noHook{}}
@@ -24,6 +24,7 @@ func (b *binding) attachHooks(h Host) {
 		if own := h.Hooks[c.Door.Vocabulary()]; own != nil {
 			n.hook = own.Attach(b.hooks, &n.Node)
 		}
+		n.attached = n.Node
 		b.nodes = append(b.nodes, n)
 	}
 }
@@ -38,7 +39,6 @@ func hooksOf[T any](b *binding) (found []T) {
 	return found
 }
 
-// prepareHooks leaves the caller's environment, and so every plan, without the secrets.
 func (s *session) prepareHooks() (err error) {
 	b, hooks := &s.report.binding, s.report.hooks
 	hooks.Name, hooks.Dir, hooks.Command, hooks.Learning, hooks.Tell = s.name, s.dir(), s.Command, s.Learn, s.tell
@@ -54,18 +54,44 @@ func (s *session) prepareHooks() (err error) {
 	if err != nil {
 		return err
 	}
+	if err := s.takeSecrets(); err != nil {
+		return err
+	}
 	for _, h := range hooksOf[hook.Preparer](b) {
 		if err := h.Prepare(); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// takeSecrets leaves the caller's environment, and so every plan, without the secrets.
+func (s *session) takeSecrets() error {
+	b, stale := &s.report.binding, false
+	for _, h := range hooksOf[hook.SecretKeeper](b) {
+		ranProgram, err := h.Gather()
+		if err != nil {
+			return err
+		}
+		stale = stale || ranProgram
+	}
 	env, err := b.scrub(s.Host.Env)
-	s.Host.Env, hooks.Env, b.appHost.Env = env, env, env
+	if err != nil {
+		return err
+	}
+	s.Host.Env, b.hooks.Env, b.appHost.Env = env, env, env
 	b.app.ReplaceEnv(env)
 	for _, n := range b.nodes {
 		n.plan.ReplaceEnv(env)
 	}
-	return err
+	if !stale {
+		return nil
+	}
+	// A password manager may have written its cache where a row hides it, and only a file that is there gets a mask.
+	if err := s.report.bindSandboxes(s.Host, true); err != nil {
+		return err
+	}
+	return s.checkHeld(s.report)
 }
 
 func (b *binding) scrub(env []string) (_ []string, err error) {

@@ -58,18 +58,30 @@ func bind(c chain.Chain, h Host, cause string, launching bool) (*Report, error) 
 		r.Warnings = []string{sandbox.ErrUnsupported.Error()}
 		return r, nil
 	}
-	h.Paths = h.PathsFor(c)
+	r.attachHooks(h)
+	if err := r.bindSandboxes(h, launching); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// bindSandboxes fills in the report, from nothing but its chain and its hooks.
+func (r *Report) bindSandboxes(h Host, launching bool) error {
+	*r = Report{Cause: r.Cause, binding: binding{chain: r.chain, mechanisms: r.mechanisms, nodes: r.nodes, hooks: r.hooks}}
+	for _, n := range r.nodes {
+		n.Node = n.attached
+	}
+	h.Paths = h.PathsFor(r.chain)
 	state, err := h.Paths.Resolve(string(h.State))
 	if err != nil && !os.IsNotExist(err) {
-		return nil, fmt.Errorf("SHarness's state folder cannot be used: %w", err)
+		return fmt.Errorf("SHarness's state folder cannot be used: %w", err)
 	}
 	r.bindHost(h)
-	r.attachHooks(h)
 	if err := r.bindApp(launching, state); err != nil {
-		return nil, err
+		return err
 	}
 	if err := r.bindNodes(h, launching); err != nil {
-		return nil, err
+		return err
 	}
 	for _, plan := range r.commands {
 		for _, row := range plan.Unheld() {
@@ -79,12 +91,12 @@ func bind(c chain.Chain, h Host, cause string, launching bool) (*Report, error) 
 		}
 	}
 	if err := r.planReview(h); err != nil {
-		return nil, err
+		return err
 	}
 	if self, err := os.Readlink(sandbox.Self); err == nil && r.everyone().Reach(self).Write {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("the app can replace this program, %q, and so control your next launch; install it elsewhere", self))
 	}
-	return r, nil
+	return nil
 }
 
 func (r *Report) bindHost(h Host) {

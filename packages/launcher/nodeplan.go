@@ -14,6 +14,8 @@ import (
 // nodePlan is a door bound to this host.
 type nodePlan struct {
 	hook.Node
+	// attached is the node before any bind.
+	attached    hook.Node
 	hook        hook.Door
 	confinement policy.Confinement
 	// program is sandbox.Self for a bundled node.
@@ -33,15 +35,18 @@ func (r *Report) bindNodes(h Host, launching bool) error {
 		}
 	}
 	for _, n := range r.nodes {
-		host := r.host
+		host, confinement := r.host, n.confinement
 		host.BundledDoor = n.program == sandbox.Self
+		if !host.BundledDoor {
+			confinement.Mounts = append(slices.Clip(confinement.Mounts), policy.Mount{Kind: policy.MountBind, Path: n.program, Access: []policy.Access{policy.AccessExec}})
+		}
 		if launching {
 			host.Planned = r.planned()
 		}
 		if _, direct := n.hook.(hook.ReviewChecker); direct {
 			host.View = nil
 		}
-		plan, err := sandbox.Bind(n.confinement, host)
+		plan, err := sandbox.Bind(confinement, host)
 		if err != nil {
 			return fmt.Errorf("%s: %w", n.Door.Name, err)
 		}
@@ -79,7 +84,6 @@ func (b *binding) findProgram(n *nodePlan, h Host) (err error) {
 	case n.program == "":
 		return &Error{Exit: ExitNotInstalled, Err: fmt.Errorf("%s is not installed: there is no program %q", door.Name, door.Exec), Hint: InstallHint(b.chain.Doors(), door.Exec)}
 	}
-	n.confinement.Mounts = append(slices.Clone(n.confinement.Mounts), policy.Mount{Kind: policy.MountBind, Path: n.program, Access: []policy.Access{policy.AccessExec}})
 	return nil
 }
 

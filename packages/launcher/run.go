@@ -17,6 +17,7 @@ import (
 
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/sandbox"
+	"github.com/sharness-ai/sharness-go/packages/sandbox/attempt"
 )
 
 // grace is how long a command has to end after its time is up.
@@ -32,6 +33,9 @@ func Run(l Launch) (Result, error) {
 	// before its log is closed. Unlike an ignored signal, the command does not inherit it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	app := sandbox.Command{Program: l.Command[0], Args: l.Command, Files: l.Streams, Clipboard: l.Clipboard}
+	if l.Learn {
+		app.Observe = func([]attempt.Attempt) {} // for the mode; the session puts in its own
+	}
 	first, cause := chooseMode(l.Chain, &l.Host, app)
 	defer first.Close()
 	app.Init = first

@@ -33,9 +33,7 @@ func (p *Plan) Build(c Command) (_ *Sandbox, err error) {
 		return nil, err
 	}
 	defer wire.CloseAll(views)
-	if c.Observe != nil { // last, so that what another filter refuses stays refused
-		b.spec.Filters = append(slices.Clip(b.spec.Filters), spec.FilterObserve)
-	}
+	c.addObserver(&b.spec)
 	b.cgroups, err = p.cgroups.Create(p.cgroupCaps())
 	if err != nil {
 		return nil, err
@@ -83,6 +81,13 @@ func (p *Plan) specFor(c Command) spec.Spec {
 	s.Network.Listeners = withAnyPort(s.Network.Listeners)
 	p.backend.Adapt(&s)
 	return s
+}
+
+// addObserver's filter comes last, so that what another filter refuses stays refused.
+func (c Command) addObserver(s *spec.Spec) {
+	if c.Observe != nil {
+		s.Filters = append(slices.Clip(s.Filters), spec.FilterObserve)
+	}
 }
 
 // withAnyPort gives the door that answers DNS a listener on any port, so that it can say why a

@@ -17,6 +17,9 @@ import (
 // refuses a step that this confinement needs, the error wraps [ErrNoNamespaces] and names the step.
 func StartInit(c policy.Confinement, command Command) (*Init, error) {
 	s := spec.Spec{Network: c.Network, HasProc: hasProc(c), Terminal: command.terminals(), Alone: command.Alone, UID: command.UID}
+	namespace.WatchConnects(&s)
+	command.addObserver(&s)
+	s.Network.Listeners = withAnyPort(s.Network.Listeners)
 	child, err := namespace.Backend{}.Spawn(&s, command.Files)
 	if err != nil {
 		return nil, err

@@ -21,3 +21,14 @@ func TestHostsWithoutUsableNamespaces(t *testing.T) {
 		})
 	}
 }
+
+// Only a launch that watches each connect sets a sysctl of its own network.
+func TestAHostIsAskedOnlyForWhatTheLaunchNeeds(t *testing.T) {
+	w := world(t)
+	w.Write("~/proc/file", "")
+	w = w.On(rig.FixedSysctls).With("DISK=" + w.Path("~/proc"))
+	w.Contain("echo ran", "--sites", "a.test").OK().Prints("ran").Omits("mode bare")
+	for _, flags := range [][]string{{"--ask"}, {"--sites", "a.test", "--learn", w.Path("~/learned.json")}} {
+		w.Contain("echo ran", append(flags, "--best-effort")...).OK().Prints("ran").Says("mode bare", "own network cannot be set up")
+	}
+}

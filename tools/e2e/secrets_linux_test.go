@@ -183,3 +183,13 @@ func TestAppCannotReadTheLaunchersEnvironment(t *testing.T) {
 		}
 	}
 }
+
+// A password manager may keep a cache, and clear one.
+func TestWhatASecretsCommandWritesIsStillHidden(t *testing.T) {
+	w := world(t)
+	cache := w.Path("~/shared/token.cache")
+	w.Write("~/shared/old.cache", "stale")
+	flags := []string{"--secrets=TOKEN@a.test", "--read", w.Path("~/shared"), "--secret-command", "TOKEN=rm -f " + w.Path("~/shared/old.cache") + "; echo " + realToken + " | tee " + cache}
+	w.Contain("cat "+cache, append(flags, "--hide", cache, "--hide", "~/shared/old.cache")...).Fails().Says("Permission denied").Omits(realToken)
+	w.Contain("cat "+cache, flags...).OK().Prints(realToken)
+}

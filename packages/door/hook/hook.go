@@ -10,7 +10,8 @@
 //
 // None of those may change the host, since `policy check` calls them too. A launch goes on with:
 //
-//	Preparer, SecretKeeper before the workspace's checkpoint
+//	SecretKeeper           first; if it runs a program, all from Bind on is called again
+//	Preparer               before the workspace's checkpoint
 //	Acquirer               after it, and before any sandbox is built
 //	Supplier               as the app's sandbox, or a command's, is built
 //	Configurer, Opener     before the door's process starts, and once it has answered its hello
@@ -102,14 +103,16 @@ type ReviewChecker interface {
 	CheckReview(folders []string) (warning string, _ error)
 }
 
-// Preparer is a [Door] that gathers or makes something for the launch, outside the app's folders.
+// Preparer is a [Door] that makes something for the launch, outside the app's folders.
 type Preparer interface {
 	Prepare() error
 }
 
 // SecretKeeper is a [Door] that keeps values from the sandboxes.
 type SecretKeeper interface {
-	// Scrub returns the caller's environment without them. It may be called with no Prepare.
+	// Gather gets them. It reports whether it ran a program, which may have changed the host's files.
+	Gather() (ranProgram bool, _ error)
+	// Scrub returns the caller's environment without them. It may be called with no Gather.
 	Scrub(env []string) ([]string, error)
 	// StandIns returns a new map with the text that the app holds in place of each, by name.
 	StandIns() map[string]string

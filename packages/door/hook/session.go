@@ -27,7 +27,7 @@ type Session struct {
 	// App is nil until Bind.
 	App App
 
-	// The rest is set from Prepare on. Dir is the session's folder in State.
+	// The rest is set from Gather on. Dir is the session's folder in State.
 	Name, Dir string
 	Command   []string
 	// Learning says that the launch records what the app tries beyond its grants.

@@ -43,7 +43,7 @@ type door struct {
 	sources Sources
 	// hold is that of every row, unless the kms is remote.
 	hold policy.Hold
-	// secrets is set by Prepare. Their values are wiped once the kms has them.
+	// secrets is set by Gather. Their values are wiped once the kms has them.
 	secrets secrets
 }
 
@@ -71,7 +71,11 @@ func (d *door) swapped(name string) bool {
 	})
 }
 
-func (d *door) Prepare() (err error) {
+func (d *door) Gather() (ranProgram bool, _ error) {
+	return len(d.sources.Commands) > 0, d.gather()
+}
+
+func (d *door) gather() (err error) {
 	s := d.session
 	if d.Door.IsRemote() {
 		d.secrets, err = d.sources.gatherRemote(d.names(), s.Env, s.Mechanisms.Manifest)
@@ -114,7 +118,7 @@ func (d *door) trustedEnv() []string {
 	return append(slices.Clone(s.Env), "PATH="+strings.Join(folders, ":"))
 }
 
-// Scrub knows, without Prepare, only the secrets that are in env.
+// Scrub knows, without Gather, only the secrets that are in env.
 func (d *door) Scrub(env []string) ([]string, error) {
 	if d.secrets == nil {
 		exported := slices.DeleteFunc(d.names(), func(name string) bool { return policy.EnvValue(env, name) == "" })

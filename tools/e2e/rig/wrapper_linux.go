@@ -31,6 +31,8 @@ const (
 	NoUserNamespaces Host = "no-user-namespaces"
 	// MaskedProc covers a part of /proc, as Docker does, so no new /proc can be mounted.
 	MaskedProc Host = "masked-proc"
+	// FixedSysctls has a read-only /proc/sys, and a whole /proc at the folder that $DISK names, so a new one can be mounted.
+	FixedSysctls Host = "fixed-sysctls"
 	// LikeUbuntu makes user namespaces in which nothing can be done, as Ubuntu 24.04 does.
 	LikeUbuntu Host = "like-ubuntu"
 	// LikeDocker refuses the calls that Docker's default seccomp profile does.
@@ -64,6 +66,10 @@ var hosts = map[Host]struct {
 	LikeDocker:       {unix.CLONE_NEWUSER, refuseAsDocker},
 	MaskedProc: {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, func() error {
 		return unix.Mount("tmpfs", "/proc/bus", "tmpfs", unix.MS_RDONLY, "")
+	}},
+	FixedSysctls: {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, func() error {
+		return errors.Join(unix.Mount("/proc", os.Getenv("DISK"), "", unix.MS_BIND|unix.MS_REC, ""), unix.Mount("/proc/sys", "/proc/sys", "", unix.MS_BIND|unix.MS_REC, ""),
+			unix.MountSetattr(unix.AT_FDCWD, "/proc/sys", 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}))
 	}},
 	SmallDisk: {unix.CLONE_NEWUSER | unix.CLONE_NEWNS, func() error {
 		return unix.Mount("tmpfs", os.Getenv("DISK"), "tmpfs", 0, "size=1m")

@@ -27,10 +27,15 @@ func (Backend) Complete(d *spec.Draft) ([]spec.Mount, error) {
 		}
 	}
 	s.HomeAt, s.DenyTCP = s.Home, s.Network.Kind == policy.NetnsPorts
+	WatchConnects(s)
+	return s.Mounts, nil
+}
+
+// WatchConnects has each connect handed to the supervisor, if the document has a listener on any port.
+func WatchConnects(s *spec.Spec) {
 	if hasAnyPort(s) {
 		s.Filters = append(slices.Clip(s.Filters), spec.FilterConnects)
 	}
-	return s.Mounts, nil
 }
 
 // pin mounts each writable folder above a mount onto itself. A mount point

@@ -42,6 +42,9 @@ func Init(owner *wire.Conn, inherited int) error {
 	if err := setUpNetwork(s); err != nil {
 		return err
 	}
+	if err := openLowPorts(s); err != nil {
+		return err
+	}
 	if err := owner.Send(wire.Message{Kind: wire.Ready}); err != nil {
 		return err
 	}
@@ -68,9 +71,6 @@ func Init(owner *wire.Conn, inherited int) error {
 	defer killAll()
 	defer stage.TerminalRestorer(s, owner)()
 	if err := attachViews(owner, s); err != nil {
-		return err
-	}
-	if err := openLowPorts(s); err != nil {
 		return err
 	}
 	root, err := buildRoot(s, terminals)

@@ -36,7 +36,7 @@ func (Backend) Spawn(s *spec.Spec, files []*os.File) (*spawn.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	outline := spec.Spec{Network: s.Network, HasProc: s.HasProc, Terminal: s.Terminal, Alone: s.Alone}
+	outline := spec.Spec{Network: s.Network, Filters: s.Filters, HasProc: s.HasProc, Terminal: s.Terminal, Alone: s.Alone}
 	_ = p.Conn.Send(wire.Message{Kind: wire.Outline, Spec: &outline}) // the answer has the cause
 	if _, err := p.Conn.Expect(wire.Ready); err != nil {
 		p.Close()
