@@ -2,6 +2,7 @@ package launcher
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -59,6 +60,8 @@ func (r *Report) WhyPath(h Host, name string) []Answer {
 	}
 	deciding := func(ops ...policy.Op) *chain.Row { return closest(h.Paths, rows, p.Real, ops) }
 	hide, readOnly := deciding(policy.OpHide), deciding(policy.OpReadOnly, policy.OpShield)
+	closed := closedToUser(p) // such a file needs no mask
+	read, exec = read && !closed, exec && (!closed || hide == nil)
 	granting := map[policy.Op][]policy.Op{
 		policy.OpRead:  {policy.OpRead, policy.OpExec, policy.OpDevice},
 		policy.OpWrite: {policy.OpWrite, policy.OpDevice},
@@ -83,6 +86,8 @@ func (r *Report) WhyPath(h Host, name string) []Answer {
 			a.Row = hide
 		case op == policy.OpWrite && readOnly != nil:
 			a.Row = readOnly
+		case op == policy.OpRead && closed:
+			a.Reason = "its permissions do not let your own user read it"
 		case reach.Hidden:
 			a.Reason, a.Grantable = "it is masked, as another worktree or as a file of the system or a toolchain that may hold credentials", true
 		case replaced:
@@ -97,6 +102,17 @@ func (r *Report) WhyPath(h Host, name string) []Answer {
 		return a
 	}
 	return []Answer{answer(policy.OpRead, read), answer(policy.OpWrite, write), answer(policy.OpExec, exec)}
+}
+
+func closedToUser(p hostpath.Path) bool {
+	if !p.Mode.IsRegular() && !p.Mode.IsDir() { // to open a device or a pipe is an act
+		return false
+	}
+	f, err := os.Open(p.Real)
+	if err == nil {
+		f.Close()
+	}
+	return os.IsPermission(err)
 }
 
 // closest returns the app's row of one of ops whose resource is nearest above path.

@@ -66,3 +66,10 @@ func TestHostsBareRootHasNoCapability(t *testing.T) {
 	w.Contain("grep Cap /proc/self/status | cut -f2 | sort -u; chown 1 " + file).Fails().PrintsOnly("0000000000000000")
 	w.Sh("chown 1 " + file).OK()
 }
+
+func TestACallInsideDoesNotMindThatTheStateIsClosed(t *testing.T) {
+	w := world(t).On(rig.NoUserNamespaces)
+	w.Contain("true").OK()
+	policy := w.Write("~/p.json", `{"pbp": 1, "level": 3, "id": "p", "files": {"read": ["/usr", "/etc"], "exec": ["/usr"]}, "database": {"twin": true, "tables": [{"name": "*"}]}}`)
+	w.Run(policy, "HOME="+w.Path("~")+" sharness-ai db call GET /v0/tables", "--quiet").OK().Omits("warning")
+}

@@ -107,3 +107,9 @@ func TestModelStreamsUntilTheAppLeaves(t *testing.T) {
 		until curl -sf "$ANTHROPIC_BASE_URL/v1/messages?released" -d "$body"; do sleep 0.05; done`, "--model", "m").
 		OK().Prints("message_stop").Says("79 tokens used")
 }
+
+func TestABudgetOfNoTokensIsNotTakenForNoBudget(t *testing.T) {
+	w := world(t)
+	w.Contain("echo ran", "--model", "twin", "--tokens", "0").Exits(125).Says("--tokens 0").Omits("ran\n")
+	w.Contain("echo ran", "--model", "twin", "--tokens", "1").OK().Prints("ran")
+}

@@ -125,3 +125,13 @@ func TestWhyOfAPortIsWhatTheKernelDoes(t *testing.T) {
 		return did
 	})
 }
+
+func TestWhyOfAFileThatOnlyRootMayRead(t *testing.T) {
+	w := world(t)
+	w.Contain("cat /etc/shadow").Fails()
+	w.Sharness("why", "/etc/shadow").Prints("read   refused  hide /etc/shadow").Omits("allowed")
+	w.Sh("touch own")
+	w.Sharness("why", "./own").Prints("read   allowed")
+	w.Sh("chmod 0 own")
+	w.Sharness("why", "./own").Prints("read   refused  its permissions")
+}

@@ -3,6 +3,7 @@ package llmcli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -37,7 +38,9 @@ func flags(set *pflag.FlagSet) func(*frontend.Draft) error {
 	return func(d *frontend.Draft) error {
 		llmrules.ModelBlank.Set(&d.Sentence.Keys, strings.Join(*models, ","))
 		llmrules.ReaderBlank.Set(&d.Sentence.Keys, strings.Join(*readers, ","))
-		if *tokens != 0 {
+		if set.Changed("tokens") && *tokens == 0 {
+			return errors.New("--tokens 0 would allow no call; leave it out for no budget")
+		} else if *tokens != 0 {
 			llmrules.TokensBlank.Set(&d.Budget().Keys, tokens)
 		}
 		return cmp.Or(addSchema(d, *schema), addScript(d, *script))

@@ -3,12 +3,14 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/sharness-ai/sharness-go/packages/door/audit"
 	"github.com/sharness-ai/sharness-go/packages/door/frontend/say"
+	"github.com/sharness-ai/sharness-go/packages/door/wire"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/policy"
 	"github.com/sharness-ai/sharness-go/packages/workspace"
@@ -28,7 +30,9 @@ func (a app) settleKilled() {
 		return // the verb reports that, if it matters
 	}
 	settled, err := keeperOf(host).Settle()
-	if err != nil {
+	if os.Getenv(wire.SessionEnv) != "" && errors.Is(err, fs.ErrPermission) {
+		return // a sandbox without a private home is shut out of the person's state
+	} else if err != nil {
 		say.Line(os.Stderr, "warning: %v", err)
 	}
 	for _, r := range settled {
