@@ -84,7 +84,7 @@ func Main(name string, args []string, bundled func(exec string) bool, doors fron
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(a.verbs(args)...)
+	root.AddCommand(a.verbs()...)
 	root.SetHelpCommand(help())
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		root.InitDefaultHelpCmd()
@@ -123,13 +123,7 @@ func (a app) checkRepeats(repeated []string) error {
 	return nil
 }
 
-// verbs returns at least the verb that args name. One that launches is built alone, for speed.
-func (a app) verbs(args []string) []*cobra.Command {
-	if len(args) > 0 {
-		if verb := map[string]func() *cobra.Command{"contain": a.contain, "run": a.run}[args[0]]; verb != nil {
-			return []*cobra.Command{verb()}
-		}
-	}
+func (a app) verbs() []*cobra.Command {
 	verbs := []*cobra.Command{
 		a.contain(), a.profile(), a.run(), a.explain(), a.policy(), a.why(), a.hello(), a.doctor(), a.probe(),
 		a.conformance(), a.log(), a.approve(), a.review(), a.changes(), a.undo(), a.accept(),
