@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/netip"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,6 +23,9 @@ import (
 
 // defaultDeny is the row of a refusal that no row covers.
 const defaultDeny = "built-in: default deny"
+
+// maxAwaitedBody is the longest body that a refusal waits for.
+const maxAwaitedBody = 64 << 10
 
 // refusal is why a connection or a request goes no further.
 type refusal struct {
@@ -106,6 +111,11 @@ func (r *refusal) body() []byte {
 func (r *refusal) write(w http.ResponseWriter, request *http.Request) {
 	if request.ProtoMajor == 1 && request.ContentLength != 0 {
 		w.Header().Set("Connection", "close") // the rest of the body is not wanted
+	}
+	// HTTP/2 resets a stream whose body is still on its way, and curl 7 then loses the answer.
+	if request.ProtoMajor == 2 && r.status == http.StatusForbidden && request.ContentLength > 0 && request.ContentLength <= maxAwaitedBody &&
+		http.NewResponseController(w).SetReadDeadline(time.Now().Add(time.Second)) == nil {
+		_, _ = io.Copy(io.Discard, request.Body)
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(r.status)

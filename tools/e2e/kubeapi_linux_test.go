@@ -34,11 +34,11 @@ func startAPIServer(t *testing.T, w *rig.World) apiServer {
 		testskip.Missing(t, "kube-apiserver and etcd, in the folder $SHARNESS_TEST_KUBERNETES")
 	}
 	m, dir := rig.NewMachine(t), w.Mkdir(w.Root+"/cluster")
-	key := doortest.NewIssuer(t).Issue(dir+"/accounts", corp+"accounts", time.Hour) + "/tls.key"
+	pair := doortest.NewIssuer(t).Issue(dir+"/accounts", corp+"accounts", time.Hour) + "/tls"
 	m.Start(w, bin+"/etcd", "--data-dir", dir+"/etcd")
 	m.Start(w, bin+"/kube-apiserver", "--etcd-servers=http://127.0.0.1:2379", "--cert-dir="+dir,
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.98.0.0/24",
-		"--service-account-issuer=https://cluster.test", "--service-account-key-file="+key, "--service-account-signing-key-file="+key,
+		"--service-account-issuer=https://cluster.test", "--service-account-key-file="+pair+".crt", "--service-account-signing-key-file="+pair+".key",
 		"--authorization-mode=RBAC", "--token-auth-file="+w.Write(dir+"/tokens", "test,test,test,system:masters\n"), "--allow-privileged",
 	).Await("Serving securely")
 	roots := x509.NewCertPool()
