@@ -17,6 +17,7 @@ const (
 	drainTime = 2 * time.Second
 	// responseBuffer is small, since each plain HTTP connection keeps one while it is idle.
 	responseBuffer = 16 << 10
+	bodyBuffer     = 64 << 10
 )
 
 // link joins a client to a server. What the server sends flows from the start,
@@ -156,12 +157,22 @@ func (l *link) followResponses() error {
 				return copied.err
 			}
 			status, limited.N = response.StatusCode, math.MaxInt64
-			if _, err := io.Copy(io.Discard, response.Body); err != nil || copied.err != nil {
+			if err := skipBody(response); err != nil || copied.err != nil {
 				return copied.err
 			}
 		}
 	}
 	return nil
+}
+
+// skipBody reads in larger pieces than [io.Discard] would, since each one is a write to the client.
+func skipBody(response *http.Response) error {
+	size := int64(bodyBuffer)
+	if response.ContentLength >= 0 {
+		size = min(size, response.ContentLength+1)
+	}
+	_, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, response.Body, make([]byte, size))
+	return err
 }
 
 // tee is an [io.TeeReader] that keeps its error, to tell it from a parser's.
