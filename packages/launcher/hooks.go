@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -91,7 +92,7 @@ func (s *session) takeSecrets() error {
 	if err := s.report.bindSandboxes(s.Host, true); err != nil {
 		return err
 	}
-	return s.checkHeld(s.report)
+	return cmp.Or(s.checkHeld(s.report), s.checkIdentities(s.report))
 }
 
 func (b *binding) scrub(env []string) (_ []string, err error) {

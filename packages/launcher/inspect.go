@@ -37,7 +37,7 @@ func Inspect(c chain.Chain, h Host) (*Report, error) {
 }
 
 // chooseMode starts the first process of the app's sandbox. If the host refuses a step, it sets h.Bare and
-// returns why. So the chain is bound once, and the plan that is checked is the one that runs.
+// returns why. So the plan that is checked is the one that runs.
 func chooseMode(c chain.Chain, h *Host, app sandbox.Command) (first *sandbox.Init, cause string) {
 	if h.Bare {
 		return nil, ""

@@ -169,7 +169,7 @@ func (l *link) followResponses() error {
 func skipBody(response *http.Response) error {
 	size := int64(bodyBuffer)
 	if response.ContentLength >= 0 {
-		size = min(size, response.ContentLength+1)
+		size = min(size-1, response.ContentLength) + 1
 	}
 	_, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, response.Body, make([]byte, size))
 	return err

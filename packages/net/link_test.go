@@ -1,0 +1,24 @@
+package netdoor
+
+import (
+	"math"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+func TestABodyIsSkippedWhateverLengthItClaims(t *testing.T) {
+	for _, length := range []int64{-1, 0, 4, math.MaxInt64} {
+		body := strings.NewReader("body")
+		response := &http.Response{ContentLength: length, Body: readOnly{body}}
+		if err := skipBody(response); err != nil || body.Len() != 0 {
+			t.Errorf("with the length %d, %d bytes are left: %v", length, body.Len(), err)
+		}
+	}
+}
+
+// readOnly has no WriteTo, like a real body.
+type readOnly struct{ from *strings.Reader }
+
+func (r readOnly) Read(b []byte) (int, error) { return r.from.Read(b) }
+func (readOnly) Close() error                 { return nil }
