@@ -29,17 +29,23 @@ type inspection struct {
 	Unheld []string      `json:"unheld"`
 }
 
-// Node serves [launcher.Inspect] and [Doctor] for a host. It runs no command.
-func Node(host launcher.Host) door.Door {
+// Node serves [launcher.Inspect] and [Doctor] for the host, which it asks for once it is to serve. It runs no command.
+func Node(findHost func() (launcher.Host, error)) door.Door {
 	return door.Door{
 		Name: "sharness.level.l0", Mode: policy.Live, Accepts: accepts, Emits: emits, Vectors: vectors, Unbound: true,
 		LocalOnly: errors.New("level 0 tells which paths this host has, so it serves no other machine"),
-		Open: level.Open(map[policy.Op]door.Handler{
-			"inspect": func(_ context.Context, r *door.Request) (door.Reply, error) { return serveInspection(host, r) },
-			"doctor": func(context.Context, *door.Request) (door.Reply, error) {
-				return door.JSON(http.StatusOK, Doctor(host))
-			},
-		}),
+		Open: func(setup door.Setup) (door.Service, error) {
+			host, err := findHost()
+			if err != nil {
+				return door.Service{}, err
+			}
+			return level.Open(map[policy.Op]door.Handler{
+				"inspect": func(_ context.Context, r *door.Request) (door.Reply, error) { return serveInspection(host, r) },
+				"doctor": func(context.Context, *door.Request) (door.Reply, error) {
+					return door.JSON(http.StatusOK, Doctor(host))
+				},
+			})(setup)
+		},
 	}
 }
 

@@ -2,9 +2,6 @@
 package main
 
 import (
-	"fmt"
-	"os"
-
 	"github.com/sharness-ai/sharness-go/packages/door"
 	"github.com/sharness-ai/sharness-go/packages/launcher"
 	"github.com/sharness-ai/sharness-go/packages/level/l0"
@@ -15,15 +12,11 @@ import (
 
 func main() {
 	sandbox.Enter()
-	node, err := newNode()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	node.Main()
+	newNode().Main()
 }
 
-func newNode() (door.Door, error) {
-	host, err := launcher.CurrentHost(func(string) bool { return false }, standard.Vocabularies(), standard.Doors.Hooks(), new(launch.Guard))
-	return l0.Node(host), err
+func newNode() door.Door {
+	return l0.Node(func() (launcher.Host, error) {
+		return launcher.CurrentHost(func(string) bool { return false }, standard.Vocabularies(), standard.Doors.Hooks(), new(launch.Guard))
+	})
 }

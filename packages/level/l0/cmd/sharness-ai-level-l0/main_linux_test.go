@@ -20,9 +20,6 @@ func TestVectors(t *testing.T) {
 	}
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
-	node, err := newNode()
-	if err != nil {
-		t.Fatal(err)
-	}
+	node := newNode()
 	doortest.Conform(t, node, "", node.Vectors)
 }
