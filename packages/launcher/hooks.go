@@ -17,7 +17,7 @@ import (
 func (b *binding) attachHooks(h Host) {
 	b.hooks = &hook.Session{
 		Level1: b.chain[len(b.chain)-1], Mechanisms: b.mechanisms, Manifest: chain.Body[*policy.Manifest](b.chain), Rows: b.hookRows,
-		Env: h.Env, State: string(h.State), Paths: hookPaths{h.PathsFor(b.chain)}, Bare: h.Bare, CanFreeze: sandbox.CanFreeze,
+		Env: h.Env, State: string(h.State), Paths: hookPaths{h.Paths}, Bare: h.Bare, CanFreeze: sandbox.CanFreeze,
 	}
 	for _, c := range b.mechanisms.Processes[1:] {
 		n := &nodePlan{confinement: c, hook: noHook{}}

@@ -1,6 +1,7 @@
 package netdoor
 
 import (
+	"io"
 	"math"
 	"net/http"
 	"strings"
@@ -10,15 +11,9 @@ import (
 func TestABodyIsSkippedWhateverLengthItClaims(t *testing.T) {
 	for _, length := range []int64{-1, 0, 4, math.MaxInt64} {
 		body := strings.NewReader("body")
-		response := &http.Response{ContentLength: length, Body: readOnly{body}}
+		response := &http.Response{ContentLength: length, Body: io.NopCloser(struct{ io.Reader }{body})} // no WriteTo, like a real body
 		if err := skipBody(response); err != nil || body.Len() != 0 {
 			t.Errorf("with the length %d, %d bytes are left: %v", length, body.Len(), err)
 		}
 	}
 }
-
-// readOnly has no WriteTo, like a real body.
-type readOnly struct{ from *strings.Reader }
-
-func (r readOnly) Read(b []byte) (int, error) { return r.from.Read(b) }
-func (readOnly) Close() error                 { return nil }

@@ -15,10 +15,11 @@ type Session struct {
 	// Rows returns every row of the chain, in the order of a report.
 	Rows func() []Row
 
-	// Env is the caller's environment. After Prepare it has no secrets.
+	// Env is the caller's environment. From Prepare on it has no secrets.
 	Env []string
 	// State is SHarness's own folder, which no sandbox shows.
 	State string
+	// Paths knows the workspace, and what this launch's app can write, only from Bind on.
 	Paths Paths
 	// Bare says that the launch does without namespaces.
 	Bare bool
